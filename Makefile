@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ENV := .venv/.installed
+# Every test starts the gate as a process; without bytecode each start compiles it anew.
+unexport PYTHONDONTWRITEBYTECODE
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: env lint check e2e test verify demo bench soak lock
+
+env: $(ENV)
+
+$(ENV): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+lint: $(ENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check: lint
+	$(BIN)/pytest -q tests/unit
+
+e2e: $(ENV)
+	$(BIN)/pytest -q -n auto tests/integration tests/e2e
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+verify: $(ENV)
+	$(BIN)/gate verify
+
+demo: $(ENV)
+	$(BIN)/python examples/password_reset/demo.py
+
+# Needs uv. The result installs with plain pip.
+lock:
+	uv pip compile pyproject.toml --extra mcp --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock

@@ -1,0 +1,1 @@
+"""Entry points for coding agents: hooks and the MCP server."""

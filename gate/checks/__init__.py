@@ -1,0 +1,1 @@
+"""Running one check and deciding what it proved."""

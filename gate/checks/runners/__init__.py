@@ -1,0 +1,1 @@
+"""Reading what test runners report."""

@@ -1,0 +1,1 @@
+"""One module per command: a list of stages that returns one result."""

@@ -1,0 +1,1 @@
+"""Reasons to refuse a claim whose commands all exited 0."""

@@ -1,0 +1,1 @@
+"""Features, proofs and verdicts as plain data and rules. No I/O."""

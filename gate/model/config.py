@@ -1,0 +1,75 @@
+"""The settings of `gate.yaml`, with their defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+CONFIG_NAME = "gate.yaml"
+DEFAULT_TIMEOUT = 30 * 60
+
+GuardSetting = Literal["block", "warn", "off"]
+
+
+class Service(NamedTuple):
+    name: str
+    kind: Literal["postgres", "mail", "app", "other"]
+    env: Mapping[str, str]
+    """Variables to export, as templates over `{host}` and `{port:N}`."""
+    options: Mapping[str, Any]
+    """The service's remaining keys, such as `fallback`."""
+
+
+class Migrations(NamedTuple):
+    up: str
+    down: str | None = None
+
+
+class App(NamedTuple):
+    run: str
+    ready: str | None = None
+    timeout: float = 60
+
+
+class Rule(NamedTuple):
+    """A project's own guard: a pattern that added lines must not match, or a command that must pass."""
+
+    id: str
+    why: str
+    fix: str
+    pattern: str | None = None
+    run: str | None = None
+    paths: tuple[str, ...] = ()
+    level: GuardSetting = "block"
+
+
+class Dialect(NamedTuple):
+    """Explicit names for a list whose keys or state words the gate does not know."""
+
+    keys: Mapping[str, str] = {}
+    """Our key to the list's key."""
+    states: Mapping[str, str] = {}
+    """The list's word to our state."""
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    check: str = "make check"
+    e2e: str | None = None
+    setup: str | None = None
+    link: tuple[str, ...] = ()
+    volatile: tuple[str, ...] = ()
+    isolation: Literal["clean", "in-place"] = "clean"
+    timeout: float = DEFAULT_TIMEOUT
+    services: tuple[Service, ...] = ()
+    backend: Literal["auto", "compose", "native", "external"] = "auto"
+    migrations: Migrations | None = None
+    app: App | None = None
+    guards: Mapping[str, GuardSetting] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+    proportionality: Literal["auto", "full", "light"] = "auto"
+    max_active: int = 1
+    suite_only: bool = False
+    list_path: str | None = None
+    dialect: Dialect = field(default_factory=Dialect)
+    review: Mapping[str, Any] = field(default_factory=dict)
+    score: Mapping[str, Any] = field(default_factory=dict)

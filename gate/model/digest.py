@@ -1,0 +1,10 @@
+"""Digests of JSON values. Stored proofs depend on this encoding, so it can never change."""
+
+import hashlib
+import json
+
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""The independent evaluator: evidence, judge and quotes."""

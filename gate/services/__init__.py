@@ -1,0 +1,1 @@
+"""Real databases, mail servers and the app under test, behind `interface.Stack`."""

@@ -1,0 +1,1 @@
+"""The files the gate reads and writes: the list, the config and the ledger."""

@@ -1,0 +1,1 @@
+"""Git, clean checkouts and child processes."""
