@@ -1,0 +1,111 @@
+"""The assertions in a test, and whether the code under test could make them fail."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+from gate.syntax.tree import (
+    CALLS,
+    NAMES,
+    arguments,
+    callee,
+    contains,
+    first_line,
+    is_constant,
+    parts,
+    tokens,
+    walk,
+)
+
+# Those of the test frameworks, which judge their arguments and nothing else.
+_STANDARD = re.compile(
+    r"(self\.|t\.|Assert(ions)?\.)?assert(Not|_)?((Almost|Array|Count|List|Dict)?Equals?|True|False|Is(Not)?(None)?|In"
+    r"|Null|Same|That|Greater\w*|Less\w*|eq|ne)?!?|(t\.)?(assert|require)(\.\w+)+|expect(\.soft)?"
+    r"|t\.(Error|Errorf|Fatal|Fatalf|Fail|FailNow|is|true|false|ok|equal|deepEqual)"
+    r"|(deep)?([sS]trict)?[eE]qual|ok"
+)
+_HELPER = re.compile(
+    r"(^|[.:])_?(assert\w*!?|expect[A-Z_]\w*|verify\w*|check_\w+|raises|warns|fail|should\w*)$"
+)
+_BRANCHES = frozenset(
+    {"if_statement", "if_expression", "try_statement", "switch_statement", "match_statement"}
+    | {"match_expression", "expression_switch_statement", "select_statement"}
+)
+# Names that say nothing about the code under test: in a Python test, and in a Go test.
+_NEUTRAL = {
+    "function_definition": frozenset({"len", "str", "int", "bool", "isinstance"}),
+    "function_declaration": frozenset({"len", "t"}),
+}
+_REPORTS_FAILURE = re.compile(r"t\.(Error|Fatal|Fail)\w*|.*\.fail")
+_ASSIGNMENTS = frozenset(
+    {"assignment", "variable_declarator", "short_var_declaration", "let_declaration", "assignment_statement"}
+    | {"augmented_assignment", "assignment_expression", "augmented_assignment_expression"}
+    | {"update_expression", "inc_statement", "dec_statement", "compound_assignment_expr"}
+)
+_MUTABLE = re.compile(r"[\[{]")
+
+
+class Assertion(NamedTuple):
+    line: int
+    text: str
+    """Its tokens, joined by single spaces."""
+    constant: bool
+
+
+def assertions_in(function: SgNode) -> tuple[Assertion, ...]:
+    known = _NEUTRAL.get(function.kind(), frozenset()) | _constant_locals(function)
+    found: list[Assertion] = []
+    last: SgNode | None = None
+    for node in walk(function):
+        if contains(last, node) or not (chain := _assertion_chain(node)):
+            continue
+        last = node
+        branches = [b for b in node.ancestors() if b.kind() in _BRANCHES and contains(function, b)]
+        conditions = [branch.field("condition") for branch in branches]
+        # In Go the claim is in the `if`, and the call only reports it.
+        reports = _REPORTS_FAILURE.fullmatch(callee(chain[-1]))
+        claim = conditions[0] if conditions and reports else None
+        constant = claim is not None if reports else _judges_constants(chain, known)
+        constant = constant and all(c and is_constant(c, known) for c in conditions)
+        found.append(Assertion(first_line(node), " ".join(tokens(claim or node)), constant))
+    return tuple(found)
+
+
+def _assertion_chain(node: SgNode) -> list[SgNode]:
+    """For `expect(a).not.toBe(b)`, both calls, the outer first. Empty for what asserts nothing."""
+    if node.kind() == "assert_statement":
+        return [node]
+    if node.kind() not in CALLS:
+        return []
+    chain: list[SgNode] = []
+    link: SgNode | None = node
+    while link:
+        if link.kind() in CALLS:
+            chain.append(link)
+        link = link.field("function") or link.field("object")
+    asserts = _STANDARD.fullmatch(callee(chain[-1])) or any(_HELPER.search(callee(call)) for call in chain)
+    return chain if asserts else []
+
+
+def _judges_constants(chain: list[SgNode], known: frozenset[str]) -> bool:
+    if chain[0].kind() == "assert_statement":
+        return is_constant(parts(chain[0])[0], known)
+    given = (argument for call in chain for argument in arguments(call))
+    return bool(_STANDARD.fullmatch(callee(chain[-1]))) and all(is_constant(value, known) for value in given)
+
+
+def _constant_locals(function: SgNode) -> frozenset[str]:
+    """Names that are given one immutable literal and never another value."""
+    assignments = [node for node in walk(function) if node.kind() in _ASSIGNMENTS and parts(node)]
+    targets = (name for node in assignments for name in walk(parts(node)[0]) if name.kind() in NAMES)
+    times = Counter(name.text() for name in targets)
+    borrowed = re.findall(r"&(?:mut\s+)?(\w+)", function.text())
+    known: frozenset[str] = frozenset()
+    for node in assignments:
+        name, value = parts(node)[0].text(), parts(node)[-1]
+        settled = times[name] == 1 and name not in borrowed and len(parts(node)) > 1
+        if settled and is_constant(value, known) and not _MUTABLE.match(value.text()):
+            known |= {name}
+    return known

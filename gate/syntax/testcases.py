@@ -1,0 +1,148 @@
+"""The tests that a file defines, and what they assert."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+from gate.syntax.assertions import Assertion, assertions_in
+from gate.syntax.definitions import FUNCTION_VALUES, decorator_name, decorator_texts, decorators_of
+from gate.syntax.tree import (
+    CALLS,
+    Tree,
+    arguments,
+    callee,
+    field_text,
+    first_line,
+    last_line,
+    parse,
+    parts,
+    string_value,
+    tokens,
+    walk,
+)
+
+_JS_MODIFIERS = (
+    r"(\.(only|skip|todo|fixme|failing|fails?|concurrent|serial|each|for|skipIf|runIf)([(`].*[)`])?)*"
+)
+_JS_TEST = re.compile(rf"([xf]?it|x?test|specify|t\.test|Deno\.test){_JS_MODIFIERS}", re.DOTALL)
+_JS_GROUP = re.compile(rf"([xf]?describe|suite|context|test\.describe){_JS_MODIFIERS}", re.DOTALL)
+_JS_SKIP = re.compile(r"^x|\.(skip|todo|fixme|failing|fails?|skipIf)\b")
+_TEST_MARKS = frozenset({"test", "rstest", "Test", "ParameterizedTest", "RepeatedTest", "TestFactory"})
+_SKIP_MARK = re.compile(r"skip\w*|xfail|expectedFailure|ignore\b.*|Ignore|Disabled\w*")
+_SKIP_CALL = re.compile(
+    r"pytest\.(skip|xfail)|self\.skipTest|(t|this|test|ctx)\.([sS]kip(f|Now)?|todo|fixme)"
+)
+
+
+class TestFunction(NamedTuple):
+    name: str
+    """The function's name, or the title given to `it`."""
+    groups: tuple[str, ...]
+    """The classes, modules or `describe` titles around it, outermost first."""
+    line: int
+    end_line: int
+    assertions: tuple[Assertion, ...]
+    skipped: bool
+    """Marked to be skipped or to fail, perhaps only under a condition."""
+    code: tuple[str, ...]
+    """Its tokens: equal for two versions that differ only in layout and comments."""
+
+    @property
+    def qualified_name(self) -> str:
+        return "::".join((*self.groups, self.name))
+
+    @property
+    def only_constants(self) -> bool:
+        """It has assertions, and no code could make one of them fail."""
+        return bool(self.assertions) and all(assertion.constant for assertion in self.assertions)
+
+
+def tests_in(path: str, text: str) -> list[TestFunction]:
+    tree = parse(path, text)
+    if tree is None:
+        return []
+    return list(_called_tests(tree) if tree.family == "js" else _declared_tests(tree))
+
+
+def _declared_tests(tree: Tree) -> Iterator[TestFunction]:
+    module_skipped = any(
+        field_text(node, "left") == "pytestmark" and re.search(r"\.(skip|xfail)", node.text())
+        for node in tree.all("assignment")
+    )
+    kinds = ("function_definition", "function_declaration", "function_item", "method_declaration")
+    for node in sorted(tree.all(*kinds), key=first_line):
+        name = field_text(node, "name")
+        if not _is_test(tree, node, name):
+            continue
+        groups = [
+            outer for outer in reversed(node.ancestors()) if outer.field("body") and outer.field("name")
+        ]
+        marks = [decorator_name(mark) for holder in (*groups, node) for mark in decorator_texts(holder)]
+        yield TestFunction(
+            name,
+            tuple(field_text(group, "name") for group in groups),
+            first_line(node.field("name") or node),
+            last_line(node),
+            assertions_in(node),
+            module_skipped or any(map(_SKIP_MARK.fullmatch, marks)) or _skips_itself(node),
+            tuple(token for part in (*decorators_of(node), node) for token in tokens(part)),
+        )
+
+
+def _is_test(tree: Tree, node: SgNode, name: str) -> bool:
+    marks = {decorator_name(mark) for mark in decorator_texts(node)}
+    if tree.family == "python":
+        nested = any(outer.kind() == "function_definition" for outer in node.ancestors())
+        return name.startswith("test") and not nested and "fixture" not in marks
+    if tree.family == "go":
+        return bool(re.match(r"Test(?![a-z]|Main$)", name))
+    return bool(marks & _TEST_MARKS)
+
+
+def _called_tests(tree: Tree) -> Iterator[TestFunction]:
+    for call in tree.all("call_expression"):
+        if not _JS_TEST.fullmatch(callee(call)) or not _has_title(call):
+            continue
+        groups = [
+            outer
+            for outer in reversed(call.ancestors())
+            if outer.kind() == "call_expression" and _JS_GROUP.fullmatch(callee(outer)) and _has_title(outer)
+        ]
+        bodies = [argument for argument in arguments(call) if argument.kind() in FUNCTION_VALUES]
+        yield TestFunction(
+            _title(call),
+            tuple(map(_title, groups)),
+            first_line(call),
+            last_line(call),
+            assertions_in(bodies[-1]) if bodies else (),
+            any(map(_marked_skipped, (*groups, call))) or any(map(_skips_itself, bodies)),
+            tuple(tokens(call)),
+        )
+
+
+def _has_title(call: SgNode) -> bool:
+    """False for the inner call of `it.each(table)(title, body)`."""
+    is_inner = call.ancestors()[0].kind() == "call_expression"
+    given = arguments(call)
+    return bool(given) and not is_inner and (len(given) > 1 or string_value(given[0]) is not None)
+
+
+def _title(call: SgNode) -> str:
+    title = arguments(call)[0]
+    return string_value(title) or title.text()
+
+
+def _marked_skipped(call: SgNode) -> bool:
+    options = [
+        pair for argument in arguments(call) if argument.kind() == "object" for pair in parts(argument)
+    ]
+    return bool(_JS_SKIP.search(callee(call))) or any(
+        field_text(pair, "key") in ("skip", "todo") and field_text(pair, "value") != "false"
+        for pair in options
+    )
+
+
+def _skips_itself(function: SgNode) -> bool:
+    return any(node.kind() in CALLS and _SKIP_CALL.fullmatch(callee(node)) for node in walk(function))

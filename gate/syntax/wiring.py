@@ -1,0 +1,168 @@
+"""Whether a new definition can be reached from code that is not a test.
+
+The search runs backwards from the definition, through new code, until it meets code that was there
+before or an entry point. Names are matched, not resolved, so a doubt counts as wired.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from gate.syntax.definitions import Definition, definitions, enclosing
+from gate.syntax.entry_points import (
+    entry_point,
+    is_called_implicitly,
+    is_script,
+    registering_decorator,
+    telling_bases,
+)
+from gate.syntax.languages import is_test_path, language_of
+from gate.syntax.references import Reference
+from gate.syntax.usages import Sources
+
+_ROUTER = re.compile(r"(Router|Blueprint|Namespace|RouteTableDef|Hono)$")
+
+# A definition, or the path of a file standing for its top-level code.
+_Code = Definition | str
+
+
+class Reach(NamedTuple):
+    wired: bool
+    reason: str
+    """A clause about the definition: "only tests refer to it"."""
+    links: tuple[Reference, ...] = ()
+    """When wired: the chain of references, from the definition outwards."""
+
+
+class _Step(NamedTuple):
+    """One way in which code gets to run."""
+
+    source: _Code | None
+    """What must run for it to; None when nothing need."""
+    link: Reference | None = None
+    reason: str = ""
+
+
+class Wiring:
+    def __init__(
+        self, sources: Mapping[str, str], new: Iterable[Definition], added: Iterable[str] = ()
+    ) -> None:
+        """`sources` holds the files that `usages.may_refer`; `added` names those that the change added."""
+        self._sources = Sources(sources)
+        self._new = frozenset(new)
+        self._added = frozenset(added)
+
+    def reach(self, definition: Definition) -> Reach:
+        seen: set[_Code] = {definition}
+        pending: deque[tuple[_Code, tuple[Reference, ...], str]] = deque([(definition, (), "")])
+        while pending:
+            code, links, reason = pending.popleft()
+            for step in self._loaders(code) if isinstance(code, str) else self._callers(code):
+                chain = (*links, step.link) if step.link else links
+                if step.source is None or not self._is_new(step.source):
+                    return Reach(True, reason or step.reason, chain)
+                if step.source not in seen:
+                    seen.add(step.source)
+                    pending.append((step.source, chain, reason or step.reason))
+        return Reach(False, self._why_not(definition))
+
+    def _is_new(self, code: _Code) -> bool:
+        return code in self._added if isinstance(code, str) else code in self._new
+
+    def _callers(self, definition: Definition) -> Iterator[_Step]:
+        if reason := entry_point(definition):
+            yield _Step(None, None, reason)
+        if mark := registering_decorator(definition):
+            link = Reference(definition.path, definition.name, self._line_of(mark, definition), "route")
+            yield _Step(
+                self._registry(definition, mark), link, f"it is registered by {mark.partition('(')[0]}"
+            )
+        if definition.kind == "method" and self._may_be_hook(definition):
+            yield _Step(self._container(definition), None, "it runs when its class is used")
+        for use in self._sources.references_to(definition):
+            if use.is_use and not use.test:
+                yield _Step(self._user(use), use, f"it is used at {use.path}:{use.line}")
+            elif not use.test and use.path != definition.path and self._sources.publishes(use):
+                yield _Step(None, use, "it is part of the package's public interface")
+        if definition.kind == "class":
+            for method in definitions(definition.path, self._sources[definition.path]):
+                if method.parent == definition.name and entry_point(method):
+                    yield _Step(None, None, "it holds an entry point")
+        if definition.kind == "variable" and definition.made_by and not _ROUTER.search(definition.made_by):
+            yield _Step(definition.path, None, "it is computed when its file is loaded")
+
+    def _loaders(self, path: str) -> Iterator[_Step]:
+        if language_of(path) in ("go", "rust", "java") or is_script(path, self._sources[path]):
+            yield _Step(None)
+        for link in self._sources.references_to_file(path):
+            if not is_test_path(link.path):
+                yield _Step(link.path if language_of(link.path) else None, link)
+
+    def _user(self, use: Reference) -> _Code | None:
+        if use.kind == "config":
+            return None
+        text = self._sources[use.path]
+        return enclosing(use.path, text, use.line) or self._router_at(use.path, use.line) or use.path
+
+    def _router_at(self, path: str, line: int) -> Definition | None:
+        """`router.get("/", handler)` wires the handler only if the router is mounted."""
+        lines = self._sources[path].split("\n")[:line]
+        opening = next((text for text in reversed(lines) if re.match(r"[\w$]", text)), "")
+        return self._router(path, opening)
+
+    def _router(self, path: str, expression: str) -> Definition | None:
+        name = expression.partition(".")[0].strip()
+        found = definitions(path, self._sources[path])
+        return next((d for d in found if d.name == name and _ROUTER.search(d.made_by)), None)
+
+    def _registry(self, definition: Definition, mark: str) -> _Code:
+        """What must be live for a decorator to have any effect."""
+        return self._router(definition.path, mark) or self._container(definition)
+
+    def _container(self, definition: Definition) -> _Code:
+        found = definitions(definition.path, self._sources[definition.path])
+        around = (d for d in reversed(found[: found.index(definition)]) if d.spans(definition.line))
+        beside = (d for d in found if d.name == definition.parent and d.kind == "class")
+        return next(around, None) or next(beside, None) or definition.path
+
+    def _may_be_hook(self, method: Definition) -> bool:
+        """A base class from outside the repository, or whoever is handed an object, may call any method."""
+        container = self._container(method)
+        in_object = isinstance(container, Definition) and container.kind == "variable"
+        if is_called_implicitly(method) or method.parent is None or in_object:
+            return True
+        if language_of(method.path) == "rust":
+            return bool(method.bases)
+        seen: set[str] = set()
+        pending = telling_bases(method)
+        while pending:
+            seen.add(base := pending.pop())
+            classes = [d for d in self._sources.defined(base) if d.kind in ("class", "type")]
+            if not classes:
+                return True
+            pending += [name for found in classes for name in telling_bases(found) if name not in seen]
+        return False
+
+    def _line_of(self, mark: str, definition: Definition) -> int:
+        lines = self._sources[definition.path].split("\n")
+        opening = mark.partition("\n")[0]
+        span = range(definition.start_line, definition.line + 1)
+        return next((number for number in span if opening in lines[number - 1]), definition.start_line)
+
+    def _why_not(self, definition: Definition) -> str:
+        if mark := registering_decorator(definition):
+            return _unreached(self._registry(definition, mark), "it is registered")
+        found = self._sources.references_to(definition)
+        for use in found:
+            if use.is_use and not use.test and (user := self._user(use)):
+                return _unreached(user, "it is used only")
+        if imported := next((use for use in found if use.kind == "import" and not use.test), None):
+            return f"{imported.path} imports it but never uses it"
+        return "only tests refer to it" if any(use.test for use in found) else "nothing refers to it"
+
+
+def _unreached(code: _Code, clause: str) -> str:
+    if isinstance(code, str):
+        return f"{clause} in {code}, which nothing outside tests imports"
+    return f"{clause} through {code.qualified_name}, which nothing outside tests reaches"
