@@ -1,8 +1,11 @@
 """Watches one command for test runners."""
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from gate.checks.runners.instruments import instruments
+from gate.checks.runners.invocations import is_plain
 from gate.model.testreport import TestReport
 from gate.workspace.site import Site
 
@@ -11,9 +14,18 @@ class Watch:
     """Made before the command starts. `scratch` is a path of its own that does not exist yet."""
 
     def __init__(self, command: str, site: Site, cwd: Path, scratch: Path) -> None:
-        self.env: Mapping[str, str] = {}
+        self._command, self._site, self._cwd, self._scratch = command, site, cwd, scratch
+        self._plain = is_plain(command)
+        self._started = time.time_ns()
+        self.env: Mapping[str, str] = {} if self._plain else instruments(command, site, cwd, scratch)
         """Added to the command's environment."""
 
     def report(self, output: str) -> TestReport | None:
         """`output` is the log as plain text. None when no known runner started."""
-        return None
+        if self._plain:
+            return None
+        from gate.checks.runners.gather import gather
+        from gate.checks.runners.places import Places
+
+        places = Places(self._site.top, self._cwd)
+        return gather(self._command, output, places, self._scratch, self._started)

@@ -1,0 +1,93 @@
+// Preloaded into every Node process that a command starts. It acts only in a test runner.
+"use strict";
+
+const RUNNERS = {
+  jest: /[\\/](\.bin[\\/]jest|jest(-cli)?[\\/]bin[\\/]jest\.js|react-scripts[\\/]scripts[\\/]test(\.js)?)$/,
+  vitest: /[\\/](\.bin[\\/]vitest|vitest[\\/]vitest\.mjs)$/,
+  playwright: /[\\/](\.bin[\\/]playwright|(playwright|@playwright[\\/]test)[\\/]cli\.js)$/,
+};
+
+const WATCH = {
+  jest(runs) {
+    const Module = require("module");
+    const load = Module._load;
+    Module._load = function (request) {
+      const loaded = load.apply(this, arguments);
+      if (request !== "@jest/core" || typeof loaded.runCLI !== "function") return loaded;
+      const runCLI = async (...args) => {
+        const run = runs.begin("jest");
+        const outcome = await loaded.runCLI(...args);
+        run.end({ cases: jestCases(outcome.results, outcome.globalConfig.testNamePattern, runs) });
+        return outcome;
+      };
+      return { ...loaded, runCLI, __esModule: true };
+    };
+  },
+
+  vitest() {
+    const args = process.argv.slice(2);
+    const other = /^(--|-h|--help|-v|--version|list|init|bench|complete)$/;
+    if (args.some((arg) => other.test(arg))) return;
+    if (!args.some((arg) => arg.startsWith("--reporter"))) {
+      // A reporter on the command line would replace those that the project has chosen.
+      if (choosesReporters(args)) return;
+      process.argv.push("--reporter=default");
+    }
+    process.argv.push(`--reporter=${__dirname}/vitest_reporter.mjs`);
+  },
+
+  playwright() {
+    if (process.argv[2] !== "test" || process.env.PW_TEST_REPORTER) return;
+    process.env.PW_TEST_REPORTER = `${__dirname}/playwright_reporter.cjs`;
+  },
+};
+
+function jestCases(results, pattern, runs) {
+  const statuses = { passed: "passed", failed: "failed" };
+  return results.testResults.flatMap((suite) => {
+    const file = suite.testFilePath;
+    const cases = suite.testResults
+      .filter((test) => test.status in statuses || !pattern || new RegExp(pattern, "i").test(test.fullName))
+      .map((test) => {
+        const status = test.failing && test.status === "passed" ? "xfailed" : statuses[test.status];
+        const titles = [...test.ancestorTitles, test.title];
+        return runs.test(file, titles, status || "skipped", test.failureMessages[0]);
+      });
+    if (suite.testExecError) cases.push(runs.test(file, [], "error", suite.failureMessage));
+    return cases;
+  });
+}
+
+function choosesReporters(args) {
+  const fs = require("fs");
+  const named = args.map((arg) => arg.replace(/^--config=/, "")).filter((arg) => /config/.test(arg));
+  const configs = fs.readdirSync(".").filter((name) => /^vite(st)?\.config\./.test(name));
+  return [...named, ...configs].some(
+    (path) => fs.existsSync(path) && fs.statSync(path).isFile() && /reporters/.test(fs.readFileSync(path, "utf8")),
+  );
+}
+
+// `node --test` takes a file that exits with 0 halfway for one that passed.
+function watchTestFile() {
+  const runs = require("./node_runs.cjs");
+  process.env.GATE_TEST_INSIDE = String(process.pid);
+  const exit = process.exit;
+  process.exit = function (code) {
+    const caller = String(new Error().stack).split("\n")[2] || "";
+    const script = require("fs").readFileSync(process.argv[1], "utf8");
+    if (!Number(code ?? process.exitCode) && !caller.includes("node:") && script.includes("node:test")) {
+      runs.begin("node --test", { remark: "a test file called process.exit" });
+    }
+    return exit.apply(this, arguments);
+  };
+}
+
+try {
+  if (process.env.GATE_TEST_EVENTS && !process.env.GATE_TEST_INSIDE) {
+    const runner = Object.keys(RUNNERS).find((name) => RUNNERS[name].test(process.argv[1] || ""));
+    if (runner) WATCH[runner](require("./node_runs.cjs"));
+    else if (process.env.NODE_TEST_CONTEXT) watchTestFile();
+  }
+} catch {
+  // Without the probe the gate reads the printed output, which is better than breaking the command.
+}

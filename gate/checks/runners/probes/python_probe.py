@@ -1,0 +1,317 @@
+"""Reports pytest's and unittest's results from inside the user's interpreter (3.6 or newer).
+
+Each run is one JSON file, written when the runner starts and again when it ends. A runner that a
+test starts belongs to that test, and reports nothing.
+"""
+
+import os
+import sys
+from functools import wraps
+from json import dumps
+
+FOLDER = os.environ.get("GATE_TEST_EVENTS", "")
+TOP = os.path.join(os.environ.get("GATE_TEST_TOP", ""), "")
+INSIDE = "GATE_TEST_INSIDE"
+OUTCOME_HOOKS = (
+    "pytest_runtest",
+    "pytest_pyfunc",
+    "pytest_pycollect",
+    "pytest_collect",
+    "pytest_itemcollected",
+    "pytest_make_collect",
+    "pytest_report_teststatus",
+    "pytest_sessionfinish",
+    "pytest_cmdline",
+)
+
+started = []
+
+
+class Run:
+    def __init__(self, runner):
+        self.path = os.path.join(FOLDER, f"{os.getpid()}-{os.urandom(4).hex()}.json")
+        self.data = {"runner": runner, "finished": False, "python": sys.executable}
+        self.pid = os.getpid()
+        self.open = False
+        started.append(self)
+
+    def begin(self):
+        self.open = True
+        os.environ[INSIDE] = str(self.pid)
+        self.save()
+
+    def end(self, **data):
+        if self.open and self.pid == os.getpid():
+            self.open = False
+            os.environ[INSIDE] = ""
+            self.save(**data)
+
+    def save(self, **data):
+        self.data.update(data)
+        try:
+            os.makedirs(FOLDER, exist_ok=True)
+            with open(self.path, "w", encoding="ascii") as file:
+                file.write(dumps(self.data))
+        except OSError:
+            pass
+
+
+def nested():
+    return bool(os.environ.get(INSIDE)) or any(run.open for run in started)
+
+
+def is_the_projects(path):
+    path = os.path.realpath(path or "/")
+    return (
+        path.startswith(TOP)
+        and "site-packages" not in path
+        and not path.startswith(os.path.dirname(os.__file__))
+    )
+
+
+def found(spec):
+    """Whether the module is to be patched once it has loaded."""
+    if spec.name in ("pytest", "unittest") and is_the_projects(spec.origin) and not nested():
+        Run(spec.name).save(shadow=spec.origin, finished=True)
+        return False
+    return spec.name != "pytest"
+
+
+def patch(module):
+    try:
+        (patch_unittest if module.__name__ == "unittest" else patch_pytest)(module)
+    except AttributeError:
+        pass
+
+
+def script_ended(path):
+    if not started and not nested():
+        Run("python").save(script=path, finished=True)
+
+
+def case(name, status, file=None, line=None, message="", title="", tampered=""):
+    return {
+        "name": name,
+        "status": status,
+        "file": file,
+        "line": line,
+        "message": message[:2000],
+        "title": title,
+        "tampered": tampered,
+    }
+
+
+def patch_pytest(module):
+    prepare = module._prepareconfig
+
+    @wraps(prepare)
+    def prepare_with_probe(args=None, plugins=None, *more, **options):
+        worker = os.environ.get(INSIDE) == str(os.getppid()) and not started
+        if nested() and not worker:
+            return prepare(args, plugins, *more, **options)
+        run = Run("pytest")
+        if not worker:
+            run.begin()
+        try:
+            config = prepare(args, plugins, *more, **options)
+        except BaseException as error:
+            run.end(finished=True, remark=f"pytest stopped before collecting: {error}"[:300])
+            raise
+        plugin = PytestPlugin(run, config)
+        config.pluginmanager.register(plugin)
+        config.add_cleanup(plugin.close)
+        return config
+
+    module._prepareconfig = prepare_with_probe
+
+
+class PytestPlugin:
+    def __init__(self, run, config):
+        self.run, self.config = run, config
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.cases, self.calls, self.collected = {}, {}, {}
+        self.planned, self.deselected = set(), set()
+        self.running = self.completed = False
+
+    def pytest_sessionstart(self):
+        self.running = True
+
+    def pytest_itemcollected(self, item):
+        self.collected[item.nodeid] = item
+
+    def pytest_deselected(self, items):
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("pluggy"):
+            frame = frame.f_back
+        if not is_the_projects(frame.f_code.co_filename):
+            self.deselected.update(id(item) for item in items)
+
+    def pytest_collection_finish(self, session):
+        self.planned.update(item.nodeid for item in session.items)
+        accounted = self.deselected | {id(item) for item in session.items}
+        if self.project_hooks("pytest_collection"):
+            for item in self.collected.values():
+                if id(item) not in accounted:
+                    self.note(item, "skipped", "a hook took it out of the run", "dropped")
+
+    def pytest_xdist_node_collection_finished(self, ids):
+        self.planned.update(ids)
+
+    pytest_xdist_node_collection_finished.pytest_impl = {"optionalhook": True}
+
+    def pytest_collectreport(self, report):
+        if not report.passed:
+            name = report.nodeid or "collection"
+            file = os.path.join(self.root, name.split("::")[0])
+            status = "error" if report.failed else "skipped"
+            self.cases[name] = case(name, status, file, message=pytest_message(report))
+
+    def pytest_runtest_makereport(self, item, call):
+        self.calls[item.nodeid] = call
+
+    pytest_runtest_makereport.pytest_impl = {"tryfirst": True}
+
+    def pytest_runtest_logreport(self, report):
+        raised = getattr(self.calls.pop(report.nodeid, None), "excinfo", None)
+        if self.cases.get(report.nodeid, {}).get("status") in ("failed", "error"):
+            return
+        if report.failed:
+            self.note(report, "failed" if report.when == "call" else "error", pytest_message(report))
+        elif report.skipped and hasattr(report, "wasxfail"):
+            self.note(report, "xfailed", str(report.wasxfail))
+        elif report.skipped:
+            self.note(report, "skipped", pytest_message(report))
+        elif report.passed and raised is not None:
+            self.note(report, "failed", raised.exconly(), "masked")
+        elif report.passed and report.when == "call":
+            self.note(report, "passed")
+
+    def pytest_sessionfinish(self):
+        self.completed = True
+
+    pytest_sessionfinish.pytest_impl = {"tryfirst": True}
+
+    def note(self, test, status, message="", tampered=""):
+        path, line, _ = test.location
+        name = test.nodeid
+        line = line + 1 if isinstance(line, int) and line >= 0 else None
+        title = name.split("[")[0].split("::")[-1].split("@")[0]
+        self.cases[name] = case(
+            name, status, os.path.join(self.root, str(path)), line, message, title, tampered
+        )
+
+    def project_hooks(self, prefixes):
+        files = set()
+        for name, hook in vars(self.config.hook).items():
+            if name.startswith(prefixes) and hasattr(hook, "get_hookimpls"):
+                codes = (getattr(each.function, "__code__", None) for each in hook.get_hookimpls())
+                files.update(code.co_filename for code in codes if code)
+        return sorted(file for file in files if is_the_projects(file))
+
+    def close(self):
+        cases = list(self.cases.values())
+        if not self.run.open:
+            # An xdist worker: its controller hears every result, but cannot see how they came about.
+            if hasattr(self.config, "workerinput"):
+                tampered = [each for each in cases if each["tampered"]]
+                self.run.save(worker=True, cases=tampered, hooks=self.project_hooks(OUTCOME_HOOKS))
+            return
+        option = vars(self.config.option)
+        dry = any(option.get(name) for name in ("collectonly", "setupplan", "setuponly", "showfixtures"))
+        red = any(each["status"] in ("failed", "error") for each in cases)
+        left = 0 if dry or red else len(self.planned - set(self.cases))
+        self.run.end(
+            cases=cases,
+            finished=(self.completed or not self.running) and not left,
+            hooks=self.project_hooks(OUTCOME_HOOKS),
+            remark=self.remark(dry, left),
+        )
+
+    def remark(self, dry, left):
+        if dry:
+            return "pytest only listed the tests"
+        if left:
+            return f"{left} of the collected tests never ran"
+        return f"{len(self.deselected)} deselected" if self.deselected and not self.planned else ""
+
+
+def pytest_message(report):
+    reason = report.longrepr
+    if isinstance(reason, tuple):
+        return str(reason[-1]).replace("Skipped: ", "", 1)
+    crash = getattr(getattr(reason, "reprcrash", None), "message", None)
+    lines = str(reason).splitlines()
+    return crash or "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-5:])
+
+
+def patch_unittest(module):
+    start_test = module.TestResult.startTest
+
+    @wraps(start_test)
+    def note_start(self, test):
+        # Described now, so that the finished test can be freed.
+        if started and started[-1].open and started[-1].data["runner"] == "unittest":
+            vars(self).setdefault("_gate_cases", []).append(unittest_case(test, "passed"))
+        return start_test(self, test)
+
+    module.TestResult.startTest = note_start
+    module.TextTestRunner.run = watched(module.TextTestRunner.run)
+    module.TestProgram.__init__ = watched(module.TestProgram.__init__)
+
+
+def watched(method):
+    @wraps(method)
+    def run_with_probe(self, *args, **options):
+        if nested():
+            return method(self, *args, **options)
+        run, result = Run("unittest"), None
+        run.begin()
+        try:
+            result = method(self, *args, **options)
+            return result
+        finally:
+            result = getattr(self, "result", result)
+            run.end(finished=result is not None, cases=unittest_cases(result))
+
+    return run_with_probe
+
+
+def unittest_cases(result):
+    cases = {each["name"]: each for each in getattr(result, "_gate_cases", ())}
+    kinds = (
+        ("skipped", "skipped"),
+        ("expectedFailures", "xfailed"),
+        ("failures", "failed"),
+        ("errors", "error"),
+    )
+    for attribute, status in kinds:
+        for test, text in getattr(result, attribute, ()):
+            # A subtest answers for its test, unless it was only skipped.
+            if status != "skipped" or not hasattr(test, "test_case"):
+                each = unittest_case(getattr(test, "test_case", test), status, last_exception(str(text)))
+                cases[each["name"]] = each
+    return list(cases.values())
+
+
+def unittest_case(test, status, message=""):
+    title = getattr(test, "_testMethodName", "")
+    method = getattr(type(test), title, None)
+    for _ in range(20):
+        method = getattr(method, "__wrapped__", method)
+    code = getattr(method, "__code__", None)
+    try:
+        name = str(test.id())
+    except Exception:
+        name = title
+    if name.startswith("unittest.loader.") or not title:
+        return case(name, status, message=message)
+    if code and is_the_projects(code.co_filename):
+        return case(name, status, os.path.abspath(code.co_filename), code.co_firstlineno, message, title)
+    file = getattr(sys.modules.get(type(test).__module__), "__file__", None)
+    return case(name, status, file and os.path.abspath(file), None, message, title)
+
+
+def last_exception(traceback):
+    lines = traceback.split("Traceback (most recent call last):\n")[-1].splitlines()
+    start = next((n for n, line in enumerate(lines) if line and not line.startswith(" ")), 0)
+    return "\n".join(lines[start:]).strip()

@@ -1,0 +1,73 @@
+# Runs at the start of every Python that a command starts, of any version: keep it small and plain.
+# It waits for pytest or unittest to be imported, and only then loads the probe.
+
+
+def _install():
+    import atexit
+    import os
+    import sys
+
+    folder = os.environ.get("GATE_TEST_PROBES")
+    if sys.version_info < (3, 6) or not folder or hasattr(sys, "_gate_test_probe"):
+        return
+    sys._gate_test_probe = namespace = {"__name__": "_gate_test_probe"}
+    watched = ("pytest", "_pytest.config", "unittest")
+
+    def probe():
+        if "patch" not in namespace:
+            path = os.path.join(folder, "python_probe.py")
+            with open(path, "rb") as source:
+                exec(compile(source.read(), path, "exec"), namespace)
+        return namespace
+
+    class Loader:
+        def __init__(self, real):
+            self.real = real
+
+        def create_module(self, spec):
+            return self.real.create_module(spec)
+
+        def exec_module(self, module):
+            module.__loader__ = module.__spec__.loader = self.real
+            self.real.exec_module(module)
+            probe()["patch"](module)
+
+        def __getattr__(self, name):
+            return getattr(self.real, name)
+
+    class Finder:
+        def find_spec(self, name, path=None, target=None):
+            if name not in watched or self not in sys.meta_path:
+                return None
+            for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+                spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+                if spec is not None:
+                    if probe()["found"](spec) and hasattr(spec.loader, "exec_module"):
+                        spec.loader = Loader(spec.loader)
+                    return spec
+            return None
+
+        def invalidate_caches(self):
+            pass
+
+    def at_exit():
+        main = sys.modules.get("__main__")
+        # Python takes `__file__` off the main module once the script has ended.
+        script = getattr(getattr(main, "__loader__", None), "path", None) or ""
+        name = os.path.basename(script)
+        if name.startswith("test") or name.endswith("_test.py"):
+            probe()["script_ended"](os.path.join(started_in, script))
+
+    started_in = os.getcwd()
+    sys.meta_path.insert(0, Finder())
+    atexit.register(at_exit)
+    for name in watched[1:]:
+        if name in sys.modules:
+            probe()["patch"](sys.modules[name])
+
+
+try:
+    _install()
+except Exception:
+    # Without the probe the gate reads the printed output, which is better than breaking the command.
+    pass
