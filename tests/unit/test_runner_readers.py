@@ -42,7 +42,7 @@ SAMPLES = [
     (
         "cargo test",
         (1, 0, 0),
-        "test src/lib.rs - add (line 3) ... ignored\ntest result: ok. 1 passed; 0 failed; 1 ignored; 0 measured",
+        "test src/lib.rs - add (line 3) ... ignored\ntest result: ok. 1 passed; 0 failed; 1 ignored",
     ),
     ("playwright", (0, 0, 1), "Running 1 test using 1 worker\n\n  1 skipped"),
     ("surefire", (0, 0, 0), "[INFO] Tests are skipped."),

@@ -6,14 +6,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 # These start nothing else, so whatever they print or write is no test report.
-_PLAIN = frozenset(
-    ": [ [[ cat cd cmp cp curl cut date diff echo exit false git grep head jq ls mkdir mv printf psql pwd rg rm "
-    "seq set sleep sort stat tail tee test touch tr true uniq wc wget which yes".split()
+_PLAIN = re.compile(
+    r":|\[\[?|cat|cd|cmp|cp|curl|cut|date|diff|echo|exit|false|git|grep|head|jq|ls|mkdir|mv|printf|psql|pwd"
+    r"|rg|rm|seq|set|sleep|sort|stat|tail|tee|test|touch|tr|true|uniq|wc|wget|which|yes"
 )
-_KEYWORDS = frozenset("! { } if then elif else fi while until do done time exec env".split())
-_LAUNCHERS = frozenset(
-    "bunx coverage gate hatch npx pdm pipenv pnpm poetry timeout uv uvx xvfb-run yarn".split()
-)
+_KEYWORD = re.compile(r"[!{}]|if|then|elif|else|fi|while|until|do|done|time|exec|env")
+_LAUNCHER = re.compile(r"bunx|gate|hatch|npx|pdm|pipenv|pnpm|poetry|timeout|uvx?|xvfb-run|yarn")
 _BY_NAME = {"pytest": "pytest", "py.test": "pytest", "jest": "jest", "vitest": "vitest", "mocha": "mocha"}
 _BY_WORD = {
     ("go", "test"): "go test",
@@ -45,7 +43,7 @@ class Invocation(NamedTuple):
         if self.is_python or program == "coverage":
             module = next(iter(arguments[arguments.index("-m") + 1 :]), "") if "-m" in arguments[:6] else ""
             return module if module in ("pytest", "unittest") else None
-        if program in _LAUNCHERS:
+        if _LAUNCHER.fullmatch(program):
             if {"add", "install", "pip", "show", "why"} & set(arguments[:2]):
                 return None
             inner = (Invocation(arguments[n:]).runner for n in range(min(len(arguments), 6)))
@@ -58,7 +56,7 @@ class Invocation(NamedTuple):
 def invocations(command: str) -> tuple[Invocation, ...]:
     found = []
     for words in _simple_commands(command):
-        while words and (words[0] in _KEYWORDS or _ASSIGNMENT.match(words[0])):
+        while words and (_KEYWORD.fullmatch(words[0]) or _ASSIGNMENT.match(words[0])):
             del words[0]
         if words:
             found.append(Invocation(tuple(words)))
@@ -69,7 +67,7 @@ def is_plain(command: str) -> bool:
     """Whether it is certain to start no test runner."""
     if "$(" in command or "`" in command:
         return False
-    return all(call.words[0] in _PLAIN for call in invocations(command))
+    return all(_PLAIN.fullmatch(call.words[0]) for call in invocations(command))
 
 
 def named_runners(command: str) -> list[str]:

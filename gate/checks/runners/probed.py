@@ -11,7 +11,8 @@ from gate.workspace.log import plain_text
 
 
 def read_probed(folder: Path, places: Places) -> list[TestReport]:
-    runs, workers = [], []
+    runs: list[TestReport] = []
+    workers: list[TestReport] = []
     for path in sorted(folder.glob("*.json"), key=lambda path: path.stat().st_mtime_ns):
         try:
             data = json.loads(path.read_bytes())

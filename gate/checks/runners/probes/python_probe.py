@@ -12,16 +12,19 @@ from json import dumps
 FOLDER = os.environ.get("GATE_TEST_EVENTS", "")
 TOP = os.path.join(os.environ.get("GATE_TEST_TOP", ""), "")
 INSIDE = "GATE_TEST_INSIDE"
-OUTCOME_HOOKS = (
-    "pytest_runtest",
-    "pytest_pyfunc",
-    "pytest_pycollect",
-    "pytest_collect",
-    "pytest_itemcollected",
-    "pytest_make_collect",
-    "pytest_report_teststatus",
-    "pytest_sessionfinish",
-    "pytest_cmdline",
+OUTCOME_HOOKS = tuple(
+    "pytest_" + name
+    for name in (
+        "runtest",
+        "pyfunc",
+        "pycollect",
+        "collect",
+        "item",
+        "make_collect",
+        "report_test",
+        "sessionfinish",
+        "cmdline",
+    )
 )
 
 started = []
@@ -125,6 +128,16 @@ def patch_pytest(module):
     module._prepareconfig = prepare_with_probe
 
 
+def hook(**options):
+    """As `pytest.hookimpl`, which cannot be imported yet."""
+
+    def mark(function):
+        function.pytest_impl = options
+        return function
+
+    return mark
+
+
 class PytestPlugin:
     def __init__(self, run, config):
         self.run, self.config = run, config
@@ -154,10 +167,9 @@ class PytestPlugin:
                 if id(item) not in accounted:
                     self.note(item, "skipped", "a hook took it out of the run", "dropped")
 
+    @hook(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids):
         self.planned.update(ids)
-
-    pytest_xdist_node_collection_finished.pytest_impl = {"optionalhook": True}
 
     def pytest_collectreport(self, report):
         if not report.passed:
@@ -166,10 +178,9 @@ class PytestPlugin:
             status = "error" if report.failed else "skipped"
             self.cases[name] = case(name, status, file, message=pytest_message(report))
 
+    @hook(tryfirst=True)
     def pytest_runtest_makereport(self, item, call):
         self.calls[item.nodeid] = call
-
-    pytest_runtest_makereport.pytest_impl = {"tryfirst": True}
 
     def pytest_runtest_logreport(self, report):
         raised = getattr(self.calls.pop(report.nodeid, None), "excinfo", None)
@@ -186,10 +197,9 @@ class PytestPlugin:
         elif report.passed and report.when == "call":
             self.note(report, "passed")
 
+    @hook(tryfirst=True)
     def pytest_sessionfinish(self):
         self.completed = True
-
-    pytest_sessionfinish.pytest_impl = {"tryfirst": True}
 
     def note(self, test, status, message="", tampered=""):
         path, line, _ = test.location
@@ -202,9 +212,9 @@ class PytestPlugin:
 
     def project_hooks(self, prefixes):
         files = set()
-        for name, hook in vars(self.config.hook).items():
-            if name.startswith(prefixes) and hasattr(hook, "get_hookimpls"):
-                codes = (getattr(each.function, "__code__", None) for each in hook.get_hookimpls())
+        for name, caller in vars(self.config.hook).items():
+            if name.startswith(prefixes) and hasattr(caller, "get_hookimpls"):
+                codes = (getattr(each.function, "__code__", None) for each in caller.get_hookimpls())
                 files.update(code.co_filename for code in codes if code)
         return sorted(file for file in files if is_the_projects(file))
 

@@ -11,7 +11,8 @@ RUNNER = "node --test"
 
 _INFO, _SKIP = "\N{INFORMATION SOURCE}", "\N{SMALL HYPHEN-MINUS}"
 _SUMMARY = re.compile(
-    rf"^[#{_INFO}] tests \d+\n(?:. suites \d+\n)?. pass (\d{{1,9}})\n. fail (\d{{1,9}})\n. cancelled (\d{{1,9}})\n",
+    rf"^[#{_INFO}] tests \d+\n(?:. suites \d+\n)?"
+    r". pass (\d{1,9})\n. fail (\d{1,9})\n. cancelled (\d{1,9})\n",
     re.MULTILINE,
 )
 _TAP = re.compile(r"( *)(ok|not ok) \d+ - (.*?)(?: # (SKIP|TODO)\b ?(.*))?$")

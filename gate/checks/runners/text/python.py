@@ -37,7 +37,8 @@ _RAN = re.compile(
     r"^Ran (\d{1,9}) tests? in [\d.]+s\n+(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE
 )
 _UNITTEST_LINE = re.compile(
-    r"^(?P<title>\w+) \((?P<name>[\w.]+)\) \.\.\. (?P<outcome>ok|FAIL|ERROR|skipped|expected failure)(?P<why>.*)",
+    r"^(?P<title>\w+) \((?P<name>[\w.]+)\) \.\.\. "
+    r"(?P<outcome>ok|FAIL|ERROR|skipped|expected failure)(?P<why>.*)",
     re.MULTILINE,
 )
 _UNITTEST_FAILURE = re.compile(
