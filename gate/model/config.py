@@ -62,6 +62,8 @@ class Config:
     timeout: float = DEFAULT_TIMEOUT
     services: tuple[Service, ...] = ()
     backend: Literal["auto", "compose", "native", "external"] = "auto"
+    compose: tuple[str, ...] = ()
+    """Compose files, where they are not under a usual name."""
     migrations: Migrations | None = None
     app: App | None = None
     guards: Mapping[str, GuardSetting] = field(default_factory=dict)

@@ -25,6 +25,9 @@ class World(Protocol):
     def env(self) -> Mapping[str, str]:
         """What commands need in order to reach it."""
 
+    def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """`inherited` with `env` added, less the variables that lead to the developer's own servers."""
+
     def snapshot(self) -> Snapshot:
         """Valid until the stack stops. The world must not be used afterwards."""
 

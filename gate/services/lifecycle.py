@@ -1,12 +1,17 @@
-"""Starting a run's services, and removing those of a run that was killed."""
+"""Starting a run's services, and removing those of a run that was killed.
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+Backends are imported when chosen: a project with no services pays for none of their libraries.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gate.model.config import Config
-from gate.model.usage import Usage
-from gate.services.interface import Snapshot, Stack, World
+from gate.services.interface import Stack
+from gate.services.parts import Backend
+from gate.services.stack import ServiceStack
+from gate.workspace import interrupts
 from gate.workspace.scratch import Run
 from gate.workspace.site import Site
 
@@ -14,36 +19,45 @@ from gate.workspace.site import Site
 @contextmanager
 def open_stack(config: Config, site: Site, run: Run, *, origin: Path, jobs: int = 1) -> Iterator[Stack]:
     """`origin` is the project's folder in the user's own tree. `jobs` worlds may be open at once."""
-    yield _NoServices()
+    started = ExitStack()
+    try:
+        backend = _start(config, site, run, origin, jobs, started) if config.services else Backend("none")
+        if (app := config.app) and not backend.app:
+            from gate.services.app import run_app
+
+            backend.app = lambda site, log, _shares: run_app(app, site, log)
+        yield ServiceStack(config, backend)
+    finally:
+        with interrupts.held():
+            started.close()
 
 
 def release(run: Run) -> None:
     """Stops and removes whatever a dead run had started."""
+    from gate.services import external, programs
+    from gate.services.compose import leftovers
+
+    programs.stop_daemons(run)
+    external.release(run)
+    leftovers.release(run)
+    for link in run.folder.glob("elsewhere-*"):
+        from gate.services.postgres.local import remove_elsewhere
+
+        remove_elsewhere(link)
 
 
-class _NoServices:
-    backend = "none"
-    notes: Sequence[str] = ()
-    secrets: frozenset[str] = frozenset()
+def _start(config: Config, site: Site, run: Run, origin: Path, jobs: int, started: ExitStack) -> Backend:
+    from gate.services.choice import choose
 
-    @property
-    def env(self) -> Mapping[str, str]:
-        return {}
+    choice = choose(config, site)
+    if choice.backend == "compose":
+        from gate.services.compose.backend import start
 
-    def world(self, snapshot: Snapshot | None = None) -> AbstractContextManager[World]:
-        return nullcontext(self)
+        return start(config, site, run, origin, started)
+    if choice.backend == "external":
+        from gate.services import external
 
-    def ensure_alive(self) -> None:
-        pass
+        return external.start(config, site, run, jobs, started)
+    from gate.services import native
 
-    def snapshot(self) -> Snapshot:
-        return self
-
-    def app(self, site: Site, log: Path) -> AbstractContextManager[Mapping[str, str]]:
-        return nullcontext({})
-
-    def start_counting(self) -> None:
-        pass
-
-    def usage(self, services: Sequence[str]) -> list[Usage]:
-        return []
+    return native.start(config, run, choice.reason, started)

@@ -1,0 +1,1 @@
+"""The project's own compose file, rewritten so that a run shares nothing with anybody."""

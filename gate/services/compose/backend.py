@@ -1,0 +1,171 @@
+"""The compose backend: start each wave of services, and prove each one ready by using it."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from gate.model.config import Config, Service
+from gate.model.errors import GateError
+from gate.services.compose import leftovers
+from gate.services.compose.app import ContainerApps
+from gate.services.compose.cli import Model, find_compose
+from gate.services.compose.engine import connect
+from gate.services.compose.health import patience
+from gate.services.compose.isolate import ON_DEMAND, Identity, is_shared, isolate, refuse_shared
+from gate.services.compose.mail import QUIET_MAILPIT, container_mail
+from gate.services.compose.mounts import Mounts
+from gate.services.compose.plan import Plan, plan
+from gate.services.compose.project import Project
+from gate.services.compose.settings import credentials, own_ports, secrets_in
+from gate.services.compose.source import Source, read_source
+from gate.services.net import START_SECONDS, listening
+from gate.services.parts import Backend, Server
+from gate.services.relayed import Relayed
+from gate.services.variables import ports_named
+from gate.workspace.scratch import Run
+from gate.workspace.site import Site
+
+_ONE_SHOT_SECONDS = 300.0
+
+
+def start(config: Config, site: Site, run: Run, origin: Path, started: ExitStack) -> Backend:
+    compose = find_compose()
+    engine = started.enter_context(closing(connect()))
+    leftovers.sweep(engine)
+    identity = Identity(leftovers.project_name(run), leftovers.labels_of(run), engine.host)
+    source = read_source(compose, identity.project, config, site, origin)
+    backend = Backend("compose", notes=source.notes, secrets=secrets_in(source.model))
+    (folder := leftovers.compose_folder(run)).mkdir(mode=0o700)
+    project = Project(compose, engine, identity, folder, {**site.env, "GATE_RUN": run.id})
+    started.callback(leftovers.remove, engine, run)
+    try:
+        _Start(config, site, run, source, project, backend, started).everything()
+    except GateError as error:
+        # No stack comes back to say what its secrets are.
+        tail = error.problem.tail
+        for secret in sorted(filter(None, backend.secrets), key=len, reverse=True):
+            tail = tail.replace(secret, "***")
+        error.problem = replace(error.problem, tail=tail)
+        raise
+    return backend
+
+
+class _Start:
+    def __init__(
+        self,
+        config: Config,
+        site: Site,
+        run: Run,
+        source: Source,
+        project: Project,
+        backend: Backend,
+        started: ExitStack,
+    ) -> None:
+        self.config, self.site, self.run, self.source = config, site, run, source
+        self.project, self.backend, self.started = project, backend, started
+        self.definitions = source.model["services"]
+        self.services = {service.name: service for service in config.services}
+        self.plan: Plan = plan(config, self.definitions)
+        self.ports = {
+            name: own_ports(service, self.definitions[name]) for name, service in self.services.items()
+        }
+
+    def everything(self) -> None:
+        project, backend = self.project, self.backend
+        refuse_shared(self.source.model, [*self.plan.started, *self.plan.apps], self.source.file)
+        mounts = Mounts(self.site, project.folder / "mounts")
+        model = self._isolated(mounts)
+        if self.plan.apps:
+            apps = ContainerApps(self.config, self.site, self.source, project, self.ports)
+            backend.servers |= apps.servers
+            backend.app = apps.run
+        project.files = [project.write("compose", model)]
+        for wave in self.plan.waves:
+            project.up(wave)
+            for name in wave:
+                self._make_ready(name, model)
+        for server in backend.servers.values():
+            if adopt := getattr(server, "adopt", None):
+                adopt()
+        backend.checks = [project.ensure_alive]
+        backend.env = {
+            "COMPOSE_PROJECT_NAME": project.identity.project,
+            "COMPOSE_FILE": str(project.files[0]),
+            "COMPOSE_PROFILES": "",
+        }
+
+    def _isolated(self, mounts: Mounts) -> Model:
+        """The rest of the file is kept on demand, so that a check's `docker compose run` is isolated too."""
+        names = [name for name in self.definitions if not is_shared(self.source.model, name)]
+        model = isolate(self.source.model, names, self.project.identity, mounts, self.ports)
+        for name, definition in model["services"].items():
+            if name not in self.plan.started or name in self.plan.one_shots:
+                definition["profiles"] = [ON_DEMAND]
+            if name in self.services and self.services[name].kind == "mail":
+                definition["environment"] = definition.get("environment", {}) | QUIET_MAILPIT
+        return model
+
+    def _make_ready(self, name: str, model: Model) -> None:
+        service = self.services.get(name)
+        options: Mapping[str, float] = service.options if service else {}
+        if name in self.plan.one_shots:
+            self.project.wait_for_exit(name, options.get("timeout", _ONE_SHOT_SECONDS))
+            if service:
+                self.backend.servers[name] = Relayed(name, {})
+            return
+        seconds = options.get(
+            "timeout", max(START_SECONDS, patience(self.definitions[name].get("healthcheck")))
+        )
+        if service and service.kind == "postgres":
+            self.backend.servers[name] = self._postgres(service, seconds)
+        elif service and service.kind == "mail":
+            self.backend.servers[name], notes = container_mail(
+                name, model, self.ports[name], self.project, seconds
+            )
+            self.backend.notes += notes
+        else:
+            self._await_health(name, seconds)
+            if service:
+                self.backend.servers[name] = self._other(service, seconds)
+        self.project.watch(name)
+
+    def _postgres(self, service: Service, seconds: float) -> Server:
+        """By a query over TCP: during its init scripts the image's server answers on its socket alone."""
+        from gate.services.postgres.login import Login
+        from gate.services.postgres.server import Postgres
+
+        name, own = service.name, self.ports[service.name][0]
+        port = self.project.ports(name, [own])[own]
+        login = Login(
+            self.project.engine.host, str(port), *credentials(self.definitions[name], self.source.model)
+        )
+        self.backend.secrets |= login.secrets
+        server = self.started.enter_context(Postgres(name, login, self.run, own))
+        if failure := server.wait(lambda: self.project.running(name), seconds):
+            raise self.project.failure(name, failure)
+        return server
+
+    def _await_health(self, name: str, seconds: float) -> None:
+        def health() -> str | None:
+            return state.health if (state := self.project.state(name)) else None
+
+        if health():
+            self.project.wait(name, lambda: health() != "starting", seconds, "passing health check")
+            if health() == "unhealthy":
+                raise self.project.failure(name, "its health check fails")
+        elif (state := self.project.state(name)) and state.exit_code:
+            raise self.project.failure(name, "it exited")
+
+    def _other(self, service: Service, seconds: float) -> Server:
+        name, host = service.name, self.project.engine.host
+        uses_main = any("{port}" in str(template) for template in service.env.values())
+        own = self.ports[name] if uses_main else ports_named(service)
+        published = self.project.ports(name, own) if own else {}
+        for port in own:
+            self.project.wait(
+                name, partial(listening, host, published[port]), seconds, f"answer on port {port}"
+            )
+        blind_spot = "the app's container reaches it directly" if self.plan.apps else ""
+        return Relayed(name, {port: (host, published[port]) for port in own}, blind_spot)

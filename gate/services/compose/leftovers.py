@@ -1,0 +1,94 @@
+"""Removing what a run started in Docker. It goes by labels alone, so it cannot reach anybody else's."""
+
+import os
+import socket
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gate.model.errors import BrokenEnvironment
+from gate.workspace.locks import locked_if_free
+from gate.workspace.scratch import Run, end_processes
+
+if TYPE_CHECKING:
+    from gate.services.compose.engine import Engine
+
+_RUN, _FOLDER, _OWNER = "gate.run", "gate.folder", "gate.owner"
+
+
+def project_name(run: Run) -> str:
+    return f"gate-{run.id}"
+
+
+def compose_folder(run: Run) -> Path:
+    return run.folder / "compose"
+
+
+def labels_of(run: Run) -> dict[str, str]:
+    return {_RUN: run.id, _FOLDER: str(run.folder), _OWNER: _owner()}
+
+
+def release(run: Run) -> None:
+    """If the engine is down now, `sweep` finds them once it is back."""
+    if compose_folder(run).exists():
+        from gate.services.compose.engine import connect
+
+        # A Compose that outlived its gate would start more.
+        end_processes(run)
+        with suppress(BrokenEnvironment), closing(connect()) as engine:
+            remove(engine, run)
+
+
+def sweep(engine: "Engine") -> None:
+    """Removes dead runs that left no folder to know them by, as after a reboot."""
+    from gate.services.compose.engine import ENGINE_ERRORS
+
+    ours = {"label": f"{_OWNER}={_owner()}"}
+    with suppress(*ENGINE_ERRORS):
+        found = [*engine.api.containers(all=True, filters=ours), *engine.api.networks(filters=ours)]
+        found += engine.api.volumes(filters=ours)["Volumes"] or []
+        for run in {Run(item["Labels"][_RUN], Path(item["Labels"][_FOLDER])) for item in found}:
+            if not run.folder.exists():
+                remove(engine, run)
+            else:
+                with locked_if_free(run.folder) as dead:
+                    if dead:
+                        remove(engine, run)
+
+
+def remove(engine: "Engine", run: Run) -> None:
+    """Nothing here is worth a graceful stop."""
+    from gate.services.compose.engine import ENGINE_ERRORS, PROJECT_LABEL
+
+    api, project = engine.api, project_name(run)
+    ours = {"label": f"{PROJECT_LABEL}={project}"}
+
+    def each(action: Callable[[Any], object], items: list[Any] | None) -> None:
+        # One that fails, being gone already, must not spare the rest.
+        with ThreadPoolExecutor(8) as pool:
+            for item in items or []:
+                pool.submit(action, item)
+
+    with suppress(*ENGINE_ERRORS):
+        each(
+            lambda c: api.remove_container(c["Id"], v=True, force=True),
+            api.containers(all=True, filters=ours),
+        )
+        each(lambda network: api.remove_network(network["Id"]), api.networks(filters=ours))
+        each(lambda volume: api.remove_volume(volume["Name"]), api.volumes(filters=ours)["Volumes"])
+        tags = [tag for image in api.images(f"{project}-*") for tag in image["RepoTags"] or []]
+        # Their layers stay, as the next build's cache.
+        each(
+            lambda tag: api.remove_image(tag, noprune=True), [tag for tag in tags if tag.startswith(project)]
+        )
+
+
+def _owner() -> str:
+    """Who can tell by a run's folder whether it lives: not another machine or sandbox on the same engine."""
+    try:
+        view = Path("/proc/self/ns/mnt").readlink().name
+    except OSError:
+        view = ""
+    return f"{socket.gethostname()}:{os.getuid()}:{view}"

@@ -1,0 +1,79 @@
+"""What a container gets in place of a folder or file of the developer's."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gate.model.digest import digest_of
+from gate.services.programs import call
+from gate.workspace.site import Site
+
+Mount = dict[str, Any]
+
+_PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
+_POSTGRES_DATA = ("/var/lib/postgresql", "/var/lib/postgresql/data", "/bitnami/postgresql")
+
+
+def holds_database(mount: Mapping[str, Any], environment: Mapping[str, Any]) -> bool:
+    target = mount["target"].rstrip("/")
+    return target in _POSTGRES_DATA or f"{environment.get('PGDATA')}/".startswith(f"{target}/")
+
+
+def source_of(mount: Mapping[str, Any]) -> Path:
+    return Path(mount["source"].replace("$$", "$"))
+
+
+class Mounts:
+    """No container can write to anything of the developer's: it gets a copy, or an empty volume."""
+
+    def __init__(self, site: Site, folder: Path) -> None:
+        self._site = site
+        self._folder = folder
+        self._replaced: dict[str, Mount] = {}
+        self.volumes: set[str] = set()
+
+    def replace(self, mount: Mount, *, is_data: bool = False) -> Mount:
+        """Services that shared a folder share its replacement, so pass the writable mounts first."""
+        source = source_of(mount)
+        if mount["source"] not in self._replaced:
+            if mount.get("read_only") and source.exists():
+                return mount
+            name = "bind-" + digest_of(str(source))[-10:]
+            if not is_data and self._copy(source, self._folder / name):
+                replacement = {"type": "bind", "source": str(self._folder / name).replace("$", "$$")}
+            else:
+                self.volumes.add(name)
+                replacement = {"type": "volume", "source": name}
+            self._replaced[mount["source"]] = replacement
+        kept = {key: mount[key] for key in ("target", "read_only") if key in mount}
+        replacement = self._replaced[mount["source"]]
+        return replacement | kept | ({"bind": mount.get("bind", {})} if replacement["type"] == "bind" else {})
+
+    def _copy(self, source: Path, copy: Path) -> bool:
+        """Copies a file, or a folder's files that git does not ignore. Says whether there were any."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if source.is_file():
+            shutil.copy(source, copy)
+            return True
+        if not source.is_dir() or not source.resolve().is_relative_to(self._site.top.resolve()):
+            return False
+        files = self._listed(source)
+        if all(file.name in _PLACEHOLDERS for file in files):
+            return False
+        for file in files:
+            target = copy / file.relative_to(source)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(file, target, follow_symlinks=False)
+        return True
+
+    def _listed(self, folder: Path) -> list[Path]:
+        argv = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"]
+        files = []
+        for name in filter(None, call(argv, env=self._site.env, cwd=folder).stdout.split("\0")):
+            path = folder / name
+            if path.is_symlink() or path.is_file():
+                files.append(path)
+            elif (path / ".git").exists():
+                files += self._listed(path)
+        return files

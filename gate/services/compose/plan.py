@@ -1,0 +1,81 @@
+"""Which of a compose file's services a run starts, and in what order."""
+
+import re
+from collections.abc import Iterable, Mapping
+from graphlib import TopologicalSorter
+from typing import Any, NamedTuple
+
+from gate.model.config import Config
+
+Services = Mapping[str, Mapping[str, Any]]
+
+_MIGRATES = re.compile(r"migrat|flyway|liquibase|alembic", re.IGNORECASE)
+_PREPARES = re.compile(r"(^|[-_.])(init|seed|setup|bootstrap|create|fixture)|init$", re.IGNORECASE)
+
+
+class Plan(NamedTuple):
+    waves: list[list[str]]
+    """Each is started once those before it are ready."""
+    one_shots: frozenset[str]
+    """Ready when they have exited 0."""
+    apps: list[str]
+    """Started for each feature."""
+
+    @property
+    def started(self) -> list[str]:
+        return [name for wave in self.waves for name in wave]
+
+
+def plan(config: Config, services: Services) -> Plan:
+    apps = [service.name for service in config.services if service.kind == "app"]
+    named = {service.name for service in config.services}
+    serving = {service.name for service in config.services if service.kind != "other" or service.env}
+    one_shots = {name for name in services if name not in serving and _runs_once(name, services)}
+    # Run beside the gate's own, they would leave it no empty database to migrate.
+    replaced = {name for name in one_shots - named if config.migrations and _MIGRATES.search(name)}
+    wanted = _with_dependencies(named, services, replaced) - set(apps)
+    while more := {
+        name
+        for name in one_shots - wanted - replaced
+        if not services[name].get("profiles") and set() < _needs(name, services) <= wanted
+    }:
+        wanted |= more
+    sorter = TopologicalSorter({name: _needs(name, services) & wanted for name in wanted})
+    sorter.prepare()
+    waves = []
+    while wave := sorted(sorter.get_ready()):
+        waves.append(wave)
+        sorter.done(*wave)
+    return Plan(waves, frozenset(one_shots & wanted), apps)
+
+
+def _needs(name: str, services: Services) -> set[str]:
+    return set(services[name].get("depends_on") or ()) & set(services)
+
+
+def _with_dependencies(names: Iterable[str], services: Services, skipped: set[str]) -> set[str]:
+    found: set[str] = set()
+    queue = list(names)
+    while queue:
+        if (name := queue.pop()) not in found:
+            found.add(name)
+            queue += _needs(name, services)
+    return found - skipped
+
+
+def _runs_once(name: str, services: Services) -> bool:
+    conditions = {
+        (other.get("depends_on") or {}).get(name, {}).get("condition") for other in services.values()
+    }
+    if "service_completed_successfully" in conditions:
+        return True
+    service = services[name]
+    if (
+        service.get("ports")
+        or service.get("healthcheck")
+        or service.get("restart") in ("always", "unless-stopped")
+    ):
+        return False
+    if _MIGRATES.search(name) or _PREPARES.search(name):
+        return True
+    return service.get("restart") == "no" and bool(service.get("depends_on")) and conditions == {None}

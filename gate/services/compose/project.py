@@ -1,0 +1,99 @@
+"""A run's own Compose project: starting its containers, and knowing whether they live."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from gate.model.errors import BrokenEnvironment
+from gate.services.compose.cli import Compose, Model
+from gate.services.compose.engine import Engine, State, answering
+from gate.services.compose.isolate import Identity
+from gate.services.net import wait_until
+from gate.services.parts import died, would_not_start
+from gate.services.programs import Output
+
+# It may have to pull or build images.
+_UP_SECONDS = 30 * 60
+
+
+class Project:
+    def __init__(
+        self, compose: Compose, engine: Engine, identity: Identity, folder: Path, env: Mapping[str, str]
+    ) -> None:
+        self.engine = engine
+        self.identity = identity
+        self.folder = folder
+        self.files: list[Path] = []
+        self._compose = compose
+        self._env = env
+        self._watched: dict[str, State] = {}
+
+    def write(self, name: str, model: Model) -> Path:
+        """JSON is YAML. Only we may read it, as it holds the passwords."""
+        path = self.folder / f"{name}.json"
+        path.touch(0o600)
+        path.write_text(json.dumps(model, indent=2))
+        return path
+
+    def run(self, *arguments: str, also: Sequence[Path] = ()) -> Output:
+        files = [*self.files, *also]
+        return self._compose.run(self.identity.project, files, *arguments, env=self._env, timeout=_UP_SECONDS)
+
+    def up(self, names: Sequence[str], also: Sequence[Path] = ()) -> None:
+        output = self.run("up", "--detach", "--no-deps", "--quiet-pull", *names, also=also)
+        if not output.ok:
+            failed = [name for name in names if not ((state := self.state(name)) and state.running)]
+            raise would_not_start(", ".join(failed or names), "`docker compose up` failed", output.tail)
+
+    def state(self, name: str) -> State | None:
+        return self.engine.state(self.identity.project, name)
+
+    def running(self, name: str) -> bool:
+        return bool((state := self.state(name)) and state.running)
+
+    def ports(self, name: str, needed: Sequence[int]) -> dict[int, int]:
+        state = self.state(name)
+        if not state or not state.running or not set(needed) <= set(state.ports):
+            raise self.failure(name, "its ports were not published")
+        return state.ports
+
+    def wait(self, name: str, ready: Callable[[], object], seconds: float, waiting_for: str) -> None:
+        wait_until(lambda: not self.running(name) or ready(), seconds)
+        if not self.running(name) or not ready():
+            raise self.failure(name, f"no {waiting_for} within {seconds:g} s")
+
+    def wait_for_exit(self, name: str, seconds: float) -> None:
+        wait_until(lambda: not self.running(name), seconds)
+        if not (state := self.state(name)) or state.running or state.exit_code:
+            raise self.failure(name, f"it is taken to run once, but had not finished after {seconds:g} s")
+
+    def failure(self, name: str, reason: str) -> BrokenEnvironment:
+        """If it has exited, that is the reason."""
+        state = self.state(name)
+        return would_not_start(
+            name, reason if state and state.running else _end_of(state), self.engine.tail(state)
+        )
+
+    def watch(self, name: str) -> None:
+        if state := self.state(name):
+            self._watched[name] = state
+
+    def remove(self, name: str) -> None:
+        if state := self.state(name):
+            with answering():
+                self.engine.api.remove_container(state.id, v=True, force=True)
+
+    def ensure_alive(self) -> None:
+        for name, before in list(self._watched.items()):
+            now = self.state(name)
+            # With no port, it may be a job that nothing marked as running once.
+            if now and not now.running and not now.exit_code and not before.ports:
+                continue
+            if not now or not now.running:
+                raise died(name, _end_of(now), self.engine.tail(now))
+            if (now.id, now.ports) != (before.id, before.ports):
+                raise died(name, "it was restarted on other ports", self.engine.tail(now))
+
+
+def _end_of(state: State | None) -> str:
+    return f"its container exited with code {state.exit_code}" if state else "its container is gone"

@@ -1,0 +1,87 @@
+"""What a service's definition says of its ports and credentials."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gate.model.config import CONFIG_NAME, Service
+from gate.model.errors import BadRequest
+from gate.services.compose.cli import Model
+from gate.services.compose.isolate import tcp_ports
+from gate.services.mail.mailbox import API_PORT, SMTP_PORT
+from gate.services.variables import passwords_in, ports_named
+
+Definition = Mapping[str, Any]
+
+_SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|(^|_)KEY($|_)|_PWD|CREDENTIAL", re.IGNORECASE)
+
+
+def environment_of(definition: Definition) -> dict[str, str]:
+    return {
+        k: v.replace("$$", "$") for k, v in (definition.get("environment") or {}).items() if v is not None
+    }
+
+
+def secrets_in(model: Model) -> set[str]:
+    found = set()
+    for definition in model["services"].values():
+        env = environment_of(definition)
+        found |= {v for name, v in env.items() if _SECRET_NAME.search(name) and not name.endswith("_FILE")}
+        found |= passwords_in(env.values())
+    return found
+
+
+def own_ports(service: Service, definition: Definition) -> list[int]:
+    """The container's ports that the gate must reach, its main one first. For mail, the API's is second."""
+    env, declared = environment_of(definition), tcp_ports(definition)
+    declared += [int(port) for port in map(str, definition.get("expose", [])) if port.isdecimal()]
+    if service.kind == "postgres":
+        told = re.search(r"(?:(?<!\S)-p ?|\bport=)(\d+)", shlex.join(definition.get("command") or []))
+        guesses = [int(told[1]) if told else _port_in(env.get("PGPORT")) or 5432]
+    elif service.kind == "mail":
+        smtp = _port_in(env.get("MP_SMTP_BIND_ADDR") or env.get("MH_SMTP_BIND_ADDR"))
+        api = _port_in(env.get("MP_UI_BIND_ADDR") or env.get("MH_API_BIND_ADDR"))
+        smtp = smtp or next((port for port in (SMTP_PORT, 25, 2525, 587) if port in declared), SMTP_PORT)
+        api = api or next((port for port in (API_PORT, 1080, 80) if port in declared), API_PORT)
+        guesses = [smtp, service.options.get("api_port", api)]
+    else:
+        guesses = (ports_named(service) or declared)[:1]
+    if "port" in service.options:
+        guesses[:1] = [service.options["port"]]
+    if not guesses and (service.kind == "app" or any("{port}" in str(text) for text in service.env.values())):
+        raise BadRequest(
+            f"the service {service.name} publishes no port",
+            why="The gate must know which port to make reachable.",
+            fix=f"Give it `ports` in the compose file, or set services.{service.name}.port.",
+            file=CONFIG_NAME,
+        )
+    return list(dict.fromkeys([*guesses, *ports_named(service)]))
+
+
+def credentials(definition: Definition, model: Model) -> tuple[str, str, str]:
+    """User, password and database, as the official image (or Bitnami's) reads them."""
+    env = environment_of(definition)
+
+    def setting(*names: str) -> str:
+        values = (env.get(name) or _secret_file(env.get(f"{name}_FILE"), definition, model) for name in names)
+        return next(filter(None, values), "")
+
+    user = setting("POSTGRES_USER", "POSTGRESQL_USERNAME") or "postgres"
+    password = setting("POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD")
+    return user, password, setting("POSTGRES_DB", "POSTGRESQL_DATABASE") or user
+
+
+def _secret_file(path: str | None, definition: Definition, model: Model) -> str:
+    for secret in definition.get("secrets", []):
+        if str(Path("/run/secrets", secret.get("target") or secret["source"])) == path:
+            source = model["secrets"][secret["source"]]
+            if (file := Path(source.get("file", ""))).is_file():
+                return file.read_text().rstrip("\n")
+    return ""
+
+
+def _port_in(address: str | None) -> int | None:
+    port = (address or "").rpartition(":")[2]
+    return int(port) if port.isdecimal() else None

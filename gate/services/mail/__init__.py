@@ -1,0 +1,1 @@
+"""Mail servers that deliver to nobody: Mailpit, or a built-in one with the same routes."""

@@ -1,0 +1,88 @@
+"""Ports, probes and waiting."""
+
+import http.client
+import socket
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from urllib.parse import unquote, urlsplit
+
+from gate.services.variables import LOOPBACK
+from gate.workspace import interrupts
+
+START_SECONDS = 60.0
+
+_handed_out: deque[int] = deque(maxlen=256)
+_choosing = threading.Lock()
+
+
+def free_port() -> int:
+    """Never one that another thread was just given and has yet to listen on."""
+    with _choosing:
+        while True:
+            with socket.create_server((LOOPBACK, 0)) as probe:
+                port: int = probe.getsockname()[1]
+            if port not in _handed_out:
+                _handed_out.append(port)
+                return port
+
+
+def wait_until(ready: Callable[[], object], seconds: float) -> bool:
+    """Asks often at first and then less, so that a quick start is noticed quickly."""
+    started = time.monotonic()
+    while not ready():
+        interrupts.raise_if_received()
+        waited = time.monotonic() - started
+        if waited > seconds:
+            return False
+        time.sleep(min(0.1, 0.002 + waited / 25))
+    return True
+
+
+def listening(host: str, port: int) -> bool:
+    """Docker's proxy accepts for a container that is not listening yet, then hangs up at once."""
+    try:
+        with socket.create_connection((host, port), timeout=2) as connection:
+            connection.settimeout(0.05)
+            try:
+                return connection.recv(1) != b""
+            except TimeoutError:
+                return True
+    except OSError:
+        return False
+
+
+def smtp_greets(host: str, port: int) -> bool:
+    try:
+        with socket.create_connection((host, port), timeout=10) as connection:
+            greeted = connection.recv(512).startswith(b"220")
+            if greeted:
+                connection.sendall(b"QUIT\r\n")
+            return greeted
+    except OSError:
+        return False
+
+
+def request(method: str, url: str, body: bytes | None = None, timeout: float = 30) -> tuple[int, bytes]:
+    """Status 0 means no answer. Never through a proxy, whatever HTTP_PROXY says."""
+    parts = urlsplit(url)
+    headers = {"Content-Type": "application/json"} if body else {}
+    if parts.username:
+        from base64 import b64encode
+
+        login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        headers["Authorization"] = "Basic " + b64encode(login.encode()).decode()
+    kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+    try:
+        connection = kind(parts.netloc.rpartition("@")[2], timeout=timeout)
+        try:
+            connection.request(method, parts._replace(scheme="", netloc="").geturl() or "/", body, headers)
+            response = connection.getresponse()
+            # A stream that never ends has still answered.
+            endless = "event-stream" in response.getheader("Content-Type", "")
+            return response.status, b"" if endless else response.read()
+        finally:
+            connection.close()
+    except (OSError, ValueError, http.client.HTTPException):
+        return 0, b""

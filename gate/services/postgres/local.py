@@ -1,0 +1,107 @@
+"""A throwaway cluster from this machine's own PostgreSQL programs."""
+
+import os
+import pwd
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from gate.model.config import Service
+from gate.services.net import START_SECONDS, free_port
+from gate.services.parts import would_not_start
+from gate.services.postgres.binaries import find_postgres
+from gate.services.postgres.login import Login
+from gate.services.postgres.server import Postgres
+from gate.services.programs import Daemon, call, daemon, server_environment
+from gate.services.variables import LOOPBACK
+from gate.workspace.log import tail_of
+from gate.workspace.scratch import Run, remove_tree
+
+_USER = "postgres"
+_SETTINGS = {
+    "listen_addresses": LOOPBACK,
+    "unix_socket_directories": "",
+    "max_connections": "300",
+    "autovacuum": "off",
+    "fsync": "off",
+    "full_page_writes": "off",
+    "timezone": "UTC",
+}
+_PORT_ATTEMPTS = 3
+
+
+@contextmanager
+def local_postgres(service: Service, run: Run) -> Iterator[tuple[Postgres, Daemon]]:
+    programs, password, owner = find_postgres(), os.urandom(12).hex(), _owner(service.name)
+    assert programs is not None
+    with _home(service.name, run, owner) as home:
+        _initialise(service.name, programs, home, password, run, owner)
+        for _ in range(_PORT_ATTEMPTS):
+            login = Login(LOOPBACK, str(free_port()), _USER, password, "postgres")
+            settings = [f"--{key}={value}" for key, value in (_SETTINGS | {"port": login.port}).items()]
+            argv: list[str | Path] = [programs / "postgres", "-D", home / "data", *settings]
+            with ExitStack() as running:
+                process = running.enter_context(daemon(service.name, argv, run, owner))
+                own_port = service.options.get("port", 5432)
+                server = running.enter_context(Postgres(service.name, login, run, own_port))
+                seconds = service.options.get("timeout", START_SECONDS)
+                failure = server.wait(lambda: process.running, seconds)  # noqa: B023
+                if not failure:
+                    yield server, process
+                    return
+            # Another program may take the port between our choosing it and the server's start.
+            if "already in use" not in tail_of(process.log):
+                break
+        raise would_not_start(service.name, str(failure), tail_of(process.log))
+
+
+def remove_elsewhere(link: Path) -> None:
+    remove_tree(link.readlink())
+
+
+def _owner(service: str) -> pwd.struct_passwd | None:
+    """PostgreSQL refuses to run as root."""
+    if os.geteuid() != 0:
+        return None
+    for name in ("postgres", "nobody"):
+        with suppress(KeyError):
+            return pwd.getpwnam(name)
+    fix = "Run the gate as another user, or add one for the server: useradd --system postgres"
+    raise would_not_start(service, "PostgreSQL does not run as root, and there is no user for it", fix=fix)
+
+
+@contextmanager
+def _home(service: str, run: Run, owner: pwd.struct_passwd | None) -> Iterator[Path]:
+    reachable = not owner or all(folder.stat().st_mode & stat.S_IXOTH for folder in run.folder.parents)
+    home = Path(tempfile.mkdtemp(prefix=f"gate-{run.id}-", dir=run.folder if reachable else "/tmp"))
+    try:
+        if not reachable:
+            (run.folder / f"elsewhere-{home.name}").symlink_to(home)
+        if owner:
+            try:
+                os.chown(home, owner.pw_uid, owner.pw_gid)
+            except OSError as error:
+                reason = f"it cannot run as root, nor here as {owner.pw_name}: {error.strerror}"
+                raise would_not_start(service, reason, fix="Run the gate as another user.") from None
+        yield home
+    finally:
+        remove_tree(home)
+
+
+def _initialise(
+    service: str, programs: Path, home: Path, password: str, run: Run, owner: pwd.struct_passwd | None
+) -> None:
+    # With a password, as anybody on this machine can reach a loopback port.
+    (home / "password").write_text(password)
+    (home / "password").chmod(0o644)
+    argv: list[str | Path] = [programs / "initdb", "--pgdata", home / "data", "--no-sync", "--encoding=UTF8"]
+    argv += [f"--username={_USER}", "--auth=scram-sha-256", "--pwfile", home / "password"]
+    # Plain C is the last resort: under it, `lower` and ILIKE know ASCII alone.
+    for locale in ("en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8", "C"):
+        output = call([*argv, f"--locale={locale}"], env=server_environment(run), user=owner)
+        if output.ok:
+            return
+    raise would_not_start(service, "initdb failed", output.tail)

@@ -1,0 +1,74 @@
+"""How to reach one database, as a URL, as PG* variables and as a connection's parameters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import quote, urlencode
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from gate.model.errors import BrokenEnvironment
+from gate.services.variables import Address, url_host
+
+_VARIABLES = {"host": "PGHOST", "port": "PGPORT", "user": "PGUSER", "password": "PGPASSWORD"}
+_OPTIONS = {key: f"PG{key.upper()}" for key in ("sslmode", "sslrootcert", "sslcert", "sslkey", "passfile")}
+
+
+@dataclass(frozen=True)
+class Login:
+    host: str
+    port: str
+    user: str
+    password: str = field(repr=False)
+    database: str
+    options: Mapping[str, str] = field(default_factory=dict)
+    scheme: str = "postgresql"
+
+    @classmethod
+    def from_url(cls, url: str, env: Mapping[str, str]) -> "Login":
+        """PG* variables supply what the URL leaves out. A driver's name after the scheme is kept."""
+        scheme, _, rest = url.partition("://")
+        try:
+            plain = conninfo_to_dict(f"{scheme.partition('+')[0]}://{rest}")
+        except psycopg.Error:
+            # The library's message would quote the password.
+            raise BrokenEnvironment(
+                "DATABASE_URL is not a PostgreSQL URL",
+                why="With `backend: external` the gate makes its scratch databases on the server it names.",
+                fix="Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, each part URL-escaped.",
+            ) from None
+        parts = {key: env[name] for key, name in (_VARIABLES | _OPTIONS).items() if env.get(name)}
+        parts |= {key: str(value) for key, value in plain.items()}
+        host, port, user, password = (parts.pop(key, "") for key in _VARIABLES)
+        database = parts.pop("dbname", env.get("PGDATABASE", user or "postgres"))
+        return cls(
+            host, port or "5432", user, password, database, parts, scheme if "+" in scheme else cls.scheme
+        )
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        named = {key: getattr(self, key) for key in _VARIABLES}
+        return {
+            key: value for key, value in {**named, "dbname": self.database, **self.options}.items() if value
+        }
+
+    @property
+    def secrets(self) -> set[str]:
+        return {self.password, quote(self.password, safe="")}
+
+    @property
+    def url(self) -> str:
+        who = ":".join(quote(part, safe="") for part in (self.user, self.password)).removesuffix(":")
+        on_socket = self.host.startswith("/") or not self.host
+        where = "" if on_socket else f"{url_host(self.host)}:{self.port}"
+        query = {"host": self.host, "port": self.port} if on_socket else {}
+        options = urlencode({k: v for k, v in {**query, **self.options}.items() if v}, quote_via=quote)
+        path = quote(self.database, safe="")
+        return f"{self.scheme}://{who}{'@' if who else ''}{where}/{path}{'?' if options else ''}{options}"
+
+    def address(self, own_port: int = 5432) -> Address:
+        fields = {key: getattr(self, key) for key in (*_VARIABLES, "database", "url")}
+        variables = {name: self.parameters.get(key) for key, name in (_VARIABLES | _OPTIONS).items()}
+        standard = {"DATABASE_URL": self.url, "PGDATABASE": self.database}
+        standard |= {name: value for name, value in variables.items() if value}
+        return Address(fields, {own_port: int(self.port)} if self.port.isdecimal() else {}, standard)

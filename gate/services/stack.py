@@ -1,0 +1,110 @@
+"""Worlds, made of one share of each of a backend's servers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import cast
+
+from gate.model.config import Config
+from gate.model.errors import BrokenEnvironment
+from gate.model.usage import Usage
+from gate.services.interface import AppFailed, Snapshot, World
+from gate.services.parts import Backend, Shares, unobserved
+from gate.services.variables import exports, without_inherited
+from gate.workspace import interrupts
+from gate.workspace.site import Site
+
+NOT_CONFIGURED = "not configured"
+
+
+class ServiceStack:
+    def __init__(self, config: Config, backend: Backend) -> None:
+        self._config = config
+        self._backend = backend
+        self.backend = backend.name
+        self.notes = backend.notes
+        self.secrets = frozenset(filter(None, backend.secrets))
+
+    @contextmanager
+    def world(self, snapshot: Snapshot | None = None) -> Iterator[World]:
+        kept = cast(Mapping[str, str | None], snapshot or {})
+        opened = ExitStack()
+        try:
+            with _blaming_the_dead(self._backend):
+                servers = self._backend.servers.items()
+                shares = {
+                    name: opened.enter_context(server.share(kept.get(name))) for name, server in servers
+                }
+            yield ServiceWorld(self._config, self._backend, shares)
+        finally:
+            with interrupts.held():
+                opened.close()
+
+    def ensure_alive(self) -> None:
+        _ensure_alive(self._backend)
+
+
+class ServiceWorld:
+    def __init__(self, config: Config, backend: Backend, shares: Shares) -> None:
+        self._config = config
+        self._backend = backend
+        self._shares = shares
+        self.env = backend.env | exports(config.services, {name: s.address for name, s in shares.items()})
+
+    def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        return without_inherited(inherited, self._config.services) | self.env
+
+    def snapshot(self) -> Snapshot:
+        with _blaming_the_dead(self._backend):
+            return {name: share.keep() for name, share in self._shares.items()}
+
+    @contextmanager
+    def app(self, site: Site, log: Path) -> Iterator[Mapping[str, str]]:
+        with ExitStack() as running:
+            added: Mapping[str, str] = {}
+            if self._backend.app:
+                site = site._replace(env=self.environment(site.env))
+                with _blaming_the_dead(self._backend):
+                    added = running.enter_context(self._backend.app(site, log, self._shares))
+            # What the app does on its way out is not the verification's doing.
+            running.callback(self._stop_counting)
+            yield added
+
+    def start_counting(self) -> None:
+        with _blaming_the_dead(self._backend):
+            for share in self._shares.values():
+                share.start_counting()
+
+    def usage(self, services: Sequence[str]) -> list[Usage]:
+        self._stop_counting()
+        with _blaming_the_dead(self._backend):
+            return [self._usage_of(name) for name in dict.fromkeys(services)]
+
+    def _stop_counting(self) -> None:
+        for share in self._shares.values():
+            share.stop_counting()
+
+    def _usage_of(self, name: str) -> Usage:
+        if name in self._shares:
+            return self._shares[name].usage()
+        apps = ["app", *(service.name for service in self._config.services if service.kind == "app")]
+        if self._config.app and name in apps:
+            return unobserved(name, "requests to an app that runs as a process are not counted")
+        return Usage(name, {}, False, NOT_CONFIGURED)
+
+
+def _ensure_alive(backend: Backend) -> None:
+    for check in backend.checks:
+        check()
+    for server in backend.servers.values():
+        server.ensure_alive()
+
+
+@contextmanager
+def _blaming_the_dead(backend: Backend) -> Iterator[None]:
+    """A dead server's log says more than a refused connection, and excuses an app that needed it."""
+    try:
+        yield
+    except (BrokenEnvironment, AppFailed):
+        _ensure_alive(backend)
+        raise
