@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Self
 
 
 class Exit(IntEnum):
@@ -52,6 +53,12 @@ class GateError(Exception):
     ) -> None:
         self.problem = Problem(error, why, fix, file, line, tail, log)
         super().__init__(self.problem.headline)
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        error = cls(problem.headline, why=problem.why, fix=problem.fix)
+        error.problem = problem
+        return error
 
 
 class BadRequest(GateError):

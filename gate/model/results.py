@@ -28,6 +28,10 @@ class Check:
     """None when no known runner started."""
     problem: Problem | None = None
     """Set when the command did not do what was asked of it."""
+    broken: bool = False
+    """The problem is the machine's, such as a missing program."""
+    shown: str = ""
+    """The command with secrets masked, for reports and records."""
 
     @property
     def passed(self) -> bool:
@@ -44,6 +48,8 @@ class Evidence:
     detail: str
     problem: Problem | None = None
     check: Check | None = None
+    digest: str | None = None
+    """What a person signs off, for a `human` criterion."""
 
 
 @dataclass(frozen=True, slots=True)

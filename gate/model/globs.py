@@ -1,0 +1,26 @@
+"""Path patterns, read as .gitignore reads them."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+_PARTS = re.compile(r"\*\*/|\*\*|\*|\?|\[!?[^\]\[\\]+\]|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    """A pattern without a slash matches at any depth, and a folder matches all that is in it."""
+    return any(_compiled(pattern).fullmatch(path) for pattern in patterns)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    anywhere = "" if "/" in pattern.rstrip("/") else "(?:.*/)?"
+    parts = _PARTS.findall(pattern.removeprefix("./").strip("/"))
+    return re.compile(anywhere + "".join(map(_translated, parts)) + "(?:/.*)?", re.DOTALL)
+
+
+def _translated(part: str) -> str:
+    if part in _WILDCARDS:
+        return _WILDCARDS[part]
+    return part.replace("[!", "[^") if len(part) > 1 else re.escape(part)
