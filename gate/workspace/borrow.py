@@ -1,0 +1,74 @@
+"""Lending a checkout the tools of another tree, and the ignored files that `link` names."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from gate.workspace import environment
+from gate.workspace.borrow_node import borrow_node_modules
+from gate.workspace.borrow_python import borrow_venv
+from gate.workspace.git import Git
+from gate.workspace.scratch import remove_tree
+
+_NO_SYNCING = {
+    "UV_NO_SYNC": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "npm_config_verify_deps_before_run": "false",
+}
+
+
+def borrow_tools(origin: Path, checkout: Path, project: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Returns the environment that goes with them. `project` is relative to both top folders."""
+    folders = _folders_with_manifests(checkout, project)
+    for folder in folders:
+        venv = environment.find_venv([origin / folder])
+        if venv and not (target := checkout / folder / venv.name).exists():
+            borrow_venv(venv, target, origin, checkout)
+        modules = origin / folder / "node_modules"
+        if modules.is_dir() and not (target := checkout / folder / modules.name).exists():
+            borrow_node_modules(modules, target, origin, checkout)
+    result = environment.aimed_at_checkout(env, origin, checkout)
+    if environment.find_venv([checkout / project, checkout]):
+        result |= _NO_SYNCING
+    elif active := borrow_active_venv(origin, checkout, env):
+        result |= {**_NO_SYNCING, "VIRTUAL_ENV": str(active), "UV_PROJECT_ENVIRONMENT": str(active)}
+        result["PATH"] = environment.prepended(result["PATH"], active / "bin")
+    return environment.with_project_tools(result, checkout, checkout / project)
+
+
+def borrow_active_venv(origin: Path, checkout: Path, env: Mapping[str, str]) -> Path | None:
+    """The one whose Python is first on PATH, wherever it is kept. It is lent beside the checkout."""
+    python = shutil.which("python3", path=env.get("PATH")) or shutil.which("python", path=env.get("PATH"))
+    if not python or not ((venv := Path(python).absolute().parents[1]) / "pyvenv.cfg").is_file():
+        return None
+    target = checkout.with_name(f"{checkout.name}.venv")
+    remove_tree(target)
+    borrow_venv(venv, target, origin, checkout)
+    return target
+
+
+def bring_along(origin: Path, checkout: Path, patterns: Iterable[str]) -> list[str]:
+    """Copies files and links folders, between two project folders. Returns the patterns that found nothing."""
+    missing = []
+    for pattern in patterns:
+        found = sorted(origin.glob(pattern.rstrip("/")))
+        if not found:
+            missing.append(pattern)
+        for source in found:
+            target = checkout / source.relative_to(origin)
+            # Environments are borrowed instead: through a link, a check could rewrite them.
+            is_environment = source.name == "node_modules" or (source / "pyvenv.cfg").exists()
+            if is_environment or target.exists() or target.is_symlink():
+                continue
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if source.is_dir():
+                target.symlink_to(source)
+            else:
+                shutil.copy2(source, target)
+    return missing
+
+
+def _folders_with_manifests(checkout: Path, project: str) -> list[Path]:
+    names = ("package.json", "pyproject.toml", "requirements.txt", "setup.py")
+    files = Git(checkout, {"GIT_LITERAL_PATHSPECS": "0"}).fields("ls-files", "-z", *(f"*{n}" for n in names))
+    return list(dict.fromkeys([Path(project), Path(), *(Path(file).parent for file in files)]))

@@ -1,0 +1,154 @@
+"""The one module that runs git. It only reads the user's repository, apart from `commit_paths`."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gate.model.errors import BadRequest, BrokenEnvironment
+
+# `git rev-parse --local-env-vars`: a git hook exports these, and they would aim git elsewhere.
+REPOSITORY_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "DIR", "GRAFT_FILE", "IMPLICIT_WORK_TREE"),
+        *("INDEX_FILE", "INTERNAL_SUPER_PREFIX", "NO_REPLACE_OBJECTS", "OBJECT_DIRECTORY", "PREFIX"),
+        *("REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE"),
+    )
+)
+
+
+class TreeEntry(NamedTuple):
+    mode: str
+    object: str
+    path: str
+
+
+class Git:
+    """Paths are relative to the repository's top folder."""
+
+    def __init__(self, top: Path, env: Mapping[str, str] | None = None) -> None:
+        self.top = top
+        self.extra_env = dict(env or {})
+        self._env = {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+        self._env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
+        self._env |= {"GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "C", **self.extra_env}
+
+    @classmethod
+    def containing(cls, folder: Path) -> "Git":
+        answer = cls(folder).attempt("rev-parse", "--show-toplevel")
+        if answer.returncode:
+            complaint = answer.stderr.decode(errors="replace").strip()
+            if "dubious ownership" in complaint:
+                raise _failure("rev-parse", answer)
+            raise BadRequest(
+                f"{folder} is not in a git repository",
+                why="A proof is about a commit.",
+                fix="git init && git add -A && git commit -m 'First commit'",
+            )
+        return cls(Path(os.fsdecode(answer.stdout.rstrip(b"\n"))))
+
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+        try:
+            return subprocess.run(
+                ["git", *arguments], cwd=self.top, env=self._env, input=stdin, capture_output=True
+            )
+        except FileNotFoundError:
+            raise BrokenEnvironment(
+                "git is not installed", why="A proof is about a commit.", fix="Install git."
+            ) from None
+
+    def raw(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        answer = self.attempt(*arguments, stdin=stdin)
+        if answer.returncode:
+            raise _failure(arguments[0], answer)
+        return answer.stdout
+
+    def text(self, *arguments: str) -> str:
+        return os.fsdecode(self.raw(*arguments)).rstrip("\n")
+
+    def maybe(self, *arguments: str) -> str | None:
+        """For questions to which git answers no by failing."""
+        answer = self.attempt(*arguments)
+        return None if answer.returncode else os.fsdecode(answer.stdout).rstrip("\n")
+
+    def fields(self, *arguments: str) -> list[str]:
+        """The output of a command given `-z`."""
+        return os.fsdecode(self.raw(*arguments)).split("\0")[:-1]
+
+    def resolve(self, revision: str) -> str | None:
+        return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def head(self) -> str:
+        if commit := self.resolve("HEAD"):
+            return commit
+        raise BadRequest(
+            "the repository has no commit yet",
+            why="A proof is about a commit.",
+            fix="git add -A && git commit -m 'First commit'",
+        )
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.maybe("merge-base", one, other)
+
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def path_of(self, name: str) -> Path:
+        """Where git keeps `name`: in a worktree or submodule, not under `.git/`."""
+        return (self.top / self.text("rev-parse", "--git-path", name)).resolve()
+
+    def tree(self, commit: str, *folders: str) -> list[TreeEntry]:
+        entries = []
+        for row in self.fields("ls-tree", "-r", "-z", commit, "--", *folders):
+            meta, _, path = row.partition("\t")
+            mode, _, name = meta.split(" ")
+            entries.append(TreeEntry(mode, name, path))
+        return entries
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        answer = self.attempt("cat-file", "blob", f"{commit}:{path}")
+        return None if answer.returncode else answer.stdout
+
+    def read_many(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
+        """In one call. Paths that are no file in the commit are left out."""
+        wanted = [path for path in paths if "\n" not in path]
+        output = self.raw(
+            "cat-file", "--batch", stdin=os.fsencode("".join(f"{commit}:{p}\n" for p in wanted))
+        )
+        found, position = {}, 0
+        for path in wanted:
+            end = output.index(b"\n", position)
+            header, position = output[position:end].split(), end + 1
+            if header[-1].isdigit():
+                size = int(header[-1])
+                if header[1] == b"blob":
+                    found[path] = output[position : position + size]
+                position += size + 1
+        return found
+
+    def changed_paths(self, *, untracked: bool = True) -> dict[str, str]:
+        """Each path that differs from HEAD, with git's two status letters."""
+        listing = "--untracked-files=all" if untracked else "--untracked-files=no"
+        rows = self.fields("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none", listing)
+        return {row[3:]: row[:2] for row in rows}
+
+    def ignored_paths(self) -> list[str]:
+        """Folders end in a slash and are not entered."""
+        return self.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def commit_paths(self, paths: list[str], message: str) -> str:
+        """Commits these paths and nothing else, whatever is staged."""
+        self.raw("add", "--force", "--", *paths)
+        self.raw("commit", "--quiet", "--message", message, "--", *paths)
+        return self.head()
+
+
+def _failure(verb: str, answer: "subprocess.CompletedProcess[bytes]") -> BrokenEnvironment:
+    return BrokenEnvironment(
+        f"git {verb} failed",
+        why="The gate cannot say anything about a repository that git cannot work with.",
+        fix="Mend what git reports above, then run the command again.",
+        tail=(answer.stderr or answer.stdout).decode(errors="replace").strip()[-2000:],
+    )
