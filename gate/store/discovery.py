@@ -1,0 +1,105 @@
+"""Finding the list, and the project that it belongs to, from any folder."""
+
+from pathlib import Path
+
+from gate.model.config import CONFIG_NAME, Config
+from gate.model.errors import BadRequest
+from gate.store import text
+from gate.store.config import load_config
+from gate.store.feature_list import LIST_NAMES, MAX_BYTES, FeatureList, NotATaskList
+from gate.store.ledger import LEDGER
+from gate.workspace.git import Git
+
+_MANIFESTS = ("Makefile", "makefile", "GNUmakefile", "pyproject.toml", "package.json", "Cargo.toml", "go.mod")
+# A list in one of these is about the project above, even if Sphinx left a Makefile beside it.
+_LIST_FOLDERS = frozenset({"docs", "doc", "harness", ".harness", "scripts", "ralph"})
+
+
+class NoList(BadRequest):
+    pass
+
+
+def locate(git: Git, start: Path, chosen: Path | None) -> tuple[Path, Path, Config]:
+    """The project's folder, its list and its settings."""
+    if chosen is not None:
+        path = (start / chosen).resolve()
+        if not path.is_relative_to(git.top):
+            why = "A proof is about a commit, and the list is part of it."
+            raise BadRequest(
+                "is outside the repository", file=str(chosen), why=why, fix="Move the list into it."
+            )
+        root = _project_of(path, git.top)
+        return root, path, load_config(root)
+    for folder in _upwards(start, git.top):
+        config = load_config(folder)
+        if config.list_path:
+            return folder, (folder / config.list_path).resolve(), config
+        found = [folder / name for name in LIST_NAMES if (folder / name).exists()]
+        is_root = folder == git.top or _is_marked(folder)
+        tasks = (
+            found
+            if len(found) == 1 and is_root and found[0].name == LIST_NAMES[0]
+            else _task_lists(found, config)
+        )
+        if not tasks and is_root:
+            tasks = _task_lists(_tracked_lists(git, folder), config) or found
+        if tasks:
+            path = _only(tasks, start).resolve()
+            root = _project_of(tasks[0], git.top)
+            return root, path, config if root == folder else load_config(root)
+        if is_root:
+            break
+    raise NoList(
+        f"no {LIST_NAMES[0]} here (nor {', '.join(LIST_NAMES[1:])})",
+        why="The list says what must be true, and how to check it.",
+        fix="Create one with: gate init. Or name yours with --list PATH.",
+    )
+
+
+def _upwards(start: Path, top: Path) -> list[Path]:
+    return [folder for folder in (start, *start.parents) if folder.is_relative_to(top)] or [top]
+
+
+def _is_marked(folder: Path) -> bool:
+    return (folder / CONFIG_NAME).exists() or (folder / LEDGER).is_dir()
+
+
+def _project_of(path: Path, top: Path) -> Path:
+    for folder in _upwards(path.parent, top):
+        is_built_here = folder.name not in _LIST_FOLDERS and any(
+            (folder / name).exists() for name in _MANIFESTS
+        )
+        if _is_marked(folder) or is_built_here:
+            return folder
+    return top
+
+
+def _tracked_lists(git: Git, folder: Path) -> list[Path]:
+    names = git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", str(folder))
+    paths = (git.top / name for name in names if name.rpartition("/")[2] in LIST_NAMES)
+    return [path for path in dict.fromkeys(paths) if path.exists() and "node_modules" not in path.parts]
+
+
+def _task_lists(paths: list[Path], config: Config) -> list[Path]:
+    def is_task_list(path: Path) -> bool:
+        try:
+            FeatureList(text.read_bytes(path, path.name, MAX_BYTES), path.name, config.dialect)
+        except BadRequest as refusal:
+            # A broken list is still the list: its error is what the user needs to see.
+            return not isinstance(refusal, NotATaskList)
+        return True
+
+    return list(filter(is_task_list, paths))
+
+
+def _only(paths: list[Path], start: Path) -> Path:
+    if len(paths) == 1:
+        return paths[0]
+    import os
+
+    names = [os.path.relpath(path, start) for path in paths]
+    raise BadRequest(
+        f"there are several lists: {', '.join(names)}",
+        why="The gate writes to its list, so it must be sure of the file.",
+        fix=f"Choose with: gate --list {names[0]} ..., or for good with `list:` in {CONFIG_NAME}",
+    )

@@ -1,0 +1,112 @@
+"""The ledger: one immutable file per event, so that branches merge without conflict.
+
+A name reads `<time>-<kind>-<feature tag>-<digest>.json`. The first three parts let a reader pick
+records without opening them; the digest makes an edited record evident.
+"""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gate.model.digest import digest_of
+from gate.model.errors import BadRequest
+from gate.model.record import FORMAT, Kind, Record
+from gate.store import schemas
+from gate.store.local import local_folder
+from gate.store.text import write_atomically
+
+LEDGER = ".gate/ledger"
+
+
+class Ledger:
+    """The records that existed when it was first asked, and those it wrote since."""
+
+    def __init__(self, project: Path) -> None:
+        self._project = project
+        self.folder = project / LEDGER
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Oldest first."""
+        try:
+            return sorted(name[:-5] for name in os.listdir(self.folder) if name.endswith(".json"))  # noqa: PTH208
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def get(self, record_id: object) -> Record | None:
+        """None for a record that is missing, damaged or edited."""
+        if not isinstance(record_id, str) or "/" in record_id:
+            return None
+        try:
+            with open(f"{self.folder}/{record_id}.json", "rb", buffering=0) as file:  # noqa: PTH123
+                return parse_record(record_id, file.read())
+        except (OSError, ValueError):
+            return None
+
+    def ids_of(self, kind: Kind | None = None, feature: str | None = None) -> list[str]:
+        ids = self.ids if feature is None else self._by_tag.get(_tag(feature), [])
+        return [record_id for record_id in ids if kind is None or f"-{kind}-" in record_id]
+
+    def records(
+        self, kind: Kind | None = None, feature: str | None = None, *, newest_first: bool = False
+    ) -> Iterator[Record]:
+        """Sound records only, read as they are asked for."""
+        ids = self.ids_of(kind, feature)
+        for record in map(self.get, reversed(ids) if newest_first else ids):
+            if record and feature in (None, record.feature):
+                yield record
+
+    def append(self, kind: Kind, fields: Mapping[str, Any]) -> Record:
+        from datetime import UTC, datetime
+
+        now = datetime.now(UTC)
+        body = {"format": FORMAT, "kind": kind, "at": f"{now:%Y-%m-%dT%H:%M:%SZ}", **fields}
+        content = json.dumps(body, indent=2).encode() + b"\n"
+        body = json.loads(content)
+        if violation := schemas.violation(body, "record"):
+            raise ValueError(f"refusing to write a record that could not be read back: {violation.error}")
+        record = Record(f"{now:%Y%m%dT%H%M%S.%fZ}-{_suffix(body)}", body)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.folder / f"{record.id}.json", content, local_folder(self._project))
+        for cached in ("ids", "_by_tag"):
+            vars(self).pop(cached, None)
+        return record
+
+    @cached_property
+    def _by_tag(self) -> dict[str, list[str]]:
+        groups = defaultdict(list)
+        for record_id in self.ids:
+            groups[record_id.rpartition("-")[0].rpartition("-")[2]].append(record_id)
+        return groups
+
+
+def parse_record(record_id: str, content: bytes) -> Record | None:
+    """None for a record that is damaged or edited. Raises BadRequest for one of a newer format."""
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError):
+        return None
+    version = body.get("format") if isinstance(body, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise BadRequest(
+            f"has record format {version}, and this gate reads up to format {FORMAT}",
+            file=f"{LEDGER}/{record_id}.json",
+            why="A newer gate wrote it, and guessing at its meaning could misjudge a proof.",
+            fix="Upgrade the gate to the version that your team uses.",
+        )
+    if not schemas.quick_test("record")(body) or record_id.partition("-")[2] != _suffix(body):
+        return None
+    return Record(record_id, body)
+
+
+def _suffix(body: Mapping[str, Any]) -> str:
+    return f"{body['kind']}-{_tag(body.get('feature'))}-{digest_of(body)[:12]}"
+
+
+def _tag(feature: str | None) -> str:
+    """Ids never become paths."""
+    return digest_of(feature)[:8]

@@ -1,0 +1,35 @@
+"""`.gate/local/`: logs, locks and caches. Deleting it loses nothing that matters."""
+
+import time
+from pathlib import Path
+
+LOCAL = ".gate/local"
+
+_RUNS_WITH_LOGS = 30
+
+
+def local_folder(project: Path, name: str = "") -> Path:
+    """Creates it, with the file that makes git ignore it."""
+    root = project / LOCAL
+    (root / name).mkdir(parents=True, exist_ok=True)
+    ignore = root / ".gitignore"
+    if not ignore.exists() or not ignore.stat().st_size:
+        ignore.write_text("*\n")
+    return root / name
+
+
+def new_log_folder(project: Path, run_id: str) -> Path:
+    from gate.workspace.scratch import remove_tree
+
+    logs = local_folder(project, "logs")
+    for old in sorted(logs.iterdir())[:-_RUNS_WITH_LOGS]:
+        # By name, since a run's folder exists for as long as the run does.
+        if not _is_live(old.name.rpartition("-")[2]):
+            remove_tree(old)
+    return local_folder(project, f"logs/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{run_id}")
+
+
+def _is_live(run_id: str) -> bool:
+    from gate.workspace.scratch import scratch_area
+
+    return (scratch_area("runs") / run_id).exists()

@@ -1,0 +1,120 @@
+"""A project: its folder in a repository, its settings, its list and its ledger."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from gate.model.config import CONFIG_NAME, Config
+from gate.model.errors import BadRequest
+from gate.store import text
+from gate.store.config import parse_config
+from gate.store.discovery import locate
+from gate.store.feature_list import MAX_BYTES, FeatureList
+from gate.store.ledger import LEDGER, Ledger
+from gate.store.list_writer import Update, holds_only_a_flag, updated
+from gate.store.local import LOCAL, local_folder
+from gate.workspace.git import Git
+from gate.workspace.locks import locked
+
+_GATE_FILE = re.compile(rf"(?:^|/)(?:{re.escape(LEDGER)}/[^/]+\.json$|{re.escape(LOCAL)}/)")
+
+
+class Project:
+    """Paths that git deals in are relative to the repository's top folder, not to `root`."""
+
+    def __init__(self, git: Git, root: Path, list_file: Path, config: Config) -> None:
+        self.git, self.root, self.list_file, self.config = git, root, list_file, config
+        self.ledger = Ledger(root)
+        self.list_name = os.path.relpath(list_file, root)
+        self.list_in_repo = os.path.relpath(list_file, git.top)
+        self.prefix = "" if root == git.top else f"{root.relative_to(git.top)}/"
+        self._parsed: dict[bytes, FeatureList] = {}
+        self._lists: dict[str, FeatureList | None] = {}
+
+    @classmethod
+    def find(cls, start: Path, chosen_list: Path | None = None) -> "Project":
+        git = Git.containing(start)
+        return cls(git, *locate(git, start.resolve(), chosen_list))
+
+    @cached_property
+    def features(self) -> FeatureList:
+        """The list in the working tree."""
+        content = text.read_bytes(self.list_file, self.list_name, MAX_BYTES)
+        features = FeatureList(content, self.list_name, self.config.dialect)
+        self._parsed[content] = features
+        for feature in features.features if self.ledger.ids else ():
+            if feature.state == "not_started" and holds_only_a_flag(features, feature):
+                events = (r.kind for r in self.ledger.records(feature=feature.id, newest_first=True))
+                if latest := next((kind for kind in events if kind in ("start", "block")), None):
+                    feature.state = "active" if latest == "start" else "blocked"
+        return features
+
+    def features_at(self, commit: str) -> FeatureList | None:
+        """None where the commit has no list, or an unreadable one."""
+        if commit not in self._lists:
+            content = self.git.read(commit, self.list_in_repo)
+            try:
+                self._lists[commit] = None if content is None else self._parse(content)
+            except BadRequest:
+                self._lists[commit] = None
+        return self._lists[commit]
+
+    def config_at(self, commit: str) -> Config:
+        """The defaults where the commit has no settings, or unreadable ones."""
+        content = self.git.read(commit, self.prefix + CONFIG_NAME)
+        try:
+            return Config() if content is None else parse_config(content)
+        except BadRequest:
+            return Config()
+
+    def is_gate_file(self, path: str) -> bool:
+        return ".gate/" in path and _GATE_FILE.search(path) is not None
+
+    def content_at(self, commit: str, git: Git | None = None) -> str:
+        """A digest of the commit's files, leaving out what the gate writes. Proofs depend on it."""
+        features = self.features if git else self.features_at(commit)
+        digest = hashlib.sha256(features.authored_digest.encode() if features else b"")
+        for row in (git or self.git).raw("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+            path = os.fsdecode(row.partition(b"\t")[2])
+            if not (features and path == self.list_in_repo) and not self.is_gate_file(path):
+                digest.update(row + b"\0")
+        return digest.hexdigest()
+
+    def uncommitted(self, head: str) -> list[str]:
+        """What differs from HEAD, leaving out what the gate writes."""
+        changed = {
+            path
+            for path, status in self.git.changed_paths().items()
+            if not (self.is_gate_file(path) and (status.strip() in ("??", "A") or f"{LOCAL}/" in path))
+            and not (status == "??" and "__pycache__/" in path)
+        }
+        # Compared directly, since git can be told to overlook these two.
+        committed = self.features_at(head)
+        changed.discard(self.list_in_repo)
+        if committed is None or committed.authored_digest != self.features.authored_digest:
+            changed.add(self.list_in_repo)
+        if self.config != Config() and self.config != self.config_at(head):
+            changed.add(self.prefix + CONFIG_NAME)
+        return sorted(changed)
+
+    @contextmanager
+    def editing(self) -> Iterator[FeatureList]:
+        """Holds off other gates, and yields the list as it is now."""
+        with locked(self.root):
+            self.ledger = Ledger(self.root)
+            vars(self).pop("features", None)
+            yield self.features
+
+    def write(self, updates: Mapping[str, Update]) -> None:
+        """Inside `editing`, and after the ledger: a stamp must never lack its record."""
+        content = updated(self.features, updates)
+        if content != self.features.content:
+            text.write_atomically(self.list_file, content, local_folder(self.root))
+        vars(self).pop("features", None)
+
+    def _parse(self, content: bytes) -> FeatureList:
+        return self._parsed.get(content) or FeatureList(content, self.list_name, self.config.dialect)

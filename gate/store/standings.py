@@ -1,0 +1,42 @@
+"""Each entry of a project's list, held against the ledger."""
+
+from gate.model.feature import Feature
+from gate.model.record import Record
+from gate.model.standing import COUNTS_AS_PASSING, Worth, worth_of
+from gate.store.project import Project
+
+
+def standings(project: Project, content: str | None = None) -> dict[str, Worth]:
+    """Without `content`, no proof is fresh: enough for those who only ask what counts as passing."""
+    adoption = adoption_of(project)
+    worths = {}
+    for feature in project.features.features:
+        record = project.ledger.get(feature.proof.get("record")) if feature.proof else None
+        adopted = adoption is not None and _still_as_adopted(project, feature, adoption)
+        worths[feature.id] = worth_of(feature, record, content, adopted=adopted)
+    return worths
+
+
+def passing_ids(project: Project) -> set[str]:
+    return {key for key, worth in standings(project).items() if worth.standing in COUNTS_AS_PASSING}
+
+
+def current_content(project: Project) -> str | None:
+    """None while there are uncommitted changes, or no commit."""
+    head = project.git.resolve("HEAD")
+    return project.content_at(head) if head and not project.uncommitted(head) else None
+
+
+def adoption_of(project: Project) -> Record | None:
+    return next(project.ledger.records("adoption"), None)
+
+
+def _still_as_adopted(project: Project, feature: Feature, adoption: Record) -> bool:
+    if feature.state != "passing" or adoption.body["entries"].get(feature.id) != feature.contract.digest:
+        return False
+    # Once the gate has taken an entry out of passing, only a proof brings it back.
+    return not any(
+        record.kind in ("start", "block") or (record.is_run and record.outcome != "undecided")
+        for record in project.ledger.records(feature=feature.id)
+        if record.id > adoption.id
+    )
