@@ -1,0 +1,40 @@
+"""What a command's failure means, and what to do about it."""
+
+import re
+from collections.abc import Iterable
+
+_NOT_FOUND = re.compile(
+    r"^(?:\S*sh(?:: line \d+|: \d+)?|\S+: (?:line )?\d+): ([\w.+-]+): (?:command )?not found$"
+    r"|^g?make(?:\[\d+\])?: ([\w.+-]+): (?:No such file or directory|[Cc]ommand not found)$"
+    r"|^(?:/usr/bin/)?env: \W?([\w.+-]+)\W?: No such file or directory$"
+    r"|^pyenv: ([\w.+-]+): command not found$",
+    re.MULTILINE,
+)
+_NO_TOOL_MODULE = re.compile(
+    r"^\S*python[\d.]*: No module named (pytest|ruff|mypy|flake8|tox|nox|pip)$", re.M
+)
+_NOISE = re.compile(
+    r"(?:^|/)(?:__pycache__|\.\w+_cache|\.gate|\.DS_Store|\.idea|\.vscode|\.hypothesis)(?:/|$)"
+)
+
+
+def missing_program(exit_code: int, tail: str) -> str | None:
+    """A program that is not installed. A missing script of the project's has a slash, and is not one."""
+    if exit_code == 127 or "] Error 127" in tail:
+        found = list(_NOT_FOUND.finditer(tail))
+        return next(filter(None, found[-1].groups())) if found else None
+    module = _NO_TOOL_MODULE.search(tail)
+    return module[1] if module else None
+
+
+def likely_missing(ignored: Iterable[str], command: str, output: str) -> list[str]:
+    """Of the ignored paths that the checkout lacks, those the failure mentions, and any `.env`."""
+    text = f"{command}\n{output[-20_000:]}"
+    likely = []
+    for path in ignored:
+        name = path.rstrip("/").rpartition("/")[2]
+        stem = name.removesuffix(".py")
+        mentioned = re.search(rf"(?<![\w.-]){re.escape(stem)}(?![\w-])", text) if stem in text else None
+        if not _NOISE.search(path) and (mentioned or name.startswith(".env")):
+            likely.append(path.rstrip("/"))
+    return likely[:5]

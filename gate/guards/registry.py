@@ -1,0 +1,65 @@
+"""The guards, cheapest first, and how their settings apply."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import import_module
+from typing import NamedTuple
+
+from gate.guards.case import Case, note
+from gate.model.config import GuardSetting
+from gate.model.results import Finding
+
+DIGEST_LENGTH = 24
+
+_STRICTNESS: list[GuardSetting] = ["off", "warn", "block"]
+
+
+class Guard(NamedTuple):
+    name: str
+    """Its key under `guards:`. Its module has the same name, with underscores."""
+    compares: bool = False
+    """It needs a baseline that differs from HEAD."""
+    default: GuardSetting = "block"
+
+
+GUARDS: tuple[Guard, ...] = (
+    # The features' own runs.
+
+    # The services.
+
+    # The text of the change.
+
+    # The old bar.
+
+    # Extra runs of the tests.
+
+)  # fmt: skip
+
+
+def run_guards(case: Case) -> Iterator[Finding]:
+    idle = []
+    for guard in GUARDS:
+        setting = _setting(guard, case)
+        if setting == "off":
+            continue
+        if guard.compares and not case.comparable:
+            idle.append(guard.name)
+            continue
+        module = import_module(f"gate.guards.{guard.name.replace('-', '_')}")
+        for finding in module.inspect(case):
+            yield replace(
+                finding,
+                guard=finding.guard or guard.name,
+                level="warn" if finding.level == "block" and setting == "warn" else finding.level,
+                problem=case.lab.redactor.problem(finding.problem),
+                digest=finding.digest and finding.digest[:DIGEST_LENGTH],
+            )
+    if idle:
+        cause = "the baseline is HEAD itself" if case.baseline else "there is no baseline"
+        yield note(f"{cause}, so these guards had nothing to compare: {', '.join(idle)}")
+
+
+def _setting(guard: Guard, case: Case) -> GuardSetting:
+    """The baseline decides. The work may make a guard stricter on itself, never milder."""
+    setting = case.baseline_config.guards.get(guard.name, guard.default)
+    return max(setting, case.project.config.guards.get(guard.name, "off"), key=_STRICTNESS.index)
