@@ -1,0 +1,3 @@
+from gate.cli.entry import main
+
+main()

@@ -1,0 +1,83 @@
+"""The one error boundary: whatever goes wrong leaves as ERROR / WHY / FIX and the right exit code."""
+
+import errno
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+
+from gate.cli.invocation import print_json
+from gate.model.errors import Exit, GateError, Interrupted, Problem
+from gate.render.text import Style, problem_lines
+from gate.workspace import interrupts
+
+_MACHINE_FAULTS = (
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EFBIG,
+    errno.EROFS,
+    errno.EACCES,
+    errno.EPERM,
+    errno.EIO,
+    errno.EMFILE,
+    errno.ENOMEM,
+)
+
+
+def guarded(arguments: list[str], action: Callable[[], int]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    interrupts.install()
+    try:
+        return action()
+    except GateError as error:
+        code, problem = error.exit_code, error.problem
+    except (Interrupted, KeyboardInterrupt):
+        code = Exit.INTERRUPTED
+        problem = Problem(
+            "interrupted", "A run that did not finish proves nothing.", "Run the command again."
+        )
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        code, problem = _unexpected(error)
+    with suppress(OSError):
+        _report(arguments, code, problem)
+    return code
+
+
+def _unexpected(error: Exception) -> tuple[Exit, Problem]:
+    if isinstance(error, OSError) and error.errno in _MACHINE_FAULTS:
+        return Exit.BROKEN_ENVIRONMENT, Problem(
+            f"{error.strerror}: {error.filename}" if error.filename else str(error.strerror),
+            "The gate could not do its own work, so there is no verdict.",
+            "Free some space or mend the permissions, then run the command again.",
+        )
+    import tempfile
+    import traceback
+
+    log = None
+    with (
+        suppress(OSError),
+        tempfile.NamedTemporaryFile("w", prefix="gate-bug-", suffix=".log", delete=False) as file,
+    ):
+        traceback.print_exception(error, file=file)
+        log = file.name
+    return Exit.BUG, Problem(
+        f"the gate crashed: {type(error).__name__}: {error}",
+        "This is a bug in the gate, and says nothing about your work.",
+        "Please report it, with the traceback from the log.",
+        log=log,
+    )
+
+
+def _report(arguments: list[str], code: Exit, problem: Problem) -> None:
+    print("\n".join(problem_lines(problem, Style(sys.stderr))), file=sys.stderr)
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "--json" in own:
+        print_json({"ok": False, "exit_code": int(code), "error": asdict(problem)})

@@ -1,0 +1,30 @@
+import click
+
+from gate.cli.invocation import Invocation
+from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
+
+
+@subcommand("done", "git commit -am 'Export orders' && gate done F07 --commit")
+@click.argument("ids", metavar="ID...", nargs=-1, shell_complete=complete_ids)
+@click.option("--all", "everything", is_flag=True, help="Claim every feature that is not blocked.")
+@click.option("--commit", is_flag=True, help="Commit the stamp and its record.")
+@base_option
+@jobs_option
+def command(
+    invocation: Invocation, ids: tuple[str, ...], everything: bool, commit: bool, base: str | None, jobs: int
+) -> int:
+    """Claim that features are done: the only way to passing.
+
+    Runs the check and each feature's verification on a clean checkout of HEAD, and records the outcome.
+    """
+    if bool(ids) == everything:
+        raise click.UsageError("name the features to claim, or give --all, but not both")
+    from gate.flows.done import claim
+    from gate.render.progress import progress_on_stderr
+    from gate.render.run_json import run_json
+    from gate.render.run_text import run_text
+
+    with progress_on_stderr() as progress:
+        run = claim(invocation.project(), ids or None, progress, base=base, jobs=jobs, commit=commit)
+    invocation.show(run, run_text, run_json)
+    return run.exit_code

@@ -1,0 +1,18 @@
+import click
+
+from gate.cli.invocation import Invocation
+from gate.cli.options import complete_ids, subcommand
+
+
+@subcommand("start", "gate start F07")
+@click.argument("feature_id", metavar="[ID]", required=False, shell_complete=complete_ids)
+def command(invocation: Invocation, feature_id: str | None) -> int:
+    """Activate a feature and freeze its contract.
+
+    With no ID, takes the next one by priority whose dependencies are passing.
+    """
+    from gate.flows.moves import start
+    from gate.render.overview import move_json, move_text
+
+    invocation.show(start(invocation.project(), feature_id), move_text, move_json)
+    return 0

@@ -1,0 +1,10 @@
+from gate.cli.invocation import Invocation
+from gate.cli.options import subcommand
+
+
+@subcommand("status", "gate status --json")
+def command(invocation: Invocation) -> int:
+    """Show every feature, its state and its proof."""
+    from gate.cli.show_status import show_status
+
+    return show_status(invocation)

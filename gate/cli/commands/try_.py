@@ -1,0 +1,27 @@
+import click
+
+from gate.cli.invocation import Invocation
+from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
+
+
+@subcommand("try", "gate try F07\ngate try --changed")
+@click.argument("ids", metavar="[ID...]", nargs=-1, shell_complete=complete_ids)
+@click.option(
+    "--changed", is_flag=True, help="Of the active and passing features, those whose inputs changed."
+)
+@base_option
+@jobs_option
+def command(invocation: Invocation, ids: tuple[str, ...], changed: bool, base: str | None, jobs: int) -> int:
+    """Rehearse in the working tree. Not a claim.
+
+    With no ID, tries the active features. Nothing is recorded.
+    """
+    from gate.flows.rehearse import rehearse
+    from gate.render.progress import progress_on_stderr
+    from gate.render.run_json import run_json
+    from gate.render.run_text import run_text
+
+    with progress_on_stderr() as progress:
+        run = rehearse(invocation.project(), ids, progress, base=base, jobs=jobs, changed=changed)
+    invocation.show(run, run_text, run_json)
+    return run.exit_code

@@ -1,0 +1,41 @@
+"""The global options of one call, and the one way to print its answer."""
+
+import json
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from gate.render.text import Style
+
+if TYPE_CHECKING:
+    from gate.store.project import Project
+
+Result = TypeVar("Result")
+
+
+class Invocation(NamedTuple):
+    folder: Path = Path()
+    chosen_list: Path | None = None
+    as_json: bool = False
+
+    def project(self) -> "Project":
+        from gate.store.project import Project
+
+        return Project.find(self.folder.resolve(), self.chosen_list)
+
+    def show(
+        self,
+        result: Result,
+        as_text: Callable[[Result, Style], str],
+        as_json: Callable[[Result], Mapping[str, Any]],
+    ) -> None:
+        if self.as_json:
+            print_json(as_json(result))
+        else:
+            print(as_text(result, Style(sys.stdout)), flush=True)
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    # Indenting falls back to the slow encoder, and only a person needs it.
+    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None), flush=True)

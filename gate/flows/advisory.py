@@ -1,0 +1,58 @@
+"""Criteria that rest on judgement: a person's sign-off, or the reviewer's verdict."""
+
+from gate.checks.lab import Lab
+from gate.flows.plan import Plan
+from gate.guards.registry import DIGEST_LENGTH
+from gate.model.criterion import Criterion
+from gate.model.digest import digest_of
+from gate.model.errors import Problem
+from gate.model.results import Evidence, FeatureResult
+
+
+def sign_off_digest(feature_id: str, criterion: Criterion, content: str) -> str:
+    return digest_of(["sign-off", feature_id, criterion.to_entry(), content])[:DIGEST_LENGTH]
+
+
+def settle_advisory(lab: Lab, plan: Plan, result: FeatureResult) -> None:
+    """Decides the result's `waiting` evidence, once its enforced checks have run."""
+    for number, item in enumerate(result.evidence):
+        if item.status != "waiting":
+            continue
+        if _settled_on_base(lab, plan, result):
+            result.evidence[number] = Evidence(
+                item.criterion, "proven", "accepted on the base, on earlier content"
+            )
+        elif item.criterion.checker == "human":
+            result.evidence[number] = _sign_off(plan, result, item.criterion)
+        else:
+            result.evidence[number] = _unjudged(result, item.criterion)
+
+
+def _settled_on_base(lab: Lab, plan: Plan, result: FeatureResult) -> bool:
+    """A merge does not ask again about every feature that was ever signed off."""
+    features = (
+        lab.project.features_at(plan.baseline.commit) if plan.command == "verify" and plan.baseline else None
+    )
+    before = features.by_id.get(result.feature.id) if features else None
+    return bool(before and before.state == "passing" and before.contract == result.feature.contract)
+
+
+def _sign_off(plan: Plan, result: FeatureResult, criterion: Criterion) -> Evidence:
+    digest = sign_off_digest(result.feature.id, criterion, plan.content)
+    if approval := plan.approvals.of(digest):
+        return Evidence(criterion, "proven", approval, digest=digest)
+    problem = Problem(
+        f"{result.feature.id} {criterion.id} waits for a person: {criterion.text}",
+        "No machine can check this, and a sign-off holds only for the content that was looked at.",
+        f"Go on with other work. After checking it, {plan.approvals.how_to_get(digest)}",
+    )
+    return Evidence(criterion, "waiting", "waits for a person", problem, digest=digest)
+
+
+def _unjudged(result: FeatureResult, criterion: Criterion) -> Evidence:
+    problem = Problem(
+        f"{result.feature.id} {criterion.id} has not been judged: {criterion.text}",
+        "The author does not judge their own work.",
+        f"Configure a judge under `review:` in gate.yaml, then run: gate review {result.feature.id}",
+    )
+    return Evidence(criterion, "waiting", "not judged", problem)

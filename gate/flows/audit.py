@@ -1,0 +1,94 @@
+"""`gate audit`: do the states match the ledger? It runs no check."""
+
+import shlex
+
+from gate.model.errors import Problem
+from gate.model.overview import Audit
+from gate.store.ledger import LEDGER
+from gate.store.project import Project
+from gate.store.standings import adoption_of, standings
+
+_WHY_IMMUTABLE = "The ledger is the history of every claim, refuted ones included, so records never change."
+
+
+def audit(project: Project) -> Audit:
+    worths = standings(project)
+    features = project.features
+    problems = [
+        Problem(
+            f"{feature.id} {worths[feature.id].reason}",
+            "Only the gate may set passing, and only for the contract that it ran.",
+            f"Prove it: gate done {shlex.quote(feature.id)}. Or set its state back.",
+            features.name,
+            features.line_of(feature, next(iter(features.words.present("state", feature.entry or {})), None)),
+        )
+        for feature in features.features
+        if worths[feature.id].standing == "unproven"
+    ]
+    problems += _ledger_problems(project)
+    by_standing = {
+        name: [key for key, worth in worths.items() if worth.standing in group]
+        for name, group in (
+            ("proven", ("fresh", "stale")),
+            ("legacy", ("legacy",)),
+            ("unproven", ("unproven",)),
+        )
+    }
+    return Audit(problems=problems, notes=features.notes(), **by_standing)
+
+
+def audit_against_base(project: Project, base: str) -> list[Problem]:
+    """What only a comparison with the base can show."""
+    folder = f"{project.prefix}{LEDGER}"
+    on_base = {
+        e.path.rpartition("/")[2][:-5] for e in project.git.tree(base, folder) if e.path.endswith(".json")
+    }
+    removed = sorted(on_base.difference(project.ledger.ids))
+    # Of two adoption records that met in a merge, the later has to go.
+    spare = sorted(record_id for record_id in on_base if "-adoption-" in record_id)[1:]
+    problems = [
+        Problem(
+            "this record is on the base, and was removed",
+            _WHY_IMMUTABLE,
+            f"git checkout {base[:12]} -- {LEDGER}",
+            file,
+        )
+        for file in [f"{LEDGER}/{record_id}.json" for record_id in removed if record_id not in spare][:10]
+    ]
+    adoption = adoption_of(project)
+    if adoption and adoption.id not in on_base:
+        before = project.features_at(base)
+        done = {feature.id for feature in before.features if feature.state == "passing"} if before else set()
+        if early := [feature_id for feature_id in adoption.body["entries"] if feature_id not in done]:
+            problems.append(
+                Problem(
+                    f"the adoption record names {', '.join(early[:10])}, not yet done on the base",
+                    "Adoption excuses only what was marked done before the gate came.",
+                    "Set those entries back, delete the record, run `gate init` again, and claim them.",
+                    f"{LEDGER}/{adoption.id}.json",
+                )
+            )
+    return problems
+
+
+def _ledger_problems(project: Project) -> list[Problem]:
+    ledger = project.ledger
+    problems = [
+        Problem(
+            "this record was edited, or was not written by the gate",
+            _WHY_IMMUTABLE,
+            "Restore it from git history, or delete it if the gate never wrote it.",
+            f"{LEDGER}/{record_id}.json",
+        )
+        for record_id in ledger.ids
+        if ledger.get(record_id) is None
+    ]
+    return problems + [
+        Problem(
+            "this is a second adoption record",
+            "A repository adopts the gate once, or any entry could be passed off as legacy.",
+            "Delete it, and prove its entries with `gate done`.",
+            f"{LEDGER}/{record.id}.json",
+        )
+        for record in list(ledger.records("adoption"))[1:]
+    ]
