@@ -17,13 +17,14 @@ from gate.workspace.site import Site
 class Readiness:
     """Asks an app whether it is ready, and remembers its last answer for the message."""
 
-    def __init__(self, path: str | None, port: int, hosts: tuple[str, ...]) -> None:
+    def __init__(self, path: str | None, port: int, hosts: tuple[str, ...], *, proxied: bool = False) -> None:
         # A whole URL is taken for its path: the gate knows the host and the port.
         if path and "://" in path:
             path = path.partition("://")[2].partition("/")[2] or "/"
         self._path = "/" + path.lstrip("/") if path else None
         self._port = port
         self._hosts = hosts
+        self._proxied = proxied
         self.host: str | None = None
         self._last = "nothing listens on its port"
 
@@ -39,7 +40,7 @@ class Readiness:
 
     def _answers(self, host: str) -> bool:
         if self._path is None:
-            return listening(host, self._port)
+            return listening(host, self._port, proxied=self._proxied)
         status, _ = request("GET", f"http://{url_host(host)}:{self._port}{self._path}", timeout=10)
         if status:
             self._last = f"{self._path} answers {status}"

@@ -40,11 +40,13 @@ def wait_until(ready: Callable[[], object], seconds: float) -> bool:
     return True
 
 
-def listening(host: str, port: int) -> bool:
-    """Docker's proxy accepts for a container that is not listening yet, then hangs up at once."""
+def listening(host: str, port: int, *, proxied: bool = False) -> bool:
+    """Docker's proxy accepts for a container that is not listening yet, and then hangs up."""
     try:
         with socket.create_connection((host, port), timeout=2) as connection:
-            connection.settimeout(0.05)
+            if not proxied:
+                return True
+            connection.settimeout(0.25)
             try:
                 return connection.recv(1) != b""
             except TimeoutError:

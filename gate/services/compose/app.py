@@ -101,11 +101,17 @@ class ContainerApps:
 
     def _connect(self, app: Service, name: str, share: object, log: Path) -> None:
         project, own = self._project, self._ports[app.name]
-        state = project.state(name)
+        state, ready = project.state(name), app.options.get("ready")
         failure: str | None = "exited before it was ready"
         if state and own[0] in state.ports:
-            readiness = Readiness(app.options.get("ready"), state.ports[own[0]], (project.engine.host,))
-            failure = readiness.wait(lambda: project.running(name), app.options.get("timeout", START_SECONDS))
+            seconds = app.options.get("timeout", START_SECONDS)
+            readiness = Readiness(ready, state.ports[own[0]], (project.engine.host,), proxied=True)
+            failure = readiness.wait(lambda: project.running(name), seconds)
+            if not failure and not ready:
+                try:
+                    project.wait_for_health(name, seconds)
+                except BrokenEnvironment:
+                    failure = "did not pass its health check"
         if failure or not state:
             self._stop(name, log)
             raise app_failed(f"the app {app.name} {failure}", log, f"Make it serve on 0.0.0.0:{own[0]}.")

@@ -126,7 +126,7 @@ class _Start:
             )
             self.backend.notes += notes
         else:
-            self._await_health(name, seconds)
+            self.project.wait_for_health(name, seconds)
             if service:
                 self.backend.servers[name] = self._other(service, seconds)
         self.project.watch(name)
@@ -147,17 +147,6 @@ class _Start:
             raise self.project.failure(name, failure)
         return server
 
-    def _await_health(self, name: str, seconds: float) -> None:
-        def health() -> str | None:
-            return state.health if (state := self.project.state(name)) else None
-
-        if health():
-            self.project.wait(name, lambda: health() != "starting", seconds, "passing health check")
-            if health() == "unhealthy":
-                raise self.project.failure(name, "its health check fails")
-        elif (state := self.project.state(name)) and state.exit_code:
-            raise self.project.failure(name, "it exited")
-
     def _other(self, service: Service, seconds: float) -> Server:
         name, host = service.name, self.project.engine.host
         uses_main = any("{port}" in str(template) for template in service.env.values())
@@ -165,7 +154,10 @@ class _Start:
         published = self.project.ports(name, own) if own else {}
         for port in own:
             self.project.wait(
-                name, partial(listening, host, published[port]), seconds, f"answer on port {port}"
+                name,
+                partial(listening, host, published[port], proxied=True),
+                seconds,
+                f"answer on port {port}",
             )
         blind_spot = "the app's container reaches it directly" if self.plan.apps else ""
         return Relayed(name, {port: (host, published[port]) for port in own}, blind_spot)

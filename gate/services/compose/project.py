@@ -58,9 +58,21 @@ class Project:
         return state.ports
 
     def wait(self, name: str, ready: Callable[[], object], seconds: float, waiting_for: str) -> None:
-        wait_until(lambda: not self.running(name) or ready(), seconds)
-        if not self.running(name) or not ready():
+        if not wait_until(lambda: not self.running(name) or ready(), seconds) or not self.running(name):
             raise self.failure(name, f"no {waiting_for} within {seconds:g} s")
+
+    def wait_for_health(self, name: str, seconds: float) -> None:
+        """With no health check there is nothing to wait for."""
+
+        def health() -> str | None:
+            return state.health if (state := self.state(name)) else None
+
+        if health():
+            self.wait(name, lambda: health() != "starting", seconds, "passing health check")
+            if health() == "unhealthy":
+                raise self.failure(name, "its health check fails")
+        elif (state := self.state(name)) and state.exit_code:
+            raise self.failure(name, "it exited")
 
     def wait_for_exit(self, name: str, seconds: float) -> None:
         wait_until(lambda: not self.running(name), seconds)

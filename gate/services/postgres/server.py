@@ -175,7 +175,11 @@ class Postgres:
         return None
 
     def _connect(self) -> psycopg.Connection[Any]:
-        parameters: dict[str, Any] = {"connect_timeout": 10, **self.login.parameters}
+        parameters: dict[str, Any] = {
+            "connect_timeout": 10,
+            **self.login.parameters,
+            "client_encoding": "UTF8",
+        }
         return psycopg.connect(autocommit=True, **parameters)
 
 

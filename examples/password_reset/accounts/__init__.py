@@ -1,0 +1,1 @@
+"""A small site with accounts: sign up, log in, and reset a forgotten password."""

@@ -1,0 +1,227 @@
+"""Compose files as people write them, on a real engine."""
+
+import json
+import os
+from contextlib import closing
+
+import pytest
+
+from gate.model.config import Service
+from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.services.compose import engine, leftovers
+from gate.services.interface import AppFailed
+from gate.workspace.scratch import Run, new_run
+from gate.workspace.site import Site
+from tests.support.services import (
+    COMPOSE_FILE,
+    DB,
+    MAIL,
+    MAILPIT_IMAGE,
+    PASSWORD,
+    POSTGRES_IMAGE,
+    docker,
+    docker_objects,
+    fetch,
+    need_backend,
+    query,
+    site_at,
+    stack_of,
+)
+
+
+@pytest.fixture(autouse=True)
+def _engine():
+    need_backend("compose")
+
+
+def compose_stack(text, *services, **options):
+    return stack_of(*services, backend="compose", files={"compose.yaml": text}, **options)
+
+
+def shell(script):
+    return f"image: {POSTGRES_IMAGE}\n    entrypoint: {json.dumps(['sh', '-c', script])}"
+
+
+def test_slow_init_scripts_and_one_shot_services_finish_first_and_a_bare_up_changes_nothing():
+    # As the official image does: first a server that answers on its socket alone.
+    slow_start = (
+        "initdb -N -A trust -U postgres /tmp/d; echo 'host all all all trust' >> /tmp/d/pg_hba.conf;"
+        "postgres -D /tmp/d -h '' -p 6543 & until pg_isready -p 6543; do sleep 0.1; done; sleep 1;"
+        "psql -p 6543 -c 'CREATE TABLE made (by text)'; kill $$!; wait; exec postgres -D /tmp/d -h '*'"
+    )
+    text = f"""
+services:
+  db:
+    {shell(slow_start)}
+    user: postgres
+    container_name: shop-database
+    environment: {{PGPORT: 6543}}
+  seed:
+    {shell("psql -h shop-database -p 6543 -U postgres -c 'INSERT INTO made VALUES (current_user)'")}
+    depends_on: [db]
+  unrelated:
+    image: not/to-be-pulled
+    ports: ["80:80"]
+"""
+    with compose_stack(text, DB) as stack, stack.world() as world:
+        assert query(world.env, "SELECT * FROM made") == [("postgres",)]
+        env = os.environ | world.env
+        before = docker("compose", "ps", "--quiet", env=env)
+        docker("compose", "up", "--detach", "--wait", env=env)
+        assert docker("compose", "ps", "--quiet", env=env) == before != ""
+        stack.ensure_alive()
+    assert docker_objects(world.env["COMPOSE_PROJECT_NAME"]) == []
+
+
+def test_another_service_is_reached_through_templates_and_its_connections_are_counted():
+    text = f"""
+services:
+  web:
+    image: {MAILPIT_IMAGE}
+    profiles: [optional]
+    healthcheck: {{test: [CMD, /mailpit, readyz], interval: 5m}}
+"""
+    web = Service("web", "other", {"WEB_URL": "http://{host}:{port:8025}/readyz"}, {})
+    with compose_stack(text, web) as stack, stack.world() as busy, stack.world() as idle:
+        fetch(idle.env["WEB_URL"])
+        busy.start_counting()
+        idle.start_counting()
+        fetch(busy.env["WEB_URL"])
+        assert [world.usage(["web"])[0].summary for world in (busy, idle)] == [
+            "1 connection",
+            "0 connections",
+        ]
+        docker("compose", "kill", "web", env=os.environ | busy.env)
+        with pytest.raises(BrokenEnvironment, match=r"web stopped working.*exited with code 137"):
+            stack.ensure_alive()
+
+
+def test_containers_write_to_copies_of_a_working_trees_files(repo):
+    script = (
+        "read a </conf/a; test $$a = committed; test ! -e /state/old; echo new >/conf/a; echo new >/state/new"
+    )
+    text = f"""
+services:
+  setup:
+    {shell("set -e; " + script)}
+    user: "0"
+    volumes: ["./conf:/conf", "./state:/state", "./absent:/absent"]
+"""
+    repo.commit({"compose.yaml": text, "conf/a": "committed\n", "state/old": "mine", ".gitignore": "state/"})
+    with stack_of(Service("setup", "other", {}, {}), backend="compose", site=site_at(repo.root)):
+        pass
+    assert (repo.git("status", "--short"), os.listdir(repo.root / "state")) == ("", ["old"])  # noqa: PTH208
+    assert not (repo.root / "absent").exists()
+
+
+def test_the_file_is_found_above_the_project_and_only_the_ignored_env_file_is_brought_along(tmp_path):
+    for tree in ("mine", "checkout"):
+        (tmp_path / tree / "api").mkdir(parents=True)
+        (tmp_path / tree / "docker-compose.yml").write_text('services: {mail: {image: "${IMAGE:?}"}}')
+    (tmp_path / "mine/.env").write_text(f"IMAGE={MAILPIT_IMAGE}")
+    (tmp_path / "mine/docker-compose.override.yml").write_text("services: {mail: {image: not/used}}")
+    site = Site(tmp_path / "checkout", tmp_path / "checkout/api", os.environ.copy())
+    with stack_of(MAIL, backend="auto", site=site, origin=tmp_path / "mine/api") as stack:
+        assert stack.backend == "compose"
+        assert ["uncommitted .env" in stack.notes[0], "override.yml is not committed" in stack.notes[1]] == [
+            1,
+            1,
+        ]
+
+
+def test_a_service_that_will_not_start_shows_its_log_without_the_password():
+    override = f"services:\n  db:\n    {shell('echo no room for $$POSTGRES_PASSWORD; exit 7')}"
+    files = {"compose.yaml": COMPOSE_FILE, "compose.override.yaml": override}
+    with pytest.raises(BrokenEnvironment) as raised, stack_of(DB, backend="compose", files=files):
+        pass
+    problem = raised.value.problem
+    assert problem.error == "the service db would not start: its container exited with code 7"
+    assert (problem.tail, PASSWORD in str(problem)) == ("no room for ***", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "error", "message"),
+    [
+        (
+            "{services: {db: {image: x, volumes: ['data:/d']}}, volumes: {data: {external: true}}}",
+            BrokenEnvironment,
+            "db cannot be isolated: it uses the external volume data",
+        ),
+        ("services: {db: {image: x, network_mode: host}}", BrokenEnvironment, "network_mode: host"),
+        ("services: {postgres: {image: x}}", BadRequest, r"db is not in compose.yaml \(it has: postgres\)"),
+        ("services: {db: {imag: x}}", BadRequest, "Compose cannot read this file"),
+    ],
+)
+def test_refusals(text, error, message):
+    with pytest.raises(error, match=message), compose_stack(text, DB):
+        pass
+
+
+def test_an_app_is_built_from_each_tree_it_is_given_and_wired_to_the_world(tmp_path):
+    # Any program that listens will do, and this image has one.
+    serve = "initdb -N -A trust /tmp/d >/dev/null && exec postgres -D /tmp/d -h '*' -p 8000"
+    for tree, script in {
+        "head": f'psql "$STORE" -c "CREATE TABLE head ()" && {serve}',
+        "base": "echo base cannot serve; exit 1",
+    }.items():
+        (tmp_path / tree).mkdir()
+        (tmp_path / tree / "start").write_text(script)
+        (tmp_path / tree / "Dockerfile").write_text(
+            f'FROM {POSTGRES_IMAGE}\nCOPY start /app\nUSER postgres\nENTRYPOINT ["sh", "/app"]'
+        )
+    (tmp_path / "head/compose.yaml").write_text(f"""
+services:
+  db: {{image: {POSTGRES_IMAGE}, environment: {{POSTGRES_PASSWORD: secret}}}}
+  web:
+    build: .
+    image: gate-test-developers-image
+    ports: ["8000:8000"]
+    environment: {{STORE: "postgresql://postgres:secret@db/postgres"}}
+    depends_on: [db]
+""")
+    head, log = site_at(tmp_path / "head"), tmp_path / "log"
+    with stack_of(DB, Service("web", "app", {}, {}), backend="compose", site=head) as stack:
+        with stack.world() as world:
+            with world.app(head, log) as app:
+                world.start_counting()
+                through_app = {"DATABASE_URL": app["APP_URL"].replace("http://", "postgresql://postgres@")}
+                with pytest.raises(Exception, match="no pg_hba.conf entry"):
+                    query(through_app, "SELECT 1")
+            assert [used.used for used in world.usage(["db", "web"])] == [False, True]
+            assert query(world.env, "SELECT count(*) FROM head") == [(0,)]
+            assert "CREATE TABLE" in log.read_text()
+        with (
+            stack.world() as world,
+            pytest.raises(AppFailed) as raised,
+            world.app(site_at(tmp_path / "base"), log),
+        ):
+            pass
+    problem = raised.value.problem
+    assert (problem.error, problem.tail) == ("the app web exited before it was ready", "base cannot serve")
+    assert docker("images", "--quiet", "gate-test-developers-image") == ""
+    assert docker_objects(world.env["COMPOSE_PROJECT_NAME"]) == []
+
+
+def test_a_dead_run_whose_folder_is_gone_is_swept_by_its_labels(tmp_path):
+    with new_run() as live, closing(engine.connect()) as client:
+        dead = Run(os.urandom(6).hex(), tmp_path / "gone")
+        for run in (live, dead):
+            labels = leftovers.labels_of(run) | {engine.PROJECT_LABEL: leftovers.project_name(run)}
+            client.api.create_volume(labels=labels)
+        leftovers.sweep(client)
+        assert [len(docker_objects(leftovers.project_name(run))) for run in (live, dead)] == [1, 0]
+        leftovers.remove(client, live)
+
+
+def test_the_engine_is_that_of_the_current_context(tmp_path, monkeypatch):
+    endpoint = docker("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
+    monkeypatch.delenv("DOCKER_HOST", raising=False)
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    for name, host in {"real": endpoint, "stopped": f"unix://{tmp_path}/none.sock"}.items():
+        docker("context", "create", name, "--docker", f"host={host}")
+    docker("context", "use", "real")
+    with closing(engine.connect()) as client:
+        assert client.api.info()["ID"] == docker("info", "--format", "{{.ID}}")
+    docker("context", "use", "stopped")
+    with pytest.raises(BrokenEnvironment, match="no Docker engine answers"):
+        engine.connect()
