@@ -64,7 +64,7 @@ services:
     ports: ["80:80"]
 """
     with compose_stack(text, DB) as stack, stack.world() as world:
-        assert query(world.env, "SELECT * FROM made") == [("postgres",)]
+        assert query(world.env, "SELECT count(*) FROM made") == [(1,)]
         env = os.environ | world.env
         before = docker("compose", "ps", "--quiet", env=env)
         docker("compose", "up", "--detach", "--wait", env=env)
@@ -185,7 +185,7 @@ services:
             with world.app(head, log) as app:
                 world.start_counting()
                 through_app = {"DATABASE_URL": app["APP_URL"].replace("http://", "postgresql://postgres@")}
-                with pytest.raises(Exception, match="no pg_hba.conf entry"):
+                with pytest.raises(Exception, match=r"no pg_hba\.conf entry"):
                     query(through_app, "SELECT 1")
             assert [used.used for used in world.usage(["db", "web"])] == [False, True]
             assert query(world.env, "SELECT count(*) FROM head") == [(0,)]

@@ -1,0 +1,168 @@
+"""Choosing a backend, and what is particular to the native, SQLite and external ones."""
+
+import os
+import sqlite3
+import stat
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from gate.model.config import App, Service
+from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.services.interface import AppFailed
+from gate.services.net import free_port, listening, wait_until
+from tests.support.project import ROOT
+from tests.support.services import DB, MAIL, fetch, need_backend, query, site_at, stack_of
+
+ON_SQLITE = DB._replace(options={"fallback": "sqlite"})
+
+
+@pytest.fixture
+def bare_machine(monkeypatch, tmp_path):
+    monkeypatch.setenv("GATE_POSTGRES_BIN", str(tmp_path))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("services", "backend", "env", "error", "message"),
+    [
+        ([DB], "auto", {}, BrokenEnvironment, r"db needs PostgreSQL.*no Docker engine answers"),
+        ([Service("cache", "other", {}, {})], "native", {}, BrokenEnvironment, "cache needs Compose"),
+        ([DB], "native", {"GATE_BACKEND": "compose"}, BrokenEnvironment, "Compose is not installed"),
+        ([DB], "auto", {"GATE_BACKEND": "podman"}, BadRequest, "GATE_BACKEND is 'podman'"),
+        ([DB], "external", {"DATABASE_URL": ""}, BrokenEnvironment, "DATABASE_URL is not set"),
+    ],
+)
+def test_nothing_is_swapped_in_silence(bare_machine, services, backend, env, error, message):
+    files = {"compose.yaml": "services: {db: {image: postgres}}"}
+    with pytest.raises(error, match=message), stack_of(*services, backend=backend, env=env, files=files):
+        pass
+
+
+def test_compose_v1_is_refused(bare_machine, tmp_path):
+    (tmp_path / "docker-compose").write_text('#!/bin/sh\n[ "$1" != version ] || echo 1.29.2\n')
+    (tmp_path / "docker-compose").chmod(0o755)
+    with pytest.raises(BrokenEnvironment, match=r"Compose v1 \(1.29.2\)"), stack_of(DB, backend="compose"):
+        pass
+
+
+def test_the_sqlite_fallback_says_so_and_sees_writes(bare_machine):
+    def run(world, statement):
+        with (
+            closing(sqlite3.connect(world.env["DATABASE_URL"].removeprefix("sqlite:///"))) as database,
+            database,
+        ):
+            return database.execute(statement).fetchall()
+
+    with stack_of(ON_SQLITE, MAIL, backend="auto") as stack:
+        assert (stack.backend, "db runs on SQLite, not PostgreSQL" in stack.notes[0]) == ("sqlite", True)
+        with stack.world() as world:
+            run(world, "CREATE TABLE orders (id)")
+            snapshot = world.snapshot()
+        with stack.world(snapshot) as writer, stack.world(snapshot) as reader:
+            run(writer, "INSERT INTO orders VALUES (1)")
+            assert run(reader, "SELECT * FROM orders") == []
+            assert writer.usage(["db"])[0].summary == "1 transaction"
+            assert reader.usage(["db"])[0].used is None
+
+
+def test_native_postgres_ignores_the_developers_settings_and_reports_its_death(monkeypatch, tmp_path):
+    need_backend("native")
+    # As root, the server's user cannot enter this folder.
+    tmp_path.chmod(stat.S_IRWXU)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    for name, value in {
+        "PGSERVICE": "mine",
+        "PGSSLMODE": "require",
+        "PGDATA": str(tmp_path / "mine"),
+    }.items():
+        monkeypatch.setenv(name, value)
+    with stack_of(ON_SQLITE, backend="native") as stack, stack.world() as world:
+        assert query(world.env, "SELECT current_setting('listen_addresses'), lower('É')") == [
+            ("127.0.0.1", "é")
+        ]
+        data = Path(query(world.env, "SHOW data_directory")[0][0])
+        os.kill(int((data / "postmaster.pid").read_text().split()[0]), 3)
+        assert wait_until(lambda: not (data / "postmaster.pid").exists(), 30)
+        with pytest.raises(BrokenEnvironment, match="db stopped working during the run"):
+            world.usage(["db"])
+    assert (stack.backend, data.exists(), os.environ["PGSERVICE"]) == ("native", False, "mine")
+
+
+def test_an_external_server_gets_only_scratch_databases_even_from_a_role_that_is_no_superuser():
+    need_backend("native")
+    with stack_of(DB, backend="native") as outer, outer.world() as theirs:
+        query(theirs.env, "CREATE TABLE precious AS SELECT 1", "CREATE ROLE ci LOGIN PASSWORD 'c@i'")
+        url = f"postgresql://ci:c%40i@127.0.0.1:{theirs.env['PGPORT']}/{theirs.env['PGDATABASE']}"
+        before = query(theirs.env, "SELECT datname FROM pg_database")
+        with stack_of(DB, backend="external", env={"DATABASE_URL": url}) as stack:
+            with pytest.raises(BrokenEnvironment, match="permission denied") as raised, stack.world():
+                pass
+            query(theirs.env, raised.value.problem.fix.partition(": ")[2])
+            with stack.world() as world:
+                assert query(world.env, "SELECT to_regclass('precious')") == [(None,)]
+                assert world.usage(["db"])[0].used
+                world.snapshot()
+        assert stack.secrets == {"c@i", "c%40i"}
+        assert query(theirs.env, "SELECT datname FROM pg_database") == before
+        assert query(theirs.env, "SELECT * FROM precious") == [(1,)]
+
+
+def test_an_external_server_that_does_not_answer_is_a_broken_environment():
+    env = {"DATABASE_URL": f"postgresql://u:hunter2@127.0.0.1:{free_port()}/d"}
+    impatient = DB._replace(options={"timeout": 0.1})
+    with (
+        pytest.raises(BrokenEnvironment, match="Connection refused"),
+        stack_of(impatient, backend="external", env=env),
+    ):
+        pass
+
+
+SERVE = f"{sys.executable} -m http.server --bind 127.0.0.1 {{port}}"
+
+
+def test_an_app_needs_no_services_and_is_stopped_afterwards(tmp_path):
+    (tmp_path / "page").write_text("from this tree")
+    with stack_of(backend="auto", app=App(SERVE)) as stack, stack.world() as world:
+        with world.app(site_at(tmp_path), tmp_path / "log") as app:
+            assert fetch(f"{app['APP_URL']}/page") == b"from this tree"
+        assert not listening("127.0.0.1", int(app["APP_URL"].rpartition(":")[2]))
+    assert "GET /page" in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("app", "error", "tail"),
+    [
+        (App("echo no such module; exit 1", "/"), "the app exited before it was ready", "no such module"),
+        (
+            App("echo thinking; sleep 60", "/", 0.3),
+            "not ready after 0.3 s: nothing listens on its port",
+            "thinking",
+        ),
+    ],
+)
+def test_an_app_that_does_not_come_up_fails_with_its_log(tmp_path, app, error, tail):
+    with (
+        stack_of(backend="auto", app=app) as stack,
+        stack.world() as world,
+        pytest.raises(AppFailed, match=error) as raised,
+        world.app(site_at(tmp_path), tmp_path / "log"),
+    ):
+        pass
+    assert raised.value.problem.tail == tail
+
+
+def test_a_project_without_services_imports_none_of_their_libraries():
+    script = """
+import sys, pathlib
+from gate.model.config import Config
+from gate.services.lifecycle import open_stack
+with open_stack(Config(), None, None, origin=None) as stack, stack.world():
+    print(stack.backend, *{"docker", "sh", "psycopg", "aiosmtpd", "http.client"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "none\n"
