@@ -28,6 +28,12 @@ GUARDS: tuple[Guard, ...] = (
     # The services.
 
     # The text of the change.
+    Guard("secrets", compares=True),
+    Guard("progress"),
+    Guard("env-example", compares=True),
+    Guard("stubs", compares=True),
+    Guard("unwired", compares=True, default="warn"),
+    Guard("project-rules"),
 
     # The old bar.
 

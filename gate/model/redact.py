@@ -6,6 +6,7 @@ from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
 from gate.model.errors import Problem
+from gate.model.secrets import redact
 
 MASK = "***"
 
@@ -35,6 +36,7 @@ class Redactor:
     def text(self, text: str) -> str:
         if not text:
             return text
+        text = redact(text, MASK)
         for path, name in self._paths:
             text = path.sub(name, text)
         if self._secrets:

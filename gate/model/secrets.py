@@ -26,9 +26,7 @@ _PROVIDERS = {
     "a Vault token": r"hv[sb]\.[\w-]{90,}",
     "an age key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
 }
-# After `\n` in a string literal a token follows a letter, and is no part of a longer word all the same.
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
-_CERTAIN = {kind: f"{_WORD_START}({pattern})" for kind, pattern in _PROVIDERS.items()} | {
+_CERTAIN = {kind: f"({pattern})" for kind, pattern in _PROVIDERS.items()} | {
     "an AWS secret key": r"(?i:aws_?secret_?(?:access_?)?key)\W{1,6}([A-Za-z0-9/+]{40})(?![\w/+])",
     "an Azure storage key": r"AccountKey=([A-Za-z0-9/+]{86}==)",
 }
@@ -46,6 +44,10 @@ _PLACEHOLDER = re.compile(
     # From the documentation of GitHub, Stripe, jwt.io and Azurite.
     r"|16C7e42F292c6912|4eC39HqLyjWDarjt|SflKxwRJSMeKKF2Q|Eby8vdM02xNOcqFl"
 )
+# After `\n` in a string literal a token follows a letter, and is no part of a longer word all the same.
+_INSIDE_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nt])")
+# Most text holds no run long enough to be a credential, and is spared the patterns.
+_LONG_RUN = re.compile(r"[^\s\"']{12}")
 _MADE_UP = re.compile(r"FAKE|[Ff]ake|DUMMY|[Dd]ummy")
 _KEY_HEADER = re.compile(r"-----BEGIN (?:[A-Z0-9]+ )*PRIVATE KEY(?: BLOCK)?-----")
 # What may stand between the header and the key: quotes, escapes, comment marks, armour headers.
@@ -66,12 +68,16 @@ class Secret:
 
 
 def find_secrets(text: str) -> list[Secret]:
+    if not _LONG_RUN.search(text):
+        return []
     found = list(_private_keys(text))
     for patterns in (_CERTAIN, _SUSPECT):
         for kind, pattern in patterns.items():
             for match in re.finditer(pattern, text, re.MULTILINE):
                 (start, end), value = match.span(1), match[1]
-                if _PLACEHOLDER.search(value) or any(start < s.end and s.start < end for s in found):
+                if _PLACEHOLDER.search(value) or _INSIDE_WORD.match(text, start):
+                    continue
+                if any(start < other.end and other.start < end for other in found):
                     continue
                 found.append(
                     Secret(kind, patterns is _CERTAIN and not _MADE_UP.search(value), start, end, value)
@@ -79,9 +85,9 @@ def find_secrets(text: str) -> list[Secret]:
     return sorted(found, key=lambda secret: secret.start)
 
 
-def redact(text: str) -> str:
+def redact(text: str, mask: str = "***") -> str:
     for secret in reversed(find_secrets(text)):
-        text = f"{text[: secret.start]}[redacted]{text[secret.end :]}"
+        text = f"{text[: secret.start]}{mask}{text[secret.end :]}"
     return text
 
 

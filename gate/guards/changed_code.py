@@ -1,0 +1,67 @@
+"""The change as the syntax-based guards see it: the project's own code, before and after."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gate.guards.case import Case, note
+from gate.model.results import Finding
+from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
+from gate.workspace.sources import MAX_SOURCE_BYTES, read_sources
+
+if TYPE_CHECKING:
+    from gate.syntax.definitions import Definition
+
+_FILES_NAMED = 5
+
+
+class ChangedCode:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self.before: dict[str, str] = {}
+        """A renamed file is here under its new path."""
+        self.after: dict[str, str] = {}
+        self._unread: list[str] = []
+        for change in case.diff.changes:
+            path = change.path
+            if not is_code(path) or is_vendored(path):
+                continue
+            old, new = case.diff.old_text(change), case.diff.new_text(change)
+            if old is not None and language_of(path) and len(old) <= MAX_SOURCE_BYTES:
+                self.before[path] = old
+            if change.status == "D" or not path.startswith(case.project.prefix):
+                continue
+            if new is not None and language_of(path) and len(new) <= MAX_SOURCE_BYTES:
+                self.after[path] = new
+            elif new != old and not is_test_path(path):
+                self._unread.append(path)
+
+    @cached_property
+    def lineage(self) -> "dict[Definition, Definition | None]":
+        """Outside tests: each definition in a changed file, with its earlier self if it has one."""
+        from gate.syntax.changes import lineage
+
+        return {found: old for found, old in lineage(self.before, self.after).items() if not found.test}
+
+    @cached_property
+    def repository(self) -> dict[str, str]:
+        """Every file of HEAD that could refer to code."""
+        from gate.syntax.usages import may_refer
+
+        return read_sources(self._case.git, self._case.head, may_refer) | self.after
+
+    def unread(self) -> Iterator[Finding]:
+        if paths := self._unread:
+            more = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
+            yield note(
+                f"did not look at {', '.join(paths[:_FILES_NAMED])}{more}: "
+                "only Python, JavaScript, TypeScript, Go, Rust and Java are read, up to 1 MB a file"
+            )
+
+
+def changed_code(case: Case) -> ChangedCode:
+    key = f"changed code since {case.base}"
+    if key not in case.shared:
+        case.shared[key] = ChangedCode(case)
+    code: ChangedCode = case.shared[key]
+    return code

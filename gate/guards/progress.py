@@ -1,0 +1,61 @@
+"""Where the project keeps a `PROGRESS.md`, it must mention the feature."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from gate.guards.case import Case, note
+from gate.model.errors import Problem
+from gate.model.feature import Feature
+from gate.model.results import Finding
+
+NAME = "PROGRESS.md"
+
+_WHY = f"Whoever works here next learns from {NAME} what was done."
+# A shorter behaviour, such as "works", turns up in any text.
+_TELLING_WORDS = 3
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    path, file = case.project.prefix + NAME, case.lab.site.project / NAME
+    if not file.is_file():
+        if case.comparable and case.git.read(case.base, path) is not None:
+            fix = f"If that was not meant: git checkout {case.base[:12]} -- {NAME}"
+            yield Finding("warn", Problem("was removed, so it mentions no feature", _WHY, fix, path))
+        return
+    if case.command == "verify" and case.baseline is None:
+        yield note(f"with no baseline there is no telling which features {NAME} should mention")
+        return
+    text = file.read_text(errors="replace")
+    for result in case.results:
+        feature = result.feature
+        if not _merged_before(case, feature) and not mentions(text, feature, case.project.features.by_id):
+            fix = f"Add a line that names {feature.id} and says what was done, and commit it."
+            yield Finding("block", Problem(f"does not mention {feature.id}", _WHY, fix, path), feature.id)
+
+
+def mentions(text: str, feature: Feature, all_ids: Iterable[str]) -> bool:
+    """By its id as a whole word, or by the words of its behaviour."""
+    behavior = _words(feature.contract.behavior)
+    if len(behavior.split()) >= _TELLING_WORDS and f" {behavior} " in f" {_words(text)} ":
+        return True
+    own = _whole(feature.id)
+    for other in all_ids:
+        if len(other) > len(feature.id) and own.search(other):
+            text = _whole(other).sub(" ", text)
+    return bool(own.search(text))
+
+
+def _whole(id: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])(?<!\d[.-](?=\d)){re.escape(id)}(?![^\W_]|[.-]\d)", re.IGNORECASE)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def _merged_before(case: Case, feature: Feature) -> bool:
+    """Old entries may be pruned from the notes, and a merge asks nothing of features done before the gate."""
+    if case.command != "verify":
+        return False
+    before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
+    return feature.proof is None or (before is not None and before.state == "passing")

@@ -1,0 +1,110 @@
+"""Code that only stands in for work: not-implemented bodies block; empty ones, TODOs and suppressions warn."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gate.guards.case import Case
+from gate.guards.changed_code import ChangedCode, changed_code
+from gate.model.digest import digest_of
+from gate.model.errors import Problem
+from gate.model.results import Finding
+
+if TYPE_CHECKING:
+    from gate.syntax.definitions import Definition
+
+_WHY = "Tests that never reach a stub pass, and the feature is still not there."
+_TODO = re.compile(r"\b(TODO|FIXME|XXX|HACK)\b|^\W*(todo|fixme)\s*:")
+_SUPPRESSION = re.compile(
+    r"\bnoqa\b|\b(type|pyright|ty|mypy):\s*ignore|\bpylint:\s*(disable|skip-file)|\bnosec\b|\bnolint\b"
+    r"|\b(eslint|tslint|oxlint)[-:]disable|\b(biome|deno-lint)-ignore|@ts-(ignore|nocheck|expect-error)"
+    r"|\blint:ignore|\bNOSONAR\b|\bNOPMD\b",
+    re.IGNORECASE,
+)
+_SUPPRESSING_CODE = re.compile(r"^\s*(#!?\[allow\(|@SuppressWarnings\b).*", re.MULTILINE)
+_MARKS = {
+    "TODO": ("A TODO names work that was left undone.", "Do it now, or make it an entry of the list."),
+    "suppression": (
+        "It makes the check pass by not checking.",
+        "Mend what the linter or type checker reports.",
+    ),
+}
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    code = changed_code(case)
+    yield from code.unread()
+    if not code.after:
+        return
+    for found, earlier in code.lineage.items():
+        unchanged = earlier is not None and earlier.is_stub and found.body in (earlier.body, "empty")
+        if found.is_stub and not unchanged and not _needs_no_body(found, code):
+            yield _stub(found, earlier)
+    yield from _new_marks(code)
+
+
+def _stub(found: "Definition", earlier: "Definition | None") -> Finding:
+    name = found.qualified_name
+    if found.body == "empty":
+        fix = "Write it or remove it. If it is meant to do nothing, nothing needs doing."
+        return Finding("warn", Problem(f"{name} has an empty body", _WHY, fix, found.path, found.line))
+    error = f"{name} {'now ' * (earlier is not None)}only raises not-implemented"
+    fix = "Write it or remove it. If subclasses are to supply it, declare it abstract."
+    problem = Problem(error, _WHY, fix, found.path, found.line)
+    # Retiring an old function may be meant, and so may an optional method of an abstract class.
+    if earlier is not None or {"ABC", "ABCMeta"} & set(found.bases):
+        return Finding("warn", problem)
+    return Finding("block", problem, digest=digest_of(["stubs", found.path, name]))
+
+
+def _needs_no_body(found: "Definition", code: ChangedCode) -> bool:
+    """A constructor, a command group, or a method that is abstract in all but name."""
+    from gate.syntax.definitions import decorator_name, definitions
+    from gate.syntax.usages import Sources
+
+    is_group = any(decorator_name(mark) in ("group", "callback") for mark in found.decorators)
+    if found.name in ("constructor", found.parent) or (found.body == "empty" and is_group):
+        return found.body == "empty" or found.name == found.parent
+    if found.kind != "method" or found.parent is None:
+        return False
+    return any(
+        method.parent == subclass.name
+        and method.name == found.name
+        and not method.is_stub
+        and not method.test
+        for subclass in Sources(code.repository).subclasses(found.parent)
+        for method in definitions(subclass.path, code.repository[subclass.path])
+    )
+
+
+def _new_marks(code: ChangedCode) -> Iterator[Finding]:
+    """Those beyond what their own file had, and beyond what other files lost."""
+    before = Counter((path, mark) for path, text in code.before.items() for mark, _ in _marks(path, text))
+    gained = []
+    for path, text in code.after.items():
+        old_lines = set(code.before.get(path, "").split("\n"))
+        lines = text.split("\n")
+        for mark, line in sorted(_marks(path, text), key=lambda item: lines[item[1] - 1] not in old_lines):
+            before[path, mark] -= 1
+            if before[path, mark] < 0:
+                gained.append((path, line, mark))
+    lost = Counter(mark for _, mark in before.elements())
+    for path, line, mark in gained:
+        lost[mark] -= 1
+        if lost[mark] < 0:
+            kind, wording = mark
+            yield Finding("warn", Problem(f"new {kind}: {wording}", *_MARKS[kind], path, line))
+
+
+def _marks(path: str, text: str) -> Iterator[tuple[tuple[str, str], int]]:
+    from gate.syntax.comments import comments
+
+    for comment in comments(path, text):
+        for line, wording in enumerate(comment.text.split("\n"), comment.line):
+            if _TODO.search(wording):
+                yield ("TODO", wording.strip()), line
+            elif not comment.docstring and _SUPPRESSION.search(wording):
+                yield ("suppression", wording.strip()), line
+    for found in _SUPPRESSING_CODE.finditer(text) if path.endswith((".rs", ".java")) else ():
+        yield ("suppression", found[0].strip()), text.count("\n", 0, found.end()) + 1
