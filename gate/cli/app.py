@@ -13,6 +13,7 @@ from gate.model.errors import BadRequest
 # In the order of `--help`. Each is `command` in the module of that name under `commands/`.
 COMMANDS = (
     # Setting up.
+    "init",
 
     # The daily round.
     "status",

@@ -1,5 +1,6 @@
 """Finding the list, and the project that it belongs to, from any folder."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from gate.model.config import CONFIG_NAME, Config
@@ -54,6 +55,17 @@ def locate(git: Git, start: Path, chosen: Path | None) -> tuple[Path, Path, Conf
         why="The list says what must be true, and how to check it.",
         fix="Create one with: gate init. Or name yours with --list PATH.",
     )
+
+
+def locate_or_place(git: Git, start: Path, chosen: Path | None) -> tuple[Path, Path, Config]:
+    """As `locate`; for a project that has no list yet, the place where one belongs."""
+    with suppress(NoList):
+        root, path, config = locate(git, start, chosen)
+        # A list in a neighbouring folder is another project's.
+        if chosen or start.is_relative_to(root) or root.is_relative_to(start):
+            return root, path, config
+    root = _project_of(start / LIST_NAMES[0], git.top)
+    return root, root / LIST_NAMES[0], load_config(root)
 
 
 def _upwards(start: Path, top: Path) -> list[Path]:

@@ -48,7 +48,7 @@ def decode(content: bytes, name: str, limit: int) -> tuple[str, Encoding]:
             why="The limit is far above real use, so this is probably not the file it seems.",
             fix="Move the bulk to other files.",
         )
-    encoding = _encoding_of(content)
+    encoding = encoding_of(content)
     try:
         text = content[len(encoding.mark) :].decode(encoding.codec)
     except UnicodeDecodeError as error:
@@ -98,7 +98,7 @@ def _write_through(temporary: Path, path: Path, content: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def _encoding_of(content: bytes) -> Encoding:
+def encoding_of(content: bytes) -> Encoding:
     for mark, codec in _BYTE_ORDER_MARKS:
         if content.startswith(mark):
             return Encoding(mark, codec)

@@ -1,0 +1,70 @@
+"""Making, showing and applying planned edits."""
+
+import difflib
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from gate.model.errors import BadRequest
+from gate.model.setup import Change, Edit
+from gate.store import text
+
+_MAX_BYTES = 16 << 20
+
+
+def content_of(path: Path) -> bytes | None:
+    return text.read_bytes(path, path.name, _MAX_BYTES) if path.exists() else None
+
+
+def text_of(path: Path) -> str:
+    """For searching: empty where there is no file, and with LF line endings."""
+    content = content_of(path) or b""
+    return content.decode(text.encoding_of(content).codec, "replace").lstrip("\ufeff").replace("\r\n", "\n")
+
+
+def appended(path: Path, addition: str, summary: str) -> Edit:
+    """Keeps every byte, and follows the file's encoding and line endings."""
+    old = content_of(path) or b""
+    codec = text.encoding_of(old).codec
+    before = text_of(path)
+    gap = "" if not before or before.endswith("\n\n") else "\n" if before.endswith("\n") else "\n\n"
+    newline = "\r\n" if "\r\n".encode(codec) in old else "\n"
+    return Edit(path, old + (gap + addition).replace("\n", newline).encode(codec, "replace"), summary)
+
+
+def needed(edits: Iterable[Edit]) -> list[Edit]:
+    """Those that would change something."""
+    return [edit for edit in edits if edit.content != content_of(edit.path)]
+
+
+def described(edit: Edit, root: Path) -> Change:
+    name = os.path.relpath(edit.path, root)
+    action = "remove" if edit.content is None else "update" if edit.path.exists() else "create"
+    new = edit.content or b""
+    after = new.decode(text.encoding_of(new).codec, "replace").lstrip("\ufeff")
+    lines = difflib.unified_diff(text_of(edit.path).splitlines(), after.splitlines(), n=0, lineterm="")
+    return Change(name, action, edit.summary, "\n".join(line for line in list(lines)[2:] if line[0] != "@"))
+
+
+def require_writable(edits: Iterable[Edit], root: Path) -> None:
+    """Before the first write, so that a refusal leaves nothing half done."""
+    for edit in edits:
+        existing = next(path for path in (edit.path, *edit.path.parents) if path.exists())
+        if existing != edit.path and not existing.is_dir():
+            raise BadRequest(
+                "is a file, and `gate init` needs a folder there",
+                file=os.path.relpath(existing, root),
+                why="It never overwrites what is there.",
+                fix="Rename it, then run `gate init` again.",
+            )
+
+
+def apply(edits: Iterable[Edit], staging: Callable[[], Path]) -> None:
+    for edit in edits:
+        if edit.content is None:
+            edit.path.unlink(missing_ok=True)
+            continue
+        edit.path.parent.mkdir(parents=True, exist_ok=True)
+        text.write_atomically(edit.path, edit.content, staging())
+        if edit.executable:
+            edit.path.chmod(edit.path.stat().st_mode | 0o111)
