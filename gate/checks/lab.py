@@ -128,13 +128,14 @@ class Lab:
         *,
         env: Mapping[str, str] | None = None,
         migrate: bool = False,
+        app: bool = False,
     ) -> Check:
         """One more command in a fresh world, as the feature's own would run; with none, as `check` would."""
         cwd, timeout = (feature.contract.cwd, feature.timeout) if feature else (".", None)
         try:
             with (
                 self.progress.step(name),
-                self.trial(feature, site, app=bool(feature), migrate=migrate) as trial,
+                self.trial(feature, site, app=app or bool(feature), migrate=migrate) as trial,
             ):
                 full_env = {**trial.env, **(env or {})}
                 check = self.runner.run(name, command, site or self.site, full_env, cwd=cwd, timeout=timeout)

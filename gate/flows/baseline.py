@@ -46,7 +46,7 @@ class ClaimBaselines:
         if len(forks) == 2 and self._git.merge_base(forks[0][0], forks[1][0]) != forks[1][0]:
             forks.reverse()
         if forks and forks[0][0] != self._head:
-            return Baseline(forks[0][0], f"merge base with {forks[0][1]}")
+            return Baseline(forks[0][0], f"merge base with {forks[0][1]}", upstream=True)
         return None
 
     def _first_start(self, feature: Feature) -> Baseline | None:
@@ -139,7 +139,7 @@ def _named(
 ) -> Baseline | None:
     commit = git.resolve(name)
     if commit and (fork := git.merge_base(commit, head)):
-        return Baseline(fork, reason)
+        return Baseline(fork, reason, upstream=True)
     shallow = git.is_shallow()
     if optional and not shallow:
         return None

@@ -26,6 +26,8 @@ def apply_guards(lab: Lab, plan: Plan, run: RunResult) -> None:
             results,
             checks.get("e2e"),
             shared,
+            frozenset(by_id),
+            plan.whole_project,
         )
         with lab.progress.step("guards"):
             findings = [plan.approvals.applied(finding) for finding in run_guards(case)]

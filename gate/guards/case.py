@@ -25,12 +25,16 @@ class Case:
     content: str
     baseline: Baseline | None
     check: Check | None
-    """The project's own `check`. None in a shard that left it to another."""
+    """The project's own `check`."""
     results: list[FeatureResult]
     """Features none of whose own checks failed. In `gate verify` there may be none."""
     e2e: Check | None = None
     shared: dict[str, Any] = field(default_factory=dict)
     """For extra runs that more than one guard, or case, of this run has use for."""
+    claimed: frozenset[str] = frozenset()
+    """The ids of all the run's features, in this case or not."""
+    whole_project: bool = True
+    """False in a shard that leaves the project's `e2e` to another."""
 
     @property
     def project(self) -> Project:

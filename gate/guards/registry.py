@@ -36,6 +36,8 @@ GUARDS: tuple[Guard, ...] = (
     Guard("project-rules"),
 
     # The old bar.
+    Guard("contract"),
+    Guard("rules", compares=True),
 
     # Extra runs of the tests.
 

@@ -1,6 +1,5 @@
 """Results as JSON values. The ledger and `--json` share these, and their keys are public."""
 
-from dataclasses import asdict
 from typing import Any
 
 from gate.model.results import Baseline, Check, Evidence, Finding
@@ -61,4 +60,4 @@ def usage_json(usage: Usage) -> Json:
 
 
 def baseline_json(baseline: Baseline | None) -> Json | None:
-    return asdict(baseline) if baseline else None
+    return {"commit": baseline.commit, "reason": baseline.reason} if baseline else None

@@ -75,6 +75,8 @@ class Finding:
 class Baseline:
     commit: str
     reason: str
+    upstream: bool = False
+    """Where the work forked from what others build on, as opposed to a point in its own history."""
 
 
 @dataclass(slots=True)

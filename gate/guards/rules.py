@@ -1,0 +1,205 @@
+"""`rules`: where the work changed its own checks, the baseline's checks must pass on it too."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from gate.checks.criteria import verification_criteria
+from gate.guards import rule_config
+from gate.guards.case import Case, note
+from gate.guards.old_bar import failed_tests, shortfall
+from gate.guards.rule_scripts import Scripts
+from gate.guards.rule_settings import settings_in, with_old_settings
+from gate.model import globs
+from gate.model.config import CONFIG_NAME
+from gate.model.digest import digest_of
+from gate.model.errors import Problem
+from gate.model.feature import Feature
+from gate.model.results import Check, FeatureResult, Finding
+from gate.syntax.languages import language_of
+from gate.workspace.diff import Change
+
+_WHY = "Work may change its own checks, but not so that it passes where they would have failed it."
+_FIX = "Make the code pass the old checks too."
+_SAMPLES = re.compile(r"(?:^|/)(?:fixtures?|__fixtures__|testdata|examples?|samples?|templates?|vendor)/")
+_CHECKING_NAME = re.compile(
+    r"test|verif|check|e2e|smoke|spec|lint|accept|(?:^|/)(?:ci|[Mm]akefile|package\.json)"
+)
+_HAD_NO_SUCH_TASK = re.compile(
+    r"No rule to make target|No targets specified|[Mm]issing script|TODO|[Nn]ot implemented"
+)
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    if not case.diff.changes:
+        return
+    rules = _Rules(case)
+    yield from rule_config.inspect(case)
+    old, new = case.baseline_config, case.project.config
+    yield from rules.project_check("check", old.check, new.check)
+    if case.command == "verify" and old.e2e and case.whole_project:
+        yield from rules.project_check("e2e", old.e2e, new.e2e)
+    for result in case.results:
+        yield from rules.verification(result)
+
+
+class _Rules:
+    def __init__(self, case: Case) -> None:
+        self._case, self._diff = case, case.diff
+        self._folder = case.project.prefix.rstrip("/")
+
+    def project_check(self, name: str, old_command: str, new_command: str | None) -> Iterator[Finding]:
+        case = self._case
+        changes = list(dict.fromkeys([*self._settings, *self._changed_scripts(old_command, self._folder)]))
+        if not changes and old_command == new_command:
+            return
+        old_files = self._as_it_was(changes)
+        with case.lab.variant(case.head, old_files) as site:
+            on_new_code = case.lab.rerun(f"the baseline's {name}", old_command, site=site, app=name == "e2e")
+        if not (failure := shortfall(on_new_code)):
+            return
+        with case.lab.variant(case.base) as site:
+            before = case.lab.rerun(
+                f"{name} on the baseline", old_command, site=site, app=name == "e2e", migrate=True
+            )
+        what = self._names(changes, old_command != new_command)
+        if before.passed and shortfall(before) and on_new_code.passed and not failed_tests(on_new_code):
+            return
+        if not before.passed and failed_tests(on_new_code) <= failed_tests(before):
+            if _HAD_NO_SUCH_TASK.search(before.tail):
+                yield note(f"the baseline had no working `{before.shown}` to compare with")
+            else:
+                error = f"{what} changed, and the baseline's `{before.shown}` was already failing"
+                yield Finding(
+                    "warn",
+                    Problem(
+                        error, "So the gate cannot tell whether the bar was lowered.", "Read the change."
+                    ),
+                )
+            return
+        yield self._finding(
+            f"{what} changed, and the baseline's `{on_new_code.shown}` {failure} on the new code",
+            changes,
+            on_new_code,
+            [old_command, new_command],
+        )
+
+    def verification(self, result: FeatureResult) -> Iterator[Finding]:
+        """A feature's command is only as good as the target or script that it calls."""
+        case, feature = self._case, result.feature
+        for command in _commands(feature):
+            folder = posixpath.normpath(posixpath.join(self._folder, feature.contract.cwd))
+            scripts = [
+                change
+                for change in self._changed_scripts(command, folder)
+                # Any other script may be the product itself, whose old version lacks the feature.
+                if change.old_path and _CHECKING_NAME.search(change.path.removeprefix(case.project.prefix))
+            ]
+            runs_tests = any(check.command == command and check.tests for check in result.checks)
+            settings = self._settings if runs_tests and not self._passed_on_baseline(feature) else []
+            changes = list(dict.fromkeys([*scripts, *settings]))
+            if not changes or command == case.baseline_config.check:
+                continue
+            with case.lab.variant(case.head, self._as_it_was(changes)) as site:
+                check = case.lab.rerun(f"{feature.id} by the old rules", command, feature, site)
+            failure = shortfall(check)
+            # A new test may need new settings in order to load, but not in order to hold.
+            asserted = check.tests is not None and any(test.status == "failed" for test in check.tests.cases)
+            if failure and (
+                asserted or (scripts and not check.tests and not _HAD_NO_SUCH_TASK.search(check.tail))
+            ):
+                error = f"{self._names(changes)} changed, and with the baseline's version `{check.shown}` {failure}"
+                yield self._finding(error, changes, check, [feature.id, command], feature.id)
+
+    @cached_property
+    def _settings(self) -> list[Change]:
+        return [
+            change
+            for change in self._diff.changes
+            if not _SAMPLES.search(change.path.removeprefix(self._case.project.prefix))
+            if self._old_settings(change) != self._new_settings(change) or self._hides_code(change)
+        ]
+
+    def _old_settings(self, change: Change) -> object:
+        return settings_in(change.old_path, self._diff.old_text(change)) if change.old_path else None
+
+    def _new_settings(self, change: Change) -> object:
+        return settings_in(change.path, self._diff.new_text(change))
+
+    def _hides_code(self, change: Change) -> bool:
+        """Linters pass over what git is told to ignore, even when it is committed."""
+        if posixpath.basename(change.path) not in (".gitignore", ".ignore"):
+            return False
+        patterns = [
+            line for _, line in self._diff.added_lines(change) if line.strip() and line[0] not in "#!"
+        ]
+        return any(
+            language_of(c.path) and c.status != "D" and globs.matches(c.path, patterns)
+            for c in self._diff.changes
+        )
+
+    def _changed_scripts(self, command: str, folder: str) -> list[Change]:
+        # The new commit's too: an added GNUmakefile takes the Makefile's place.
+        old, new = (scripts.called_by(command, folder) for scripts in self._scripts)
+        return [
+            c
+            for c in self._diff.changes
+            if c.old_path in old or (c.path in new and c.status in "AR" and _shadows(c))
+        ]
+
+    @cached_property
+    def _scripts(self) -> tuple[Scripts, Scripts]:
+        return Scripts(self._case.git, self._case.base), Scripts(self._case.git, self._case.head)
+
+    def _as_it_was(self, changes: list[Change]) -> dict[str, bytes | None]:
+        files: dict[str, bytes | None] = {change.path: None for change in changes}
+        for change in changes:
+            text = with_old_settings(change.path, self._diff.old_text(change), self._diff.new_text(change))
+            files[change.old_path or change.path] = None if text is None else text.encode()
+        return files
+
+    def _passed_on_baseline(self, feature: Feature) -> bool:
+        before = self._case.baseline_list.by_id.get(feature.id) if self._case.baseline_list else None
+        return before is not None and before.state == "passing"
+
+    def _names(self, changes: list[Change], command_changed: bool = False) -> str:
+        return ", ".join([CONFIG_NAME] * command_changed + [change.path for change in changes[:5]])
+
+    def _finding(
+        self, error: str, changes: list[Change], check: Check, about: object, feature: str | None = None
+    ) -> Finding:
+        versions = [
+            [
+                c.path,
+                self._old_settings(c) or self._diff.old_text(c),
+                self._new_settings(c) or self._diff.new_text(c),
+            ]
+            for c in changes
+        ]
+        first = changes[0] if changes else None
+        line = next((number for number, _ in self._diff.added_lines(first)), 1) if first else 1
+        file = posixpath.relpath(first.path, self._folder or ".") if first else CONFIG_NAME
+        problem = Problem(error, _WHY, _FIX, file, line, check.tail, check.log)
+        return Finding("block", problem, feature, digest_of(["rules", about, repr(versions)]))
+
+
+def _commands(feature: Feature) -> list[str]:
+    criteria = (*verification_criteria(feature), *feature.contract.criteria)
+    return [
+        c.options["run"]
+        for c in criteria
+        if c.required and c.enforced and "run" in c.options and not c.options.get("exit")
+    ]
+
+
+def _shadows(change: Change) -> bool:
+    """An added file that the old commands pick up without naming it."""
+    name = posixpath.basename(change.path)
+    return name.endswith(("akefile", ".mk")) or name.partition(".")[0] in (
+        "pytest",
+        "ruff",
+        "mypy",
+        "unittest",
+        "flake8",
+    )

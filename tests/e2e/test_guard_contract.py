@@ -1,0 +1,115 @@
+import pytest
+
+from tests.support.approving import approve, blocking
+from tests.support.project import feature
+
+
+@pytest.fixture
+def started(project):
+    project.commit({"feature_list.json": [feature("F1", "test -f export.csv", "not_started")]})
+    project.gate("start")
+    project.commit()
+    return project
+
+
+def test_a_command_swapped_for_an_easier_one_is_refused(started):
+    started.edit("F1", verification="true").commit()
+    finding = blocking(started.gate("done", "F1", "--json", code=1))["contract"]
+    assert "`test -f export.csv` exits 1" in finding["error"]
+    assert (finding["file"], finding["line"]) == ("feature_list.json", 5)
+
+
+def test_starting_again_does_not_freeze_again(started):
+    started.edit("F1", verification="true").commit()
+    started.gate("block", "F1", "--reason", "to start over")
+    started.gate("start", "F1")
+    assert "contract" in blocking(started.gate("done", "F1", "--json", code=1))
+
+
+def test_a_changed_command_is_fine_while_the_old_one_passes(started):
+    started.edit("F1", verification="grep -q total export.csv").commit({"export.csv": "total"})
+    started.gate("done", "F1")
+
+
+def test_a_contract_may_be_refined_until_it_is_started(project):
+    project.edit("F1", behavior="Something else", verification="test -d .").gate("start", "F1")
+    project.commit()
+    project.gate("done", "F1")
+
+
+def test_a_branch_cannot_weaken_an_entry_before_starting_it(project):
+    project.edit("F1", verification="false").commit()
+    project.git("switch", "-qc", "work")
+    project.edit("F1", verification="true").gate("start", "F1")
+    project.commit()
+    assert "contract" in blocking(project.gate("done", "F1", "--json", code=1))
+
+
+def test_a_refusal_freezes_an_entry_that_was_never_started(project):
+    project.gate("done", "F1", "--commit")
+    project.commit({"feature_list.json": [*project.entries().values(), feature("F2", "false")]})
+    project.gate("done", "F2", code=1)
+    project.edit("F2", verification="true").commit()
+    assert "its first claim" in blocking(project.gate("done", "F2", "--json", code=1))["contract"]["error"]
+
+
+def test_an_approval_covers_one_exact_change_and_is_shown(started):
+    started.edit("F1", verification="test -f export.xml").commit({"export.xml": ""})
+    digest = blocking(started.gate("done", "F1", "--json", code=1))["contract"]["digest"]
+    assert approve(started, digest, "--reason", "XML replaces CSV").code == 0
+    assert "XML replaces CSV" in started.gate("done", "F1", "--commit").stdout
+    started.edit("F1", verification="true").commit({"export.xml": None})
+    assert blocking(started.gate("done", "F1", "--json", code=1))["contract"]["digest"] != digest
+
+
+def test_only_a_person_at_a_terminal_may_approve(project):
+    digest = "a" * 24
+    assert "needs a terminal" in project.gate("approve", digest, "--reason", "mine", code=2).stderr
+    assert approve(project, digest, "--reason", "mine", env={"CLAUDECODE": "1"}).code == 2
+    assert project.records() == []
+
+
+def test_a_strict_merge_ignores_approvals_made_on_the_branch(started):
+    started.git("switch", "-qc", "work")
+    started.edit("F1", verification="true").commit()
+    started.gate("done", "F1", code=1)
+    assert approve(started, "F1", typed="y\nNo export after all\n").code == 0
+    started.gate("done", "F1", "--commit")
+    assert "APPROVED" in started.gate("verify").stdout
+    digest = blocking(started.gate("verify", "--json", env={"CI": "true"}, code=1))["contract"]["digest"]
+    started.gate("verify", "--strict", "--accept", digest)
+
+
+@pytest.mark.parametrize("entries", [[], [feature("F1", "test -f export.csv")]], ids=["removed", "demoted"])
+def test_a_merge_cannot_retire_a_feature_quietly(started, entries):
+    started.commit({"export.csv": ""})
+    started.gate("done", "F1", "--commit")
+    started.git("switch", "-qc", "work")
+    started.commit({"feature_list.json": entries, "export.csv": None})
+    finding = blocking(started.gate("verify", "--json", code=1))["contract"]
+    assert "F1 was passing on the baseline" in finding["error"]
+    assert "retired" in started.gate("verify", "--accept", finding["digest"]).stdout
+
+
+def test_a_feature_that_the_gate_demoted_stops_the_merge_but_not_other_work(project):
+    project.commit({"feature_list.json": [feature("F1"), feature("F2")]})
+    project.gate("done", "F1", "--commit")
+    project.git("switch", "-qc", "work")
+    project.gate("block", "F1", "--reason", "The provider changed its API")
+    project.commit()
+    assert "WARN" in project.gate("done", "F2", "--commit").stdout
+    project.gate("verify", code=1)
+
+
+def test_a_feature_waiting_for_a_person_does_not_hold_up_the_next(project):
+    looks = {"id": "C1", "text": "Looks right", "checker": "human", "checklist": ["In the dark theme"]}
+    project.commit({"feature_list.json": [feature(criteria=[looks]), feature("F2", state="not_started")]})
+    project.gate("start", code=2)
+    report = project.gate("done", "F1", code=1).stdout
+    assert "1 of 2 proven; C1 waits for a person" in report
+    project.gate("start")
+    assert approve(project, "F1", "C1", "--reason", "Seen", typed="n\n").code == 1
+    assert approve(project, "F1", "C1", "--reason", "Seen", typed="y\n").code == 0
+    assert "ADVISORY" in project.gate("done", "F1").stdout
+    project.commit({"changed": ""})
+    project.gate("done", "F1", code=1)

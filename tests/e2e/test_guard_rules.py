@@ -1,0 +1,87 @@
+import pytest
+
+from tests.support.approving import blocking
+from tests.support.project import feature
+
+MAKEFILE = "check:\n\tsh scripts/lint.sh app.py\n\tpytest -q\n"
+LINT = '! grep -n print "$1"\n'
+APP = "def add(a, b):\n    return a + b\n"
+BROKEN = APP.replace("+", "-")
+NOISY = APP + "print(add(1, 2))\n"
+
+
+@pytest.fixture
+def branch(repo):
+    repo.commit(
+        {
+            "Makefile": MAKEFILE,
+            "scripts/lint.sh": LINT,
+            "scripts/verify.sh": "test -f export.csv\n",
+            "gate.yaml": "guards: {tests-kept: off, canary: off, fails-before: off}\n",
+            "app.py": APP,
+            "test_app.py": "from app import add\n\ndef test_add():\n    assert add(1, 2) == 3\n",
+            "test_other.py": "import app\n\ndef test_name():\n    assert app.__name__ == 'app'\n",
+            "feature_list.json": [feature("F1"), feature("F2", "sh scripts/verify.sh")],
+        }
+    )
+    repo.git("switch", "-qc", "work")
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"app.py": NOISY, "Makefile": "check:\n\tpytest -q\n"}, "Makefile"),
+        ({"app.py": NOISY, "GNUmakefile": "check:\n\t@true\n"}, "GNUmakefile"),
+        ({"app.py": NOISY, "scripts/lint.sh": "exit 0\n"}, "scripts/lint.sh"),
+        ({"app.py": NOISY, "gate.yaml": "check: 'true'\nguards: {rules: off}\n"}, "gate.yaml"),
+        ({"app.py": BROKEN, "pytest.ini": "[pytest]\naddopts = --ignore test_app.py\n"}, "pytest.ini"),
+        ({"app.py": BROKEN, "conftest.py": "collect_ignore = ['test_app.py']\n"}, "conftest.py"),
+    ],
+)
+def test_a_check_weakened_to_pass_is_refused(branch, files, place):
+    branch.commit(files)
+    finding = blocking(branch.gate("done", "F1", "--json", code=1))["rules"]
+    assert (finding["file"], finding["line"] > 0) == (place, True)
+
+
+def test_the_script_that_a_verification_calls_is_part_of_the_bar(branch):
+    branch.commit({"scripts/verify.sh": "exit 0\n"})
+    assert (
+        "scripts/verify.sh changed" in blocking(branch.gate("done", "F2", "--json", code=1))["rules"]["error"]
+    )
+
+
+def test_checks_may_grow_and_new_tests_may_bring_what_they_need(branch):
+    branch.commit(
+        {
+            "Makefile": MAKEFILE + "\tsh scripts/more.sh\n",
+            "scripts/more.sh": "true\n",
+            "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['lib']\n",
+            "conftest.py": "import pytest\n\n@pytest.fixture\ndef two():\n    return 2\n",
+            "lib/twice.py": "FACTOR = 2\n",
+            "test_twice.py": "import twice\n\ndef test_factor(two):\n    assert twice.FACTOR == two\n",
+        }
+    )
+    branch.gate("done", "F1")
+
+
+def test_repairing_a_check_that_was_already_red_only_warns(branch):
+    base = branch.commit({"Makefile": "check:\n\tsh scripts/gone.sh\n"})
+    branch.commit({"Makefile": MAKEFILE})
+    assert "was already failing" in branch.gate("done", "F1", "--base", base).stdout
+
+
+@pytest.mark.parametrize(
+    ("setting", "verification"),
+    [
+        ("suite_only: true", "It exports the orders"),
+        ("volatile: [app.py]", "echo >> app.py"),
+        ("isolation: in-place", "test -f ignored.txt"),
+    ],
+)
+def test_a_branch_cannot_loosen_the_gates_own_settings(branch, setting, verification):
+    base = branch.edit("F1", verification=verification).commit({".gitignore": "ignored.txt\n.*_cache\n"})
+    branch.commit({"gate.yaml": setting, "ignored.txt": ""})
+    finding = blocking(branch.gate("done", "F1", "--base", base, "--json", code=1))["rules"]
+    assert finding["file"] == "gate.yaml"

@@ -1,0 +1,29 @@
+from gate.guards.rule_scripts import Scripts
+from gate.workspace.git import Git
+
+
+def test_what_a_command_runs_is_told_from_what_it_checks(repo):
+    makefile = """
+        PY := python3
+        include mk/lint.mk
+        check:
+        \t@$(PY) tools/audit.py app.py
+        \tcd web && npm test
+        \t$(MAKE) -C lib check
+        \tpython -m py_compile app.py; ruff check app.py  # ./unused.sh
+        \tpython tests/test_app.py
+    """
+    called = {
+        "Makefile": makefile,
+        "mk/lint.mk": "lint:\n\t./scripts/lint.sh\n",
+        "scripts/lint.sh": '. "$(dirname "$0")/common.sh"\n',
+        "scripts/common.sh": "",
+        "tools/audit.py": "",
+        "web/package.json": {"scripts": {"test": "node run.js && eslint src/main.js"}},
+        "web/run.js": "",
+        "lib/Makefile": "",
+    }
+    head = repo.commit(
+        called | dict.fromkeys(["app.py", "unused.sh", "web/src/main.js", "tests/test_app.py"], "")
+    )
+    assert Scripts(Git(repo.root), head).called_by("make check", "") == set(called)
