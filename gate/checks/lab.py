@@ -50,6 +50,8 @@ class Lab:
         """Where variants come from. In a rehearsal it can also see the working tree's snapshot."""
         self.runner = Runner(project, run.folder, logs, Redactor())
         self.setup_checks: list[Check] = []
+        self.migrated_ours = False
+        """Whether the migrations were seen to use the run's services, and not a database of the user's."""
         self._cleanup = cleanup
         self._snapshot: Snapshot | None = None
         self._variant_numbers = itertools.count(1)
@@ -193,6 +195,9 @@ class Lab:
             check = self.runner.run(
                 "migrations", self.project.config.migrations.up, site, world.environment(site.env)
             )
+            if check.passed and site is self.site:
+                names = [service.name for service in self.project.config.services]
+                self.migrated_ours = any(usage.used for usage in world.usage(names))
             return check, world.snapshot() if check.passed else None
 
     def _set_up(self, site: Site) -> None:

@@ -15,6 +15,7 @@ COMMANDS = (
     # Setting up.
     "init",
 
+    "doctor",
     # The daily round.
     "status",
     "start",

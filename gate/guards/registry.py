@@ -26,6 +26,8 @@ GUARDS: tuple[Guard, ...] = (
     # The features' own runs.
 
     # The services.
+    Guard("services-used"),
+    Guard("migrations"),
 
     # The text of the change.
     Guard("secrets", compares=True),

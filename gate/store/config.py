@@ -56,6 +56,7 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
         link=_paths(settings.get("link")),
         volatile=_paths(settings.get("volatile")),
         services=tuple(_service(name, keys or {}) for name, keys in settings.get("services", {}).items()),
+        compose=_paths(settings.get("compose")),
         migrations=Migrations(**settings["migrations"]) if "migrations" in settings else None,
         app=App(**settings["app"]) if "app" in settings else None,
         rules=tuple(_rule(number, keys, refuse) for number, keys in enumerate(settings.get("rules", ()))),

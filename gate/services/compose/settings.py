@@ -30,7 +30,8 @@ def secrets_in(model: Model) -> set[str]:
         env = environment_of(definition)
         found |= {v for name, v in env.items() if _SECRET_NAME.search(name) and not name.endswith("_FILE")}
         found |= passwords_in(env.values())
-    return found
+    # TOKEN_TTL=60 and ALLOW_EMPTY_PASSWORD=yes are settings, and masking them would garble every report.
+    return {value for value in found if not re.fullmatch(r"(?i)\d{0,4}|true|false|yes|no|on|off", value)}
 
 
 def own_ports(service: Service, definition: Definition) -> list[int]:

@@ -1,0 +1,47 @@
+"""Migrations must go up, down and up again: a leftover type fails only the second time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gate.guards.case import Case, note
+from gate.model.config import CONFIG_NAME, Migrations
+from gate.model.errors import BrokenEnvironment, Problem
+from gate.model.results import Finding
+
+_WHY = "A release that cannot be rolled back and applied again is found out in production."
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    if (migrations := case.project.config.migrations) and case.check:
+        if "migrations" not in case.shared:
+            case.shared["migrations"] = _round_trip(case, migrations)
+        yield case.shared["migrations"]
+
+
+def _round_trip(case: Case, migrations: Migrations) -> Finding:
+    lab = case.lab
+    if not migrations.down:
+        return note(f"reversibility was not checked: `migrations` in {CONFIG_NAME} has no `down`")
+    if not lab.migrated_ours:
+        return Finding(
+            "warn",
+            Problem(
+                "reversibility was not checked: `up` was not seen to use any of the gate's services",
+                "It may have migrated a database of your own, which `down` would wipe.",
+                f"Put the database under `services` in {CONFIG_NAME}, and have the migrations read DATABASE_URL.",
+            ),
+        )
+    steps = (
+        ("migrations down", migrations.down, "Mend the down migration"),
+        ("migrations up again", migrations.up, "Have `down` remove all that `up` creates, types included"),
+    )
+    # The run's first `up`, on an empty database, made this world's template.
+    with lab.trial(app=False) as trial:
+        for name, command, fix in steps:
+            check = lab.runner.run(name, command, lab.site, trial.env)
+            if check.problem:
+                lab.stack.ensure_alive()
+                if check.broken:
+                    raise BrokenEnvironment.of(check.problem)
+                return Finding("block", replace(check.problem, why=_WHY, fix=f"{fix}, then run: gate try"))
+    return note("migrations went up, down and up again")

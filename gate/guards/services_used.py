@@ -1,0 +1,45 @@
+"""A feature's verification must really use the services that the feature names."""
+
+from collections.abc import Iterator
+
+from gate.guards.case import Case
+from gate.model.config import CONFIG_NAME
+from gate.model.errors import Problem
+from gate.model.results import FeatureResult, Finding
+from gate.model.usage import Usage
+from gate.services.stack import NOT_CONFIGURED
+
+_WHY = "A green run with the service mocked says nothing about whether the feature works with the real one."
+_REACHED_BY = {"postgres": "DATABASE_URL", "mail": "SMTP_HOST and SMTP_PORT", "app": "APP_URL"}
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    for result in case.results:
+        for usage in result.usage:
+            if not usage.used:
+                problem = _problem(case, result, usage)
+                yield Finding("warn" if usage.used is None else "block", problem, result.feature.id)
+
+
+def _problem(case: Case, result: FeatureResult, usage: Usage) -> Problem:
+    feature, name = result.feature.id, usage.service
+    services = {service.name: service for service in case.project.config.services}
+    if usage.summary == NOT_CONFIGURED:
+        known = f" (it has: {', '.join(services)})" if services else ""
+        return Problem(
+            f"{feature} must use the service {name}, which is not configured",
+            "The gate can only vouch for a service that it ran.",
+            f"Add {name} under `services` in {CONFIG_NAME}{known}, or correct the name in the feature.",
+        )
+    if usage.used is None:
+        return Problem(
+            f"could not tell whether {feature} used {name}: {usage.summary}",
+            _WHY,
+            "Check by hand, or run it on a backend that can see the service: gate doctor",
+        )
+    variables = _REACHED_BY.get(services[name].kind) or " and ".join(services[name].env)
+    return Problem(
+        f"{feature} passed without using {name}: {usage.summary}",
+        _WHY,
+        f"Take the mock out of the verification's path, and have the code reach {name} through {variables}.",
+    )

@@ -1,0 +1,80 @@
+"""What this machine has for running services, and what a run would do with it. Starts nothing."""
+
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from gate.model.checkup import Checkup, Tool
+from gate.model.config import Config
+from gate.model.errors import BrokenEnvironment, GateError
+from gate.services import external, native
+from gate.services.choice import choose
+from gate.services.compose import engine
+from gate.services.compose.cli import find_compose
+from gate.services.compose.isolate import refuse_shared
+from gate.services.compose.plan import plan
+from gate.services.compose.source import read_source
+from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
+from gate.services.programs import call
+from gate.workspace.site import Site
+
+
+def survey(config: Config, site: Site, checkup: Checkup) -> None:
+    checkup.tools += [_engine(), _compose(), _postgres(), _mailpit()]
+    if not config.services:
+        checkup.reason = "no services are configured"
+        return
+    try:
+        checkup.backend, checkup.reason = choose(config, site)
+        if checkup.backend == "compose":
+            _rehearse_compose(config, site, checkup)
+        elif checkup.backend == "external":
+            external.given(config, site.env)
+        elif on_sqlite := native.check_possible(config, checkup.reason):
+            checkup.backend = "sqlite"
+            checkup.reason += ", and PostgreSQL is not installed"
+            checkup.notes += map(native.sqlite_note, on_sqlite)
+    except GateError as obstacle:
+        checkup.backend = None
+        checkup.obstacles.append(obstacle)
+
+
+def _rehearse_compose(config: Config, site: Site, checkup: Checkup) -> None:
+    compose = find_compose()
+    engine.connect().close()
+    source = read_source(compose, "gate-doctor", config, site, site.project)
+    planned = plan(config, source.model["services"])
+    names = [*planned.started, *planned.apps]
+    refuse_shared(source.model, names, source.file)
+    checkup.notes.append(f"From {source.file}, a run starts: {', '.join(names)}.")
+
+
+def _engine() -> Tool:
+    try:
+        with closing(engine.connect()) as found, engine.answering():
+            return Tool("docker", True, f"engine {found.api.version()['Version']}")
+    except BrokenEnvironment as error:
+        return Tool("docker", False, error.problem.error, error.problem.fix)
+
+
+def _compose() -> Tool:
+    try:
+        return Tool("compose", True, find_compose().version)
+    except BrokenEnvironment as error:
+        return Tool("compose", False, error.problem.error, error.problem.fix)
+
+
+def _postgres() -> Tool:
+    if folder := find_postgres():
+        version = call([folder / "postgres", "--version"], env=os.environ).stdout.partition(") ")[2]
+        return Tool("postgres", True, f"{version.partition(' ')[0].strip()} in {folder}")
+    fix = f"For the native backend, {INSTALL_POSTGRES}, or set GATE_POSTGRES_BIN to the folder with initdb."
+    return Tool("postgres", False, "the PostgreSQL server is not installed", fix)
+
+
+def _mailpit() -> Tool:
+    if path := shutil.which("mailpit"):
+        return Tool("mailpit", True, f"in {Path(path).parent}")
+    fix = "Only for its whole API and web page: https://mailpit.axllent.org/docs/install/"
+    return Tool("mailpit", False, "the native backend uses the built-in mail server", fix)
