@@ -30,6 +30,7 @@ COMMANDS = (
     # Judging.
 
     # Measuring.
+    "gap",
 
     # For agents.
 

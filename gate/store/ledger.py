@@ -51,6 +51,11 @@ class Ledger:
         ids = self.ids if feature is None else self._by_tag.get(_tag(feature), [])
         return [record_id for record_id in ids if kind is None or f"-{kind}-" in record_id]
 
+    def ids_by_feature(self, kind: Kind) -> list[list[str]]:
+        """One group for each feature, in the order of their first records of that kind."""
+        groups = ([i for i in ids if f"-{kind}-" in i] for ids in self._by_tag.values())
+        return sorted(filter(None, groups))
+
     def records(
         self, kind: Kind | None = None, feature: str | None = None, *, newest_first: bool = False
     ) -> Iterator[Record]:
