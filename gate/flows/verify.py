@@ -8,8 +8,11 @@ from gate.flows.audit import audit, audit_against_base
 from gate.flows.plan import Plan
 from gate.flows.preconditions import committed_head, refuse_nesting
 from gate.flows.run import run_plan
+from gate.model.feature import Feature
 from gate.model.progress import Progress
 from gate.model.results import Baseline, FeatureResult, RunResult
+from gate.model.shards import Shard, share_of
+from gate.store.feature_list import FeatureList
 from gate.store.project import Project
 
 
@@ -21,49 +24,70 @@ def verify(
     strict: bool = False,
     accepted: Sequence[str] = (),
     jobs: int = 1,
+    shard: Shard | None = None,
 ) -> RunResult:
     refuse_nesting(project, "verify")
     head = committed_head(project)
     baseline = baselines.for_verify(project.git, head, base)
+    base_commit = baseline.commit if baseline else None
     audited = audit(project)
-    problems = audited.problems + (audit_against_base(project, baseline.commit) if baseline else [])
-    results, unrunnable = _to_run(project, head, baseline, set(audited.legacy))
-    approvals = Approvals(
-        project, strict=strict, base=baseline.commit if baseline else None, accepted=accepted
+    results, unrunnable = features_to_verify(project, head, baseline, audited.legacy)
+    plan = Plan(
+        "verify",
+        head,
+        project.content_at(head),
+        _share(project, results, shard) if shard else results,
+        Approvals(project, strict=strict, base=base_commit, accepted=accepted),
+        baseline,
+        jobs,
+        passing={*audited.proven, *audited.legacy},
+        whole_project=shard is None or shard.number == 1,
     )
-    passing = {*audited.proven, *audited.legacy}
-    run = run_plan(
-        project,
-        Plan("verify", head, project.content_at(head), results, approvals, baseline, jobs, passing),
-        progress,
-    )
-    run.problems[:0] = problems
+    run = run_plan(project, plan, progress)
+    run.shard = shard
+    run.problems[:0] = audited.problems + (audit_against_base(project, base_commit) if base_commit else [])
     run.notes += audited.notes
     if unrunnable:
         run.notes.append(f"legacy, with no command to run, so not proven: {', '.join(unrunnable)}")
     return run
 
 
-def _to_run(
-    project: Project, head: str, baseline: Baseline | None, legacy: set[str]
+def features_to_verify(
+    project: Project, head: str, baseline: Baseline | None, legacy: Sequence[str]
 ) -> tuple[list[FeatureResult], list[str]]:
-    """Every feature passing here or on the base, and the legacy ones that cannot be run."""
+    """Every feature passing here or on the base; and apart, the legacy ones that have nothing to run."""
     here = project.features.by_id
-    committed, before = project.features_at(head), project.features_at(baseline.commit) if baseline else None
-    claimed = {
-        f.id
-        for version in (project.features, committed)
-        if version
-        for f in version.features
-        if f.state == "passing"
-    }
-    results, unrunnable = [], []
-    for feature in here.values():
-        if feature.id in legacy and not feature.contract.runnable:
-            unrunnable.append(feature.id)
-        elif feature.id in claimed:
-            results.append(FeatureResult(feature, baseline=baseline))
-    for feature in before.features if before else ():
-        if feature.state == "passing" and feature.id not in claimed:
-            results.append(FeatureResult(here.get(feature.id, feature), baseline=baseline, retired=True))
+    claimed = _passing(project.features) | _passing(project.features_at(head))
+    on_base = _passing(project.features_at(baseline.commit)) if baseline else {}
+    unrunnable = [
+        key
+        for key in legacy
+        if not (here[key].contract.runnable or on_base.get(key, here[key]).contract.runnable)
+    ]
+    running = claimed.keys() - set(unrunnable)
+    results = [FeatureResult(feature, baseline=baseline) for key, feature in here.items() if key in running]
+    results += [
+        FeatureResult(here.get(key, feature), baseline=baseline, retired=True)
+        for key, feature in on_base.items()
+        if key not in claimed
+    ]
     return results, unrunnable
+
+
+def _passing(features: FeatureList | None) -> dict[str, Feature]:
+    return (
+        {feature.id: feature for feature in features.features if feature.state == "passing"}
+        if features
+        else {}
+    )
+
+
+def _share(project: Project, results: list[FeatureResult], shard: Shard) -> list[FeatureResult]:
+    """Durations come from the proofs' records, which are committed, so every machine has the same."""
+
+    def seconds(feature: Feature) -> float | None:
+        record = project.ledger.get(feature.proof.get("record")) if feature.proof else None
+        return record.body.get("seconds") if record else None
+
+    share = share_of(shard, {result.feature.id: seconds(result.feature) for result in results})
+    return [result for result in results if result.feature.id in share]

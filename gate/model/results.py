@@ -7,6 +7,7 @@ from gate.model.criterion import Criterion
 from gate.model.errors import Exit, Problem
 from gate.model.feature import Feature
 from gate.model.record import Outcome
+from gate.model.shards import Shard
 from gate.model.testreport import TestReport
 from gate.model.usage import Usage
 
@@ -165,6 +166,7 @@ class RunResult:
     notes: list[str] = field(default_factory=list)
     seconds: float = 0.0
     stamp_commit: str | None = None
+    shard: Shard | None = None
 
     @property
     def verified(self) -> bool:

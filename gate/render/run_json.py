@@ -25,6 +25,7 @@ def run_json(run: RunResult) -> Json:
         "problems": [{**asdict(problem), "guard": guard or None} for problem, guard in problems_of(run)],
         "notes": run.notes,
         "stamp_commit": run.stamp_commit,
+        "shard": run.shard._asdict() if run.shard else None,
     }
 
 
