@@ -33,7 +33,7 @@ COMMANDS = (
     "gap",
 
     # For agents.
-
+    "hook",
 )  # fmt: skip
 
 

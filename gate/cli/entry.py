@@ -5,9 +5,20 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
+    words = _after_global_options(arguments)
+    if words[:1] == ["hook"] and not {"-h", "--help"}.intersection(words):
+        from gate.agents.hooks.main import run_hook
+
+        sys.exit(run_hook(next(iter(_after_global_options(words[1:])), None)))
     from gate.cli.boundary import guarded
 
     sys.exit(guarded(arguments, lambda: _dispatch(arguments)))
+
+
+def _after_global_options(arguments: list[str]) -> list[str]:
+    while arguments and arguments[0].startswith(("-C", "--list")):
+        arguments = arguments[2 if arguments[0] in ("-C", "--list") else 1 :]
+    return arguments
 
 
 def _dispatch(arguments: list[str]) -> int:

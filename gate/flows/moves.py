@@ -72,7 +72,7 @@ def _require_startable(project: Project, feature: Feature, passing: set[str]) ->
         )
     active = [other.id for other in project.features.features if other.state == "active"]
     if len(active) >= project.config.max_active and (
-        busy := [i for i in active if not _waits_for_a_person(project, i)]
+        busy := [i for i in active if not waits_for_a_person(project, i)]
     ):
         if len(busy) < project.config.max_active:
             return
@@ -84,7 +84,7 @@ def _require_startable(project: Project, feature: Feature, passing: set[str]) ->
         )
 
 
-def _waits_for_a_person(project: Project, feature_id: str) -> bool:
+def waits_for_a_person(project: Project, feature_id: str) -> bool:
     """Its last claim lacked only an approval. Such a feature does not hold up the others."""
     last = next((r for r in project.ledger.records("claim", feature_id, newest_first=True) if r.is_run), None)
     if last is None:

@@ -1,0 +1,1 @@
+"""What a coding agent's host calls: `gate hook start`, `pre-tool` and `stop`."""

@@ -1,0 +1,32 @@
+"""Recording a "done" that an agent declared instead of asking the gate, so that `gate gap` counts it."""
+
+import tempfile
+from pathlib import Path
+
+from gate.agents.hooks.payload import Payload
+from gate.flows.claimant import claimant
+from gate.model.feature import Feature
+from gate.store.project import Project
+from gate.store.standings import current_content
+from gate.workspace.snapshot import snapshot_working_tree
+
+
+def record_declared(project: Project, features: list[Feature], payload: Payload) -> None:
+    """Saying it again about the same content is the same claim."""
+    head = project.git.head()
+    content = current_content(project) or _working_content(project, head)
+    by = claimant(project.git) | {"agent": payload.host, "conversation": payload.conversation or None}
+    for feature in features:
+        fields = {"feature": feature.id, "source": "declared", "content": content, "by": by}
+        if not any(fields.items() <= r.body.items() for r in project.ledger.records("claim", feature.id)):
+            project.ledger.append(
+                "claim",
+                fields | {"outcome": "undecided", "commit": head, "contract": feature.contract.digest},
+            )
+
+
+def _working_content(project: Project, head: str) -> str:
+    """The digest that a commit of the working tree would have."""
+    with tempfile.TemporaryDirectory(prefix="gate-hook-") as scratch:
+        git, snapshot = snapshot_working_tree(project.git, head, Path(scratch))
+        return project.content_at(snapshot, git)

@@ -1,0 +1,69 @@
+"""`gate hook EVENT`: a payload on stdin, exactly one JSON object on stdout, and always exit 0.
+
+Hosts read other exit codes as a refusal, so whatever goes wrong here lets the agent through.
+`pre-tool` runs on every tool call: its usual path imports `json` and three small modules, and not
+even `typing` or `pathlib`.
+"""
+
+import json
+import os
+import sys
+
+from gate.agents.hooks.payload import Payload, Reply
+
+EVENTS = ("start", "pre-tool", "stop")
+
+# Under the shortest default of any host, which is Copilot's 30 s.
+_DEADLINE_SECONDS = 25
+
+
+def run_hook(event: str | None) -> int:
+    try:
+        reply = _answer(event)
+    except BaseException as error:
+        _complain(f"ignored: {error or type(error).__name__}")
+        reply = {}
+    try:
+        print(json.dumps(reply), flush=True)
+    except OSError:
+        # The host left. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return 0
+
+
+def _answer(event: str | None) -> Reply:
+    if event not in EVENTS or sys.stdin.isatty():
+        raise ValueError(f"usage: gate hook {'|'.join(EVENTS)} < payload.json")
+    fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    if not fields or not isinstance(fields, dict):
+        raise ValueError("the payload is not a JSON object with something in it")
+    payload = Payload(fields)
+    if event == "pre-tool":
+        from gate.agents.hooks.pre_tool import pre_tool
+
+        return pre_tool(payload)
+    _set_deadline()
+    if event == "start":
+        from gate.agents.hooks.start import start
+
+        return start(payload)
+    from gate.agents.hooks.stop import stop
+
+    return stop(payload)
+
+
+def _set_deadline() -> None:
+    import signal
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError(f"no answer within {_DEADLINE_SECONDS} s")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_DEADLINE_SECONDS)
+
+
+def _complain(text: str) -> None:
+    try:  # noqa: SIM105 (contextlib is not worth its import)
+        print(f"gate hook: {text}", file=sys.stderr, flush=True)
+    except OSError:
+        pass

@@ -1,0 +1,96 @@
+"""Which features a conversation works on, and which of them a claim of completion leaves unproven."""
+
+import time
+
+from gate.agents.hooks.conversation import Conversation
+from gate.agents.hooks.wording import Claim
+from gate.flows.moves import waits_for_a_person
+from gate.model.feature import Feature
+from gate.model.record import Record
+from gate.store.project import Project
+from gate.store.standings import current_content, standings
+
+_RECENT_RECORDS = 200
+
+
+class Work:
+    def __init__(self, project: Project, conversation: Conversation, conversation_id: str) -> None:
+        self._project, self._conversation, self._id = project, conversation, conversation_id
+        self._features = project.features.by_id
+        self._content = current_content(project)
+        self._worths = standings(project, self._content)
+        self.fresh = {key for key, worth in self._worths.items() if worth.standing == "fresh"}
+
+    def claimed(self, claim: Claim) -> list[Feature]:
+        """The features that the claim is about, and that have no fresh proof."""
+        keys = list(claim.named)
+        # In "Done. F1 is verified, and I started F2", the first word is about F1.
+        if claim.general and not (keys and self.fresh.issuperset(keys)):
+            keys += self._in_hand()
+        features = [self._features[key] for key in dict.fromkeys(keys)]
+        # A stale proof is old news once the work has moved on to another feature.
+        moved_on = self.fresh or any(feature.state == "active" for feature in self._features.values())
+        excused = ("fresh", "legacy", *(["stale"] if moved_on else []))
+        return [feature for feature in features if self._worths[feature.id].standing not in excused]
+
+    def excuse_for(self, feature: Feature) -> str | None:
+        """Why the agent can do no more about it."""
+        last = next(
+            (r for r in self._project.ledger.records(feature=feature.id, newest_first=True) if _is_act(r)),
+            None,
+        )
+        if last and last.kind == "block" and feature.state == "blocked":
+            return f"is blocked: {last.body['reason']}"
+        if (
+            last
+            and last.is_run
+            and last.content == self._content
+            and waits_for_a_person(self._project, feature.id)
+        ):
+            return "waits for a person: gate approve"
+        return None
+
+    def flipped(self) -> list[Feature]:
+        """Set passing by hand in this conversation, as far as can be told."""
+        committed = self._project.features_at("HEAD")
+        before = {f.id for f in committed.features if f.state != "passing"} if committed else set()
+        ledger = self._project.ledger
+        return [
+            feature
+            for key, feature in self._features.items()
+            if self._worths[key].standing == "unproven"
+            if not any(record.proves for record in ledger.records("claim", key))
+            if key in before or ledger.ids_of("start", key)
+        ]
+
+    def is_stale(self, feature: Feature) -> bool:
+        return self._worths[feature.id].standing == "stale"
+
+    def fails_audit(self, feature: Feature) -> bool:
+        return self._worths[feature.id].standing == "unproven"
+
+    def still_open(self, keys: list[str]) -> bool:
+        states = (self._features[key].state for key in keys if key in self._features)
+        return any(state not in ("passing", "blocked") for state in states)
+
+    def _in_hand(self) -> list[str]:
+        active = [key for key, feature in self._features.items() if feature.state == "active"]
+        touched = [key for key in (*self._conversation.held, *self._touched()) if key in self._features]
+        # Of several active features, the others may be another agent's.
+        return [key for key in active if key in touched] or active or touched[-1:]
+
+    def _touched(self) -> list[str]:
+        """What this conversation started or claimed since its work was last proven, oldest first."""
+        ledger = self._project.ledger
+        recent = [name for name in ledger.ids[-_RECENT_RECORDS:] if name > self._conversation.settled]
+        return [r.feature for r in map(ledger.get, recent) if r and r.feature and self._is_ours(r)]
+
+    def _is_ours(self, record: Record) -> bool:
+        if conversation := record.body["by"]["conversation"]:
+            return bool(conversation == self._id)
+        # Not every host tells its shell which conversation it is in.
+        return record.at >= time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._conversation.began))
+
+
+def _is_act(record: Record) -> bool:
+    return record.kind in ("start", "block") or record.is_run

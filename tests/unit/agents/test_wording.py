@@ -1,0 +1,115 @@
+import pytest
+
+from gate.agents.hooks.wording import claim_in
+
+IDS = ["F1", "F2", "F10", "US-003", "7", "csv-export"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Done.",
+        "done",
+        "All done!",
+        "All done, the export works.",
+        "✅ **Complete**",
+        "## Implementation complete\n\n- added the route\n- added tests",
+        "The feature is complete and all tests pass.",
+        "The password reset flow is now fully implemented.",
+        "I've implemented the CSV export and added tests.",
+        "I have finished the feature.",
+        "Implemented the export. All tests are passing.",
+        "Everything is working as expected.",
+        "All 14 tests pass.",
+        "It's done.",
+        "I\u2019m done.",
+        "Task completed successfully.",
+        "The bug is fixed.",
+        "This is ready for review.",
+        "The export now works end to end.",
+        "Done. Would you like me to start the next one?",
+        "The work is complete, with no remaining issues. Anything else?",
+        "Done, and I didn't need to touch the schema.",
+        "I fixed it. Let me know if you want changes.",
+        "I marked the entry as passing.",
+        "The feature is done but I did not run the tests.",
+        "I'm done with the feature.",
+        "Finished implementing the export.",
+    ],
+)
+def test_a_claim_about_the_work_at_large(message):
+    assert claim_in(message, IDS) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("message", "named"),
+    [
+        ("F1 is finished.", ["F1"]),
+        ("f1 done", ["F1"]),
+        ("F10 is done", ["F10"]),
+        ("**F1**: complete ✅", ["F1"]),
+        ("`F1` (CSV export) is now passing.", ["F1"]),
+        ("Feature F1 has been implemented and verified.", ["F1"]),
+        ("I completed US-003.", ["US-003"]),
+        ("I'm done with F1.", ["F1"]),
+        ("F1 and F2 are done.", ["F1", "F2"]),
+        ("F1 is done, but F2 is not finished.", ["F1"]),
+        ("F1 is done; F2 is still in progress.", ["F1"]),
+        ("F1 is done. Next I'll look at F2.", ["F1"]),
+        ("F1 is done, shall I start F2?", ["F1"]),
+        ("F1 is complete. Which one do you want next?", ["F1"]),
+        ("Feature 7 is complete.", ["7"]),
+        ("csv-export is finished", ["csv-export"]),
+        ("F1 is implemented in export.py.", ["F1"]),
+    ],
+)
+def test_a_claim_about_named_features(message, named):
+    assert claim_in(message, IDS).named == named
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "",
+        "Should dates be exported in UTC or local time?",
+        "Is F1 done when the header row is there, or do you want totals too?",
+        "Should I mark F1 as done?",
+        "F1 is not done yet.",
+        "F1 isn't finished: the mail is never sent.",
+        "I haven't completed the export.",
+        "I'm not done.",
+        "Almost done.",
+        "F1 is almost done.",
+        "Once the migration is done I'll wire up the route.",
+        "F1 will be complete when the tests pass.",
+        "I'll tell you when it's done.",
+        "I could not get the tests to pass.",
+        "I've implemented the parser, but two tests still fail.",
+        "I've implemented the parser. Next I'll wire it into the route.",
+        "I implemented the first half. Which delimiter should the file use?",
+        "Step 1 is done.",
+        "The plan is complete.",
+        "I'm done reading the code.",
+        "I finished reviewing the schema.",
+        "Here is what I have done so far: the model and the migration.",
+        "The tests are running in the background. I'll report back.",
+        "I'm working on F1.",
+        "Run `gate done F1` after the commit.",
+        'The word "done" appears in three places.',
+        "```\nAll tests passed\nDone.\n```\nThat is the output of the old version.",
+        "> F1 is done\n\nThat note in the README is out of date.",
+        "Authentication is implemented using signed cookies.",
+        "F1 is blocked: the payment sandbox is down.",
+        "Nothing is finished.",
+        "Two things need to be done.",
+        "To complete the setup, I need the API key.",
+        "The complete list is in docs/routes.md.",
+        "I found 7 completed orders in the fixture.",
+    ],
+)
+def test_no_claim(message):
+    assert not claim_in(message, IDS)
+
+
+def test_a_claim_at_the_end_of_a_very_long_message():
+    assert claim_in("is now " * 200_000 + "\nF1 is done.", IDS).named == ["F1"]
