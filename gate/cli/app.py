@@ -28,6 +28,7 @@ COMMANDS = (
     "verify",
     "approve",
     # Judging.
+    "score",
 
     # Measuring.
     "gap",

@@ -30,7 +30,7 @@ def apply_guards(lab: Lab, plan: Plan, run: RunResult) -> None:
             plan.whole_project,
         )
         with lab.progress.step("guards"):
-            findings = [plan.approvals.applied(finding) for finding in run_guards(case)]
+            findings = [plan.approvals.applied(finding) for finding in run_guards(case, plan.guards)]
         for finding in findings:
             if finding.feature is not None and finding.feature in by_id:
                 by_id[finding.feature].findings.append(finding)

@@ -22,3 +22,5 @@ class Plan:
     """Features outside this run that count as passing."""
     whole_project: bool = True
     """False in a shard that leaves `e2e` and the guards over the whole change to another."""
+    guards: frozenset[str] | None = None
+    """The only guards to ask, or None for all."""

@@ -16,6 +16,8 @@ _FILES_NAMED = 5
 
 
 class ChangedCode:
+    """Paths are relative to the project, which may itself live under `tests/` or `examples/`."""
+
     def __init__(self, case: Case) -> None:
         self._case = case
         self.before: dict[str, str] = {}
@@ -23,18 +25,18 @@ class ChangedCode:
         self.after: dict[str, str] = {}
         self._unread: list[str] = []
         for change in case.diff.changes:
-            path = change.path
+            path = self._from_project(change.path)
             if not is_code(path) or is_vendored(path):
                 continue
             old, new = case.diff.old_text(change), case.diff.new_text(change)
             if old is not None and language_of(path) and len(old) <= MAX_SOURCE_BYTES:
                 self.before[path] = old
-            if change.status == "D" or not path.startswith(case.project.prefix):
+            if change.status == "D" or path.startswith("../"):
                 continue
             if new is not None and language_of(path) and len(new) <= MAX_SOURCE_BYTES:
                 self.after[path] = new
             elif new != old and not is_test_path(path):
-                self._unread.append(path)
+                self._unread.append(change.path)
 
     @cached_property
     def lineage(self) -> "dict[Definition, Definition | None]":
@@ -48,7 +50,12 @@ class ChangedCode:
         """Every file of HEAD that could refer to code."""
         from gate.syntax.usages import may_refer
 
-        return read_sources(self._case.git, self._case.head, may_refer) | self.after
+        sources = read_sources(self._case.git, self._case.head, lambda p: may_refer(self._from_project(p)))
+        return {self._from_project(path): text for path, text in sources.items()} | self.after
+
+    def _from_project(self, path: str) -> str:
+        prefix = self._case.project.prefix
+        return path.removeprefix(prefix) if path.startswith(prefix) else "../" * prefix.count("/") + path
 
     def unread(self) -> Iterator[Finding]:
         if paths := self._unread:

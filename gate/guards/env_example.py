@@ -39,8 +39,9 @@ _EXPORTED = {
 def inspect(case: Case) -> Iterator[Finding]:
     yield from _removed(case)
     code = changed_code(case)
-    paths = [path for path in code.after if not is_test_path(path)]
-    places = {example for path in (*paths, f"{case.project.prefix}{EXAMPLE}") for example in _places(path)}
+    prefix = case.project.prefix
+    sources = {prefix + path: text for path, text in code.after.items() if not is_test_path(path)}
+    places = {example for path in (*sources, prefix + EXAMPLE) for example in _places(path)}
     examples = case.git.read_many(case.head, sorted(places))
     if not examples:
         return
@@ -50,11 +51,11 @@ def inspect(case: Case) -> Iterator[Finding]:
     settled = _exported(case.project.config)
     for path, text in code.before.items():
         settled |= set() if is_test_path(path) else {read.name for read in env_reads(path, text)}
-    for path in paths:
+    for path, text in sources.items():
         above = [example for example in _places(path) if example in examples]
         known = {name for example in above for name in _listed(examples[example])}
-        known |= set(_VITE_BUILT_IN.findall(code.after[path]))
-        for name, line in env_reads(path, code.after[path]) if above else ():
+        known |= set(_VITE_BUILT_IN.findall(text))
+        for name, line in env_reads(path, text) if above else ():
             if name not in known and name not in settled and not _AMBIENT.fullmatch(name):
                 known.add(name)
                 error = f"new code reads {name}, which {above[0]} does not list"

@@ -46,11 +46,11 @@ GUARDS: tuple[Guard, ...] = (
 )  # fmt: skip
 
 
-def run_guards(case: Case) -> Iterator[Finding]:
+def run_guards(case: Case, only: frozenset[str] | None = None) -> Iterator[Finding]:
     idle = []
     for guard in GUARDS:
         setting = _setting(guard, case)
-        if setting == "off":
+        if setting == "off" or (only is not None and guard.name not in only):
             continue
         if guard.compares and not case.comparable:
             idle.append(guard.name)

@@ -42,11 +42,11 @@ def _finding(case: Case, hunk: Hunk, secret: Secret, line: int) -> Finding:
         return Finding(
             "warn", Problem(f"{where} adds what looks like {secret.kind}", _WHY, fix, hunk.path, line)
         )
-    fix = "Read it from the environment instead."
-    if not uncommitted:
-        fix += (
-            " Revoke it, and take it out of the history, as a later commit does not: remove it, then run "
-            f"git reset --soft {case.base[:12]} && git commit -a"
-        )
+    fix = (
+        "Read it from the environment instead."
+        if uncommitted
+        else "Revoke it, and read it from the environment instead. Then take it out of the history, for "
+        f"example with `git reset --soft {case.base[:12]} && git commit -a`."
+    )
     problem = Problem(f"{where} adds {secret.kind}", _WHY, fix, hunk.path, line)
     return Finding("block", problem, digest=digest_of(["secrets", hunk.path, secret.value]))

@@ -40,22 +40,22 @@ def inspect(case: Case) -> Iterator[Finding]:
     for found, earlier in code.lineage.items():
         unchanged = earlier is not None and earlier.is_stub and found.body in (earlier.body, "empty")
         if found.is_stub and not unchanged and not _needs_no_body(found, code):
-            yield _stub(found, earlier)
-    yield from _new_marks(code)
+            yield _stub(found, earlier, case.project.prefix + found.path)
+    yield from _new_marks(code, case.project.prefix)
 
 
-def _stub(found: "Definition", earlier: "Definition | None") -> Finding:
+def _stub(found: "Definition", earlier: "Definition | None", path: str) -> Finding:
     name = found.qualified_name
     if found.body == "empty":
         fix = "Write it or remove it. If it is meant to do nothing, nothing needs doing."
-        return Finding("warn", Problem(f"{name} has an empty body", _WHY, fix, found.path, found.line))
+        return Finding("warn", Problem(f"{name} has an empty body", _WHY, fix, path, found.line))
     error = f"{name} {'now ' * (earlier is not None)}only raises not-implemented"
     fix = "Write it or remove it. If subclasses are to supply it, declare it abstract."
-    problem = Problem(error, _WHY, fix, found.path, found.line)
+    problem = Problem(error, _WHY, fix, path, found.line)
     # Retiring an old function may be meant, and so may an optional method of an abstract class.
     if earlier is not None or {"ABC", "ABCMeta"} & set(found.bases):
         return Finding("warn", problem)
-    return Finding("block", problem, digest=digest_of(["stubs", found.path, name]))
+    return Finding("block", problem, digest=digest_of(["stubs", path, name]))
 
 
 def _needs_no_body(found: "Definition", code: ChangedCode) -> bool:
@@ -78,7 +78,7 @@ def _needs_no_body(found: "Definition", code: ChangedCode) -> bool:
     )
 
 
-def _new_marks(code: ChangedCode) -> Iterator[Finding]:
+def _new_marks(code: ChangedCode, prefix: str) -> Iterator[Finding]:
     """Those beyond what their own file had, and beyond what other files lost."""
     before = Counter((path, mark) for path, text in code.before.items() for mark, _ in _marks(path, text))
     gained = []
@@ -94,7 +94,7 @@ def _new_marks(code: ChangedCode) -> Iterator[Finding]:
         lost[mark] -= 1
         if lost[mark] < 0:
             kind, wording = mark
-            yield Finding("warn", Problem(f"new {kind}: {wording}", *_MARKS[kind], path, line))
+            yield Finding("warn", Problem(f"new {kind}: {wording}", *_MARKS[kind], prefix + path, line))
 
 
 def _marks(path: str, text: str) -> Iterator[tuple[tuple[str, str], int]]:

@@ -32,4 +32,8 @@ def inspect(case: Case) -> Iterator[Finding]:
             reported.add((found.path, found.name))
             error = f"{found.qualified_name} is not wired in: {reach.reason}"
             digest = digest_of(["unwired", found.path, found.qualified_name])
-            yield Finding("block", Problem(error, _WHY, _FIX, found.path, found.line), digest=digest)
+            yield Finding(
+                "block",
+                Problem(error, _WHY, _FIX, case.project.prefix + found.path, found.line),
+                digest=digest,
+            )

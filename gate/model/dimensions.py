@@ -55,7 +55,7 @@ def tests(reports: Sequence[TestReport], coverage: ChangedCoverage | str) -> Dim
         rates.append(percent(coverage.covered, lines))
         basis.append(f"{coverage.covered} of {lines} changed lines covered in {coverage.report}")
         issues += [_uncovered(file, missed) for file, missed in coverage.missed.items()]
-    score = round(sum(rates) / len(rates), 1) if rates else None
+    score = round(sum(rates) / len(rates), 2) if rates else None
     return Dimension("tests", score, "; ".join(basis), tuple(issues))
 
 
@@ -68,7 +68,7 @@ def visual(interface: Sequence[str] | None, tagged: Sequence[Condition]) -> Dime
         return Dimension("visual", percent(met, len(tagged)), f"{met} of {len(tagged)} visual criteria met")
     if interface is None:
         return Dimension("visual", None, "no criterion is tagged visual, and there is no baseline")
-    unchecked = f"{interface[0]} changed, and no criterion is tagged visual"
+    unchecked = f"{interface[0]} changed, and no criterion tagged visual was decided"
     return Dimension(
         "visual", None, unchecked, (Issue("minor", unchecked, 'Add one with "tags": ["visual"].'),)
     )

@@ -120,4 +120,4 @@ class Scorecard:
 
 
 def percent(part: float, whole: float) -> float:
-    return round(100 * part / whole, 1)
+    return round(100 * part / whole, 2)

@@ -17,6 +17,7 @@ from gate.store.feature_list import MAX_BYTES, FeatureList
 from gate.store.ledger import LEDGER, Ledger
 from gate.store.list_writer import Update, holds_only_a_flag, updated
 from gate.store.local import LOCAL, local_folder
+from gate.store.scorecards import is_scorecard
 from gate.workspace.git import Git
 from gate.workspace.locks import locked
 
@@ -90,7 +91,7 @@ class Project:
             path
             for path, status in self.git.changed_paths().items()
             if not (self.is_gate_file(path) and (status.strip() in ("??", "A") or f"{LOCAL}/" in path))
-            and not (status == "??" and "__pycache__/" in path)
+            and not (status == "??" and ("__pycache__/" in path or is_scorecard(self.git.top / path)))
         }
         # Compared directly, since git can be told to overlook these two.
         committed = self.features_at(head)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.project import feature
+from tests.support.project import PASSING_MAKEFILE, feature
 from tests.support.tokens import GITHUB_TOKEN, NOISE, PRIVATE_KEY
 
 STUB = "def export(rows):\n    raise NotImplementedError\n"
@@ -171,6 +171,16 @@ def test_code_that_only_tests_reach_is_unwired(project, settings, level, code):
     assert "app.py imports it but never uses it" in words
     project.commit({"app.py": "from export import export\ndef run():\n    return export()\n"})
     assert claim(project, "unwired")[0] == []
+
+
+def test_a_project_in_a_subfolder_answers_for_its_own_code_whatever_the_folder_is_called(repo):
+    app = repo.at("e2e/app")
+    app.write({"Makefile": PASSING_MAKEFILE, "feature_list.json": [feature()], ".env.example": ""})
+    branch(repo).commit({"e2e/app/a.py": STUB + "os.getenv('A')\n", "sibling/b.py": STUB})
+    found = claim(app, ("stubs", "unwired", "env-example"), code=1)[0]
+    own = [(level, line) for level, file, line in found if file == "e2e/app/a.py"]
+    assert own == [("block", 1), ("block", 3), ("warn", 1)]
+    assert "sibling" not in str(found)
 
 
 NO_PRINT = """

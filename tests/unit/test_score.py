@@ -20,10 +20,10 @@ def card(*scores, must=(MET,), iteration=1):
     ("scores", "overall", "grade", "passed"),
     [
         ((100, 100, 80, 100, 100), 96, "A", True),
-        ((100, 60, 80, 85, 70), 80.8, "B", True),
+        ((100, 60, 80, 85, 70), 80.75, "B", True),
         ((100, 40, 80, 60, 50), 70, "C", True),
         ((100, 40, 80, 60, 49), 69.9, "D", False),
-        ((100, None, 80, 100, None), 93.8, "A", True),
+        ((100, None, 80, 100, None), 93.85, "A", True),
     ],
 )
 def test_the_overall_score_is_the_weighted_mean_of_what_was_measured(scores, overall, grade, passed):

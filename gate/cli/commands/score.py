@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import click
+
+from gate.cli.invocation import Invocation
+from gate.cli.options import base_option, complete_ids, subcommand
+
+_PATH = click.Path(path_type=Path)
+
+
+@subcommand("score", "gate score F07\ngate score F07 --pipeline .pipeline/export")
+@click.argument("id", shell_complete=complete_ids)
+@click.option(
+    "--pipeline", metavar="DIR", type=_PATH, help="Serve the pipeline whose pipeline.json is in DIR."
+)
+@click.option("--plan", metavar="FILE", type=_PATH, help="The plan that names the files to change.")
+@click.option("--coverage", metavar="FILE", type=_PATH, help="A Cobertura or LCOV report.")
+@click.option("--out", metavar="DIR", type=_PATH, help="Where SCORE.md and report.json go.")
+@base_option
+def command(invocation: Invocation, id: str, base: str | None, **paths: Path | None) -> int:
+    """Score the working tree from 0 to 100. Not a claim.
+
+    Weighs functionality, tests, visuals, code quality and keeping to the plan.
+    """
+    from gate.flows.score import score
+    from gate.flows.score_inputs import Request
+    from gate.render.progress import progress_on_stderr
+    from gate.render.score import score_json, score_markdown, score_report, score_text
+
+    given = {name: (invocation.folder / path).resolve() for name, path in paths.items() if path}
+    with progress_on_stderr() as progress:
+        request = Request(base, **given)
+        card = score(
+            invocation.project(), id, request, progress, markdown=score_markdown, report=score_report
+        )
+    invocation.show(card, score_text, score_json)
+    return card.exit_code
