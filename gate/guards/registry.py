@@ -24,6 +24,7 @@ class Guard(NamedTuple):
 
 GUARDS: tuple[Guard, ...] = (
     # The features' own runs.
+    Guard("no-tests"),
 
     # The services.
     Guard("services-used"),
@@ -42,6 +43,10 @@ GUARDS: tuple[Guard, ...] = (
     Guard("rules", compares=True),
 
     # Extra runs of the tests.
+    Guard("canary"),
+    Guard("tests-kept"),
+    Guard("fails-before"),
+    Guard("flaky"),
 
 )  # fmt: skip
 

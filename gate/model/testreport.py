@@ -23,8 +23,8 @@ class TestCase:
     title: str = ""
     """The name that the source gives it, without file, groups or parameters. Empty for a whole file."""
     runner: str = ""
-    tampered: Literal["", "dropped", "masked"] = ""
-    """The project's own hook took it out of the run, or reported it as passed though it raised."""
+    tampered: Literal["", "deselected", "dropped", "masked"] = ""
+    """pytest's settings left it out, a project's hook took it out, or a hook passed it though it raised."""
 
     @property
     def red(self) -> bool:

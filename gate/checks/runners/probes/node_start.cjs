@@ -4,6 +4,7 @@
 const RUNNERS = {
   jest: /[\\/](\.bin[\\/]jest|jest(-cli)?[\\/]bin[\\/]jest\.js|react-scripts[\\/]scripts[\\/]test(\.js)?)$/,
   vitest: /[\\/](\.bin[\\/]vitest|vitest[\\/]vitest\.mjs)$/,
+  mocha: /[\\/](\.bin[\\/]_?mocha|mocha[\\/]bin[\\/]_?mocha(\.js)?)$/,
   playwright: /[\\/](\.bin[\\/]playwright|(playwright|@playwright[\\/]test)[\\/]cli\.js)$/,
 };
 
@@ -34,6 +35,11 @@ const WATCH = {
       process.argv.push("--reporter=default");
     }
     process.argv.push(`--reporter=${__dirname}/vitest_reporter.mjs`);
+  },
+
+  // Its output names every test, so only the runners that its tests start need silencing.
+  mocha() {
+    process.env.GATE_TEST_INSIDE = String(process.pid);
   },
 
   playwright() {

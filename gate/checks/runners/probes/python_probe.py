@@ -166,6 +166,22 @@ class PytestPlugin:
             for item in self.collected.values():
                 if id(item) not in accounted:
                     self.note(item, "skipped", "a hook took it out of the run", "dropped")
+        for item in self.left_out_by_settings():
+            self.note(item, "skipped", "pytest's settings leave it out", "deselected")
+
+    def left_out_by_settings(self):
+        """A filter in the command is part of the contract. One in `addopts` can change behind its back."""
+        given = list(getattr(getattr(self.config, "invocation_params", None), "args", ["-k"]))
+        given += os.environ.get("PYTEST_ADDOPTS", "").split()
+        if any(str(word).startswith(("-k", "-m", "--deselect", "--lf", "--last")) for word in given):
+            return []
+        option = vars(self.config.option)
+        items = [item for item in self.collected.values() if id(item) in self.deselected]
+        if option.get("keyword") or option.get("deselect"):
+            return items
+        # Marks such as `slow` are routinely left out of a whole suite, but hardly out of a file asked for.
+        named = {os.path.basename(str(word).split("::")[0]) for word in given if option.get("markexpr")}
+        return [item for item in items if os.path.basename(item.nodeid.split("::")[0]) in named]
 
     @hook(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids):
@@ -281,7 +297,8 @@ def watched(method):
             return result
         finally:
             result = getattr(self, "result", result)
-            run.end(finished=result is not None, cases=unittest_cases(result))
+            stopped = getattr(result, "shouldStop", False) and result.wasSuccessful()
+            run.end(finished=result is not None and not stopped, cases=unittest_cases(result))
 
     return run_with_probe
 

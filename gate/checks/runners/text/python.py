@@ -23,6 +23,7 @@ _VERBOSE = re.compile(
 _RECAP = re.compile(
     rf"^(?P<outcome>{_OUTCOMES}) (?P<name>\S+\.py(?:::.+?)?)(?: - (?P<why>.*))?$", re.MULTILINE
 )
+_SECTION = re.compile(r"^_+ (?:ERROR (?:collecting|at \w+ of) )?(\S+).* _+$", re.MULTILINE)
 _STATUSES: dict[str, TestStatus] = {
     "FAILED": "failed",
     "FAIL": "failed",
@@ -63,12 +64,20 @@ def read_pytest(output: str, command: str, places: Places) -> TestReport | None:
 
 
 def _pytest_cases(output: str, places: Places) -> Iterator[TestCase]:
+    # The recap cuts its messages short, so they are taken from the section on each failure.
+    sections = _SECTION.split(output)
+    reasons = {
+        heading if heading.endswith(".py") else heading.partition("[")[0].rpartition(".")[2]: reason[1]
+        for heading, body in zip(sections[1::2], sections[2::2], strict=True)
+        if (reason := re.search(r"^E +(\S.*)", body, re.MULTILINE))
+    }
     for pattern in (_VERBOSE, _RECAP):
         for line in pattern.finditer(output):
             file, _, rest = line["name"].partition("::")
             title = rest.partition("[")[0].rpartition("::")[2]
             status = _STATUSES.get(line["outcome"], "passed")
-            yield TestCase(line["name"], status, places.file(file), None, line["why"] or "", title)
+            why = reasons.get(title or file, line["why"]) if status in ("failed", "error") else line["why"]
+            yield TestCase(line["name"], status, places.file(file), None, why or "", title)
 
 
 def without_pytest_sessions(output: str) -> str:

@@ -1,0 +1,23 @@
+"""fails-before: the tests that come with a feature or a fix must be able to tell it from its absence."""
+
+from collections.abc import Iterator
+
+from gate.guards.case import Case, note
+from gate.guards.testing.own import is_first_proof, named_scripts, own_checks
+from gate.model.results import Finding
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    if not case.comparable and case.results:
+        yield note("fails-before had no earlier source to run the tests on")
+    for result in case.results:
+        feature = result.feature
+        checks = [
+            check
+            for check in own_checks(case, result)
+            if (check.tests.passed if check.tests else named_scripts(case, feature, check.command))
+        ]
+        if checks and feature.contract.kind in ("feature", "fix") and is_first_proof(case, feature):
+            from gate.guards.testing.before import judge_before
+
+            yield from judge_before(case, feature, checks)

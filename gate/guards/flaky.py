@@ -1,0 +1,96 @@
+"""flaky: what failed on this very content must pass three times in a row, so that retrying proves nothing."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from gate.checks.criteria import Checker
+from gate.guards.case import Case
+from gate.model.errors import Problem
+from gate.model.record import Record
+from gate.model.results import Check, FeatureResult, Finding
+from gate.services.interface import AppFailed
+
+PASSES = 3
+
+_RECENT_CLAIMS = 20
+_WHY = "A check that passes only on some runs would let a claim through by being repeated."
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    ledger = case.project.ledger
+    # `check` is the same for every feature, so it may have failed under another's claim.
+    recent = _refuted(case, islice(ledger.records("claim", newest_first=True), _RECENT_CLAIMS))
+    for result in case.results:
+        refuted = _refuted(case, ledger.records("claim", result.feature.id))
+        own = any(map(_own_failure, refuted))
+        suite = case.check is not None and any("check" in _failed_checks(r) for r in (*refuted, *recent))
+        if own or suite:
+            failure = (_repeat_suite(case) if suite else None) or (_repeat_own(case, result) if own else None)
+            result.flaky = True
+            yield _finding(result.feature.id, failure)
+
+
+def _refuted(case: Case, claims: Iterable[Record]) -> list[Record]:
+    return [r for r in claims if r.is_run and r.content == case.content and r.outcome == "refuted"]
+
+
+def _own_failure(record: Record) -> bool:
+    """As opposed to a guard's objection, or a judge's."""
+    required = [c for c in record.body.get("criteria", ()) if c["required"] and c["level"] == "ENFORCED"]
+    names = {f"{record.feature} {criterion['id']}" for criterion in required}
+    return any(c["status"] == "failed" for c in required) or bool(names & _failed_checks(record))
+
+
+def _failed_checks(record: Record) -> set[str]:
+    return {
+        check["name"]
+        for check in record.body.get("checks", ())
+        if not check["passed"] or (check["exit_code"] == 0 and check["tests"] and check["tests"]["failed"])
+    }
+
+
+def _repeat_suite(case: Case) -> Problem | None:
+    if "flaky check" not in case.shared:
+        runs = (case.lab.rerun(f"check, run {n}", case.project.config.check) for n in range(2, PASSES + 1))
+        case.shared["flaky check"] = next(filter(None, map(_failure_of, runs)), None)
+    failure: Problem | None = case.shared["flaky check"]
+    return failure
+
+
+def _repeat_own(case: Case, result: FeatureResult) -> Problem | None:
+    lab, feature = case.lab, result.feature
+    criteria = [
+        item.criterion for item in result.required if item.criterion.enforced and not result.suite_only
+    ]
+    for number in range(2, PASSES + 1):
+        try:
+            with lab.progress.step(f"{feature.id}, run {number}"), lab.trial(feature) as trial:
+                for criterion in criteria:
+                    item = Checker(lab, feature, lab.site, trial.env).check(criterion)
+                    if failure := item.problem or (item.check and _failure_of(item.check)):
+                        return failure
+        except AppFailed as failed:
+            return failed.problem
+    return None
+
+
+def _failure_of(check: Check) -> Problem | None:
+    if (
+        check.passed
+        and check.exit_code == 0
+        and check.tests
+        and (check.tests.failed or not check.tests.finished)
+    ):
+        return Problem(f"`{check.shown}`: {check.tests.summary}", "", "", tail=check.tail, log=check.log)
+    return check.problem
+
+
+def _finding(feature: str, failure: Problem | None) -> Finding:
+    fix = "Find what differs between runs (time, order, chance, shared state), remove it, and commit."
+    earlier = f"{feature} is flaky: it failed on this same content before"
+    if failure is None:
+        return Finding(
+            "warn", Problem(f"{earlier}, and has now passed {PASSES} times in a row", _WHY, fix), feature
+        )
+    error = f"{earlier}, and did not pass {PASSES} times in a row ({failure.error})"
+    return Finding("block", Problem(error, _WHY, fix, tail=failure.tail, log=failure.log), feature)

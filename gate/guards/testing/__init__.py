@@ -1,0 +1,1 @@
+"""What the guards about tests have in common."""

@@ -1,0 +1,134 @@
+"""A feature's tests, read for what they assert and run on the baseline's source."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from gate.guards.case import Case, note
+from gate.guards.testing.failures import cause_of
+from gate.guards.testing.own import cases_of, listed, named_tests, started_at
+from gate.guards.testing.work import Located, Work, tests_at, work_since
+from gate.model.digest import digest_of
+from gate.model.errors import Problem
+from gate.model.feature import Feature
+from gate.model.results import Check, Finding
+from gate.syntax.testcases import TestFunction
+
+_WHY = "A test that passes without the work cannot show that the work was done."
+_NO_CALL = re.compile(r"\W+|it|test|function|async|print|log")
+
+
+def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[Finding]:
+    work = work_since(case, case.base) if case.comparable else None
+    named = {path for check in checks for path in named_tests(case, feature, check.command)}
+    ran = _tests_that_passed(case, checks, named, work)
+    fresh = [each for each in ran if work and each in work.fresh_tests]
+    failure = _failure_on_baseline(case, feature, checks, work) if work else None
+    if failure:
+        yield note(f"on the baseline's source, the tests of {feature.id} {_how(failure)}", feature.id)
+    judged = fresh or ran
+    if judged and all(_is_hollow(each.test) for each in judged) and not _older_test_failed(failure, fresh):
+        error = f"the tests of {feature.id} assert only constants: {listed(e.test.name for e in judged)}"
+        finding = _block(feature, error, "Assert on what the code under test returns or does.", judged)
+        yield finding if fresh else Finding("warn", finding.problem, feature.id)
+    elif work and not failure:
+        yield _already_passing(case, feature, work, fresh, named)
+
+
+def _already_passing(
+    case: Case, feature: Feature, work: Work, fresh: list[Located], named: set[str]
+) -> Finding:
+    error = f"the tests of {feature.id} are already passing on the baseline's source"
+    scripts = {c.path for c in work.test_changes} & named - {each.path for each in work.new_tests}
+    if (fresh or scripts) and work.source_changes and not _only_tests_since_start(case, feature):
+        error += f", without the change to {listed(change.path for change in work.source_changes)}"
+        fix = (
+            "Add a test that fails without that change. Work that changes no behaviour has `kind: refactor`, "
+            "and work that adds tests to existing code has `kind: test`."
+        )
+        return _block(feature, error, fix, fresh)
+    fix = "Nothing, if the code landed earlier. Otherwise add a test that fails without the work."
+    return Finding("warn", Problem(error, _WHY, fix), feature.id)
+
+
+def _only_tests_since_start(case: Case, feature: Feature) -> bool:
+    """On a branch, the source may have changed for an earlier feature."""
+    start = started_at(case, feature)
+    since = work_since(case, start) if start else None
+    return bool(since and since.test_changes and not since.source_changes)
+
+
+def _block(feature: Feature, error: str, fix: str, tests: list[Located]) -> Finding:
+    place = (tests[0].path, tests[0].test.line) if tests else (None, None)
+    digest = digest_of(["fails-before", feature.id, feature.contract.digest, [e.test.code for e in tests]])
+    return Finding("block", Problem(error, _WHY, fix, *place), feature.id, digest)
+
+
+def _tests_that_passed(case: Case, checks: list[Check], named: set[str], work: Work | None) -> list[Located]:
+    passed = [test for test in cases_of(checks) if test.status == "passed"]
+    changed = {each.path for each in work.fresh_tests} if work else set()
+    if not passed:
+        return tests_at(case, case.head, named or (changed if any(check.tests for check in checks) else ()))
+    paths = {test.file for test in passed if test.file}
+    if titles := {test.title for test in passed if test.title and not test.file}:
+        paths |= named or _files_mentioning(case, titles)
+    keys = {(test.file, test.title) for test in passed}
+    return [
+        each
+        for each in tests_at(case, case.head, paths)
+        # A title with a placeholder is reported only with its values filled in.
+        if keys & {(each.path, each.test.name), (None, each.test.name)} or re.search("[%$]", each.test.name)
+    ]
+
+
+def _files_mentioning(case: Case, titles: set[str]) -> set[str]:
+    patterns = "\n".join(titles).encode(errors="replace")
+    found = case.git.attempt("grep", "-lzIF", "-f", "-", case.head, stdin=patterns).stdout
+    return {row.partition(":")[2] for row in found.decode(errors="replace").split("\0") if row}
+
+
+def _is_hollow(test: TestFunction) -> bool:
+    if test.assertions:
+        return test.only_constants
+    called = (name for name, after in pairwise(test.code) if after in ("(", "!") and name != test.name)
+    return all(map(_NO_CALL.fullmatch, called)) and _has_no_reference(test)
+
+
+def _has_no_reference(test: TestFunction) -> bool:
+    """`it("works", check)` has its body elsewhere, and `import app` can fail without a call."""
+    return "import" not in test.code and (test.code[-1] != ")" or test.code[-2] == "}")
+
+
+def _failure_on_baseline(case: Case, feature: Feature, checks: list[Check], work: Work) -> Check | None:
+    """The first command that does not pass there."""
+    files = work.with_old_source()
+    if not files:
+        return None
+    with case.lab.variant(case.head, files) as site:
+        for check in checks:
+            again = case.lab.rerun(
+                f"{feature.id} on the baseline", check.command, feature, site, migrate=True
+            )
+            tests, expected = again.tests, check.tests.passed if check.tests else 0
+            if not again.passed or (tests and tests.failed) or (tests.passed if tests else 0) < expected:
+                return again
+    return None
+
+
+def _how(failure: Check) -> str:
+    red = [test for test in cases_of([failure]) if test.red]
+    causes = {cause_of(test.message) for test in red} or {cause_of(failure.tail.rpartition("\n")[2])}
+    if "assertion" in causes:
+        return "failed by assertion"
+    if "import" in causes or any(not test.title for test in red):
+        return "failed to import"
+    if failure.passed and not red:
+        return "did not all run"
+    return "failed with an error" if failure.tests else f"failed with exit code {failure.exit_code}"
+
+
+def _older_test_failed(failure: Check | None, fresh: list[Located]) -> bool:
+    """Then a test that was there before proves the work, whatever was added beside it."""
+    red = [test for test in cases_of([failure] if failure and fresh else []) if test.red]
+    titles, paths = {each.test.name for each in fresh}, {None, *(each.path for each in fresh)}
+    return any(test.title not in titles if test.title else test.file not in paths for test in red)

@@ -1,0 +1,93 @@
+"""A feature's own commands, and what they ran."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from gate.checks.runners.invocations import invocations, is_plain
+from gate.guards.case import Case
+from gate.model.feature import Feature
+from gate.model.results import Check, FeatureResult
+from gate.model.testreport import TestCase
+from gate.syntax.languages import is_test_path
+
+_CHECKING_NAME = re.compile(r"(^|[/_.-])(tests?|check|verify|smoke|e2e|accept\w*)([_.-][^/]*)?$")
+
+
+def claiming_checks(result: FeatureResult) -> list[Check]:
+    """The required commands whose success is their exit code 0."""
+    return [
+        item.check for item in result.required if item.check and not item.criterion.options.get("exit", 0)
+    ]
+
+
+def own_checks(case: Case, result: FeatureResult) -> list[Check]:
+    return [check for check in claiming_checks(result) if not is_suite(case, check.command)]
+
+
+def suite_checks(case: Case) -> list[Check]:
+    return [check for check in (case.check, case.e2e) if check and check.passed]
+
+
+def is_suite(case: Case, command: str) -> bool:
+    return command.strip() in (case.project.config.check, case.project.config.e2e)
+
+
+def is_first_proof(case: Case, feature: Feature) -> bool:
+    if case.command != "verify":
+        return not any(record.proves for record in case.project.ledger.records("claim", feature.id))
+    before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
+    return case.comparable and (before is None or before.state != "passing")
+
+
+def started_at(case: Case, feature: Feature) -> str | None:
+    """The commit of its first `gate start`, if this clone still has it."""
+    start = next(case.project.ledger.records("start", feature.id), None)
+    return case.git.resolve(start.commit) if start and start.commit else None
+
+
+def cases_of(checks: Iterable[Check]) -> list[TestCase]:
+    return [test for check in checks if check.tests for test in check.tests.cases]
+
+
+def named_files(case: Case, feature: Feature | None, command: str) -> set[str]:
+    """Paths from the top folder that the command's words could stand for."""
+    folder = posixpath.join(case.project.prefix, feature.contract.cwd if feature else ".")
+    names = set()
+    for call in invocations(command):
+        if call.program == "cd" and call.words[1:]:
+            folder = posixpath.join(folder, call.words[1])
+        for word in call.words:
+            names.add(posixpath.normpath(posixpath.join(folder, word.partition("::")[0])))
+            if call.runner == "unittest" and "/" not in word:
+                parts = word.split(".")
+                modules = (posixpath.join(folder, *parts[:n]) for n in range(1, len(parts) + 1))
+                names.update(f"{posixpath.normpath(module)}.py" for module in modules)
+    return names
+
+
+def named_tests(case: Case, feature: Feature | None, command: str) -> set[str]:
+    """The test files and checking scripts that the command names."""
+    return {
+        path
+        for path in named_files(case, feature, command)
+        if (is_test_path(path) or _CHECKING_NAME.search(path)) and _is_file(case, path)
+    }
+
+
+def named_scripts(case: Case, feature: Feature | None, command: str) -> set[str]:
+    """Those of them that it may run, as opposed to merely look into."""
+    return set() if is_plain(command) else named_tests(case, feature, command)
+
+
+def _is_file(case: Case, path: str) -> bool:
+    try:
+        return not path.startswith(("/", "../")) and (case.lab.site.top / path).is_file()
+    except (OSError, ValueError):
+        return False
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    unique = list(dict.fromkeys(names))
+    rest = f" and {len(unique) - most} more" if len(unique) > most else ""
+    return ", ".join(unique[:most]) + rest

@@ -1,0 +1,122 @@
+"""Runs the old versions of changed tests on the new code, and finds those that it breaks."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gate.guards.case import Case
+from gate.guards.testing.affected import Command, affected_tests, commands_of, project_commands
+from gate.guards.testing.direct import direct_commands
+from gate.guards.testing.losses import Broken, Runs, is_clean
+from gate.guards.testing.own import cases_of, is_suite, named_files, named_tests, own_checks
+from gate.guards.testing.work import Files, Located, Work
+from gate.model.results import Check, FeatureResult
+from gate.model.testreport import TestCase
+
+
+class Replay(NamedTuple):
+    broken: list[Broken]
+    unseen: list[str]
+    """Files of which no test could be run."""
+    all_passed: bool = False
+
+
+def run_all(case: Case, name: str, commands: Iterable[Command], commit: str, files: Files) -> list[Check]:
+    if not (commands := list(commands)):
+        return []
+    with case.lab.variant(commit, files) as site:
+        return [
+            case.lab.rerun(name, command, feature, site, migrate=commit != case.head)
+            for feature, command in commands
+        ]
+
+
+def replay_baseline(case: Case, work: Work) -> Replay:
+    """The files are run directly, which is quick. What that leaves open takes the project's own commands."""
+    old, unread = affected_tests(case, work)
+    direct = [(None, command) for command in direct_commands(case, work.since, (each.path for each in old))]
+    after = run_all(case, "old tests, new code", direct, case.head, work.with_old_tests())
+    undecided = _undecided(work, old, cases_of(after))
+    if not undecided and not unread and all(map(is_clean, after)):
+        return Replay([], [], all_passed=True)
+    broken, before = _against_baseline(case, work, direct, after, undecided, old, unread)
+    # A test that does not pass on the baseline either may only have missed what the makefile gives it.
+    undecided = [e for e in undecided if not any(e.is_run_as(t) and t.status == "passed" for t in before)]
+    if not undecided and not unread:
+        return Replay(broken, [])
+    commands = list(project_commands(case, work, unread))
+    after = run_all(case, "old tests, new code", commands, case.head, work.with_old_tests())
+    if not all(map(is_clean, after)):
+        more, earlier = _against_baseline(case, work, commands, after, undecided, old, unread)
+        broken, before = broken + more, before + earlier
+    seen = [*before, *cases_of(after)]
+    unnamed = any(check.tests and check.tests.passed > len(check.tests.cases) for check in after)
+    heard = {each.path for each in old if any(t.file == each.path or each.is_run_as(t) for t in seen)}
+    unseen = {each.path for each in undecided} - heard - {each.path for each in broken}
+    return Replay(broken, [] if unnamed else sorted(unseen))
+
+
+def _undecided(work: Work, old: list[Located], results: list[TestCase]) -> list[Located]:
+    kept = {each.test.code for each in work.new_tests}
+    holders = {each.path for each in work.old_tests}
+    statuses: dict[tuple[str | None, str], set[str]] = {}
+    for test in results:
+        statuses.setdefault((test.file, test.title), set()).add(test.status)
+
+    def is_decided(each: Located) -> bool:
+        found = statuses.get((each.path, each.test.name)) or statuses.get((None, each.test.name), set())
+        unchanged = each.test.code in kept or each.path not in holders
+        return bool(found) and not found & {"failed", "error"} and ("passed" in found or unchanged)
+
+    return [each for each in old if not is_decided(each)]
+
+
+def _against_baseline(
+    case: Case,
+    work: Work,
+    commands: Sequence[Command],
+    after: list[Check],
+    undecided: list[Located],
+    old: list[Located],
+    unread: set[str],
+) -> tuple[list[Broken], list[TestCase]]:
+    """What was lost, and the results on the baseline."""
+    before = run_all(case, "old tests, old code", commands, work.since, {})
+    broken: list[Broken] = []
+    for (feature, command), was, now in zip(commands, before, after, strict=True):
+        scripts = unread & named_files(case, feature, command)
+        broken += _losses(Runs(was, now), undecided, old, unread, scripts)
+    return broken, cases_of(before)
+
+
+def _losses(
+    runs: Runs, undecided: list[Located], old: list[Located], unread: set[str], scripts: set[str]
+) -> list[Broken]:
+    return [*runs.lost_script(scripts), *runs.lost_tests(undecided), *runs.lost_unread_tests(old, unread)]
+
+
+def replay_frozen(case: Case, work: Work, result: FeatureResult) -> list[Broken]:
+    """The feature's own tests need not have passed back then: they were there to be made to pass."""
+    old, unread = affected_tests(case, work)
+    frozen_list = case.project.features_at(work.since)
+    feature = (frozen_list.by_id.get(result.feature.id) if frozen_list else None) or result.feature
+    commands = [(feature, c) for c in commands_of(feature) if not is_suite(case, c)]
+    ran = cases_of(own_checks(case, result))
+    named = {path for _, command in commands for path in named_files(case, feature, command)}
+    reached = named | {test.file for test in ran}
+    affected = unread | {each.path for each in old}
+    if not affected & reached and all(
+        named_tests(case, feature, command) or not ran for _, command in commands
+    ):
+        return []
+    broken: list[Broken] = []
+    files = work.with_old_tests(keep_added=not any(path.endswith(".go") for path in affected))
+    for now in run_all(case, f"{feature.id} as frozen", commands, case.head, files):
+        broken += _losses(Runs(None, now), old, old, unread, unread & named)
+    return [each for each in broken if each.path in named or not _has_its_tests_elsewhere(work, each, ran)]
+
+
+def _has_its_tests_elsewhere(work: Work, broken: Broken, ran: list[TestCase]) -> bool:
+    """Under a command that runs the whole suite, a test that was red all along may be somebody else's."""
+    known = {each.test.name for each in work.old_tests}
+    added = {e.path for e in work.fresh_tests if e.test.name not in known and any(map(e.is_run_as, ran))}
+    return bool(added) and broken.path not in added and any(e.path == broken.path for e in work.new_tests)

@@ -1,0 +1,160 @@
+"""What the work did to the tests and to the source, since some earlier commit."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from gate.guards.case import Case
+from gate.guards.testing import inline
+from gate.guards.testing.own import cases_of, named_scripts, own_checks, suite_checks
+from gate.model.testreport import TestCase
+from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
+from gate.syntax.testcases import TestFunction, tests_in
+from gate.syntax.tree import parse, tokens
+from gate.workspace.diff import Change, Diff
+
+Files = dict[str, bytes | None]
+
+# They say how the tests are run, so they stay with the tests when the source is put back.
+_SETTINGS = re.compile(
+    r"(^|/)((GNU)?[mM]akefile|[jJ]ustfile|gate\.yaml|package(-lock)?\.json|pyproject\.toml|setup\.(cfg|py)"
+    r"|noxfile\.py|(pytest|tox)\.(ini|toml)|Cargo\.toml|go\.(mod|sum)|pom\.xml|tsconfig[\w.]*\.json"
+    r"|[^/]*\.(mk|lock)|requirements[\w-]*\.txt|[\w.-]+\.config\.\w+|\.[^/]+(/.*)?)$"
+)
+_SOURCE_ASSET = re.compile(r"\.(html?|s?css|sql|j2|jinja2?|tmpl|hbs|ejs|erb|graphql|proto)$")
+
+
+class Located(NamedTuple):
+    path: str
+    test: TestFunction
+
+    def is_run_as(self, case: TestCase) -> bool:
+        return case.title == self.test.name and case.file in (None, self.path)
+
+
+class Work:
+    def __init__(self, case: Case, since: str) -> None:
+        self.since, self._case = since, case
+        project = case.project
+        self.diff = Diff(
+            case.git, since, case.head, lambda p: p == project.list_in_repo or project.is_gate_file(p)
+        )
+
+    def is_test_side(self, path: str) -> bool:
+        return not is_vendored(path) and (is_test_path(path) or path in self._other_test_files)
+
+    @cached_property
+    def test_changes(self) -> list[Change]:
+        """Tests, what supports them, and source files whose inline tests changed."""
+        return [
+            change
+            for change in self.diff.changes
+            if change.path.startswith(self._case.project.prefix)
+            if self._on_test_side(change) or len({part[1] for part in self._halves(change)}) > 1
+        ]
+
+    @cached_property
+    def source_changes(self) -> list[Change]:
+        """Not those to comments, layout, docs or settings."""
+        return [change for change in self._other_changes if self._changes_source(change)]
+
+    @cached_property
+    def old_tests(self) -> list[Located]:
+        return _located((c.old_path or "", self.diff.old_text(c)) for c in self.test_changes)
+
+    @cached_property
+    def new_tests(self) -> list[Located]:
+        return _located((c.path, self.diff.new_text(c)) for c in self.test_changes)
+
+    @cached_property
+    def fresh_tests(self) -> list[Located]:
+        """Added or rewritten, as opposed to kept or moved."""
+        known = {(old.test.code, old.test.skipped) for old in self.old_tests}
+        return [new for new in self.new_tests if (new.test.code, new.test.skipped) not in known]
+
+    def with_old_tests(self, keep_added: bool = False) -> Files:
+        """What turns HEAD into the new source with the old tests."""
+        changes = [c for c in self.test_changes if not (keep_added and c.status == "A")]
+        files = self._undone([change for change in changes if self._on_test_side(change)])
+        for change in changes:
+            if not self._on_test_side(change) and change.status != "D":
+                old, new = self.diff.old_text(change) or "", self.diff.new_text(change) or ""
+                files[change.path] = inline.combined(change.path, new, old).encode()
+        return files
+
+    def with_old_source(self) -> Files:
+        """What turns HEAD into the old source with the new tests."""
+        files = self._undone(self._other_changes)
+        for change in self._other_changes:
+            old, new = self.diff.old_text(change), self.diff.new_text(change)
+            if change.old_path and old is not None and new and inline.has_inline_tests(change.path, new):
+                files[change.old_path] = inline.combined(change.path, old, new).encode()
+        return files
+
+    @cached_property
+    def _other_changes(self) -> list[Change]:
+        return [c for c in self.diff.changes if not self._on_test_side(c) and not _SETTINGS.search(c.path)]
+
+    @cached_property
+    def _other_test_files(self) -> set[str]:
+        """Those with unusual names, known only by being run."""
+        case = self._case
+        own = [(result.feature, check) for result in case.results for check in own_checks(case, result)]
+        ran = cases_of([*suite_checks(case), *(check for _, check in own)])
+        files = {
+            test.file for test in ran if test.file and test.runner == "pytest" and test.title[:4] == "test"
+        }
+        named = {
+            path
+            for feature, check in own
+            if not check.tests
+            for path in named_scripts(case, feature, check.command)
+        }
+        return files | named
+
+    def _on_test_side(self, change: Change) -> bool:
+        return self.is_test_side(change.path) or self.is_test_side(change.old_path or change.path)
+
+    def _halves(self, change: Change) -> list[tuple[str, str]]:
+        if not change.path.endswith(".rs"):
+            return []
+        texts = (self.diff.old_text(change), self.diff.new_text(change))
+        return [inline.split(change.path, text or "") for text in texts]
+
+    def _changes_source(self, change: Change) -> bool:
+        if not language_of(change.path):
+            return is_code(change.path) or bool(_SOURCE_ASSET.search(change.path))
+        texts = [self.diff.old_text(change) or "", self.diff.new_text(change) or ""]
+        old, new = (_code(change.path, text) for text in [half[0] for half in self._halves(change)] or texts)
+        return old != new
+
+    def _undone(self, changes: list[Change]) -> Files:
+        old = self._case.git.read_many(self.since, (change.old_path for change in changes if change.old_path))
+        added: Files = {change.path: None for change in changes if change.status in "AR"}
+        return added | old
+
+
+def work_since(case: Case, commit: str) -> Work:
+    works: dict[str, Work] = case.shared.setdefault(f"work against {case.baseline}", {})
+    return works.get(commit) or works.setdefault(commit, Work(case, commit))
+
+
+def tests_at(case: Case, commit: str, paths: Iterable[str]) -> list[Located]:
+    contents = case.git.read_many(commit, sorted(path for path in set(paths) if language_of(path)))
+    return _located((path, content.decode(errors="replace")) for path, content in contents.items())
+
+
+def test_files_at(case: Case, commit: str) -> list[str]:
+    """Those of the project, in a language that we can read."""
+    paths = (entry.path for entry in case.git.tree(commit, case.project.prefix or "."))
+    return [path for path in paths if is_test_path(path) and language_of(path) and not is_vendored(path)]
+
+
+def _located(sources: Iterable[tuple[str, str | None]]) -> list[Located]:
+    return [Located(path, test) for path, text in sources if text for test in tests_in(path, text)]
+
+
+def _code(path: str, text: str) -> list[str]:
+    tree = parse(path, text)
+    return [token for token in tokens(tree.root) if token.strip()] if tree else [text]

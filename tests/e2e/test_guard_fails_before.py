@@ -1,0 +1,86 @@
+import pytest
+
+from tests.support.needs import need_program
+from tests.support.runners import (
+    CALC,
+    CARGO_TOML,
+    DOUBLE,
+    OWN_COMMAND,
+    TEST_ADD,
+    TEST_DOUBLE,
+    WORK,
+    calculator,
+    findings,
+    only,
+)
+
+IMPORTS_DOUBLE = "from calc import double\ndef test_double():\n    {}\n"
+OF_OLD_CODE = {"tests/test_double.py": TEST_ADD.replace("test_add", "test_double")}
+
+
+def claim(repo, work, verification=OWN_COMMAND, *, code, files=None, **entry):
+    calculator(repo, verification, files=only("fails-before") | (files or {}), **entry)
+    repo.commit(work)
+    return findings(repo, "fails-before", code=code)
+
+
+def test_tests_that_pass_without_the_source_change_are_refused(repo):
+    said = claim(repo, WORK | OF_OLD_CODE, code=1)
+    assert said == (
+        "block: the tests of F1 are already passing on the baseline's source, without the change to calc.py"
+    )
+
+
+@pytest.mark.parametrize("body", ["double(2); assert True", "pass"])
+def test_tests_that_assert_only_constants_are_refused_though_they_fail_to_import(repo, body):
+    said = claim(repo, WORK | {"tests/test_double.py": IMPORTS_DOUBLE.format(body)}, code=1)
+    assert "failed to import" in said and "block: the tests of F1 assert only constants" in said
+
+
+def test_a_fix_is_reported_to_have_failed_by_assertion(repo):
+    said = claim(repo, WORK, files={"calc.py": CALC + DOUBLE.replace("* 2", "* 3")}, kind="fix", code=0)
+    assert said == "note: on the baseline's source, the tests of F1 failed by assertion"
+
+
+@pytest.mark.parametrize(
+    ("files", "work"),
+    [
+        ({"calc.py": CALC + DOUBLE}, WORK | {"calc.py": f"# Sums.\n{CALC}{DOUBLE}", "README.md": "Doubles."}),
+        (WORK, {"calc.py": CALC + DOUBLE.replace("n * 2", "n + n")}),
+    ],
+    ids=["the code landed earlier", "only the source changed"],
+)
+def test_already_passing_only_warns_otherwise(repo, files, work):
+    assert claim(repo, work, files=files, code=0).startswith("warn: the tests of F1 are already passing")
+
+
+def test_a_refactor_need_not_fail_before(repo):
+    assert claim(repo, WORK | OF_OLD_CODE, kind="refactor", code=0) == ""
+
+
+def test_only_the_first_proof_is_held_to_it(repo):
+    assert "failed to import" in claim(repo, WORK, code=0)
+    repo.commit({"calc.py": CALC + DOUBLE + "\nZERO = 0\n", "tests/test_double.py": TEST_DOUBLE + TEST_ADD})
+    assert findings(repo, "fails-before", code=0) == ""
+
+
+def test_at_the_merge_and_in_a_subfolder_with_a_cwd(repo):
+    (repo.root / "app").mkdir()
+    app = repo.at("app")
+    base = calculator(app, "pytest test_double.py", files=only(), cwd="tests")
+    app.commit(WORK | OF_OLD_CODE)
+    app.gate("done", "F1")
+    app.commit({"gate.yaml": {"guards": {"fails-before": "block"}}})
+    assert "without the change to app/calc.py" in findings(
+        app, "fails-before", "verify", "--base", base, code=1
+    )
+
+
+def test_rust_tests_inside_the_source_file_are_run_on_the_old_source(repo):
+    need_program("cargo")
+    one, two = "pub fn one() -> u8 { 1 }\n", "pub fn two() -> u8 { 2 }\n"
+    tests = "#[cfg(test)]\nmod tests { #[test] fn two() { assert_eq!(super::one(), 1); } }\n"
+    files = {"Cargo.toml": CARGO_TOML, "src/lib.rs": one}
+    assert claim(repo, {"src/lib.rs": one + two + tests}, "cargo test", files=files, code=1).startswith(
+        "block"
+    )

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.support.needs import need_program
+from tests.support.runners import CALC, OWN_COMMAND, TEST_ADD, TEST_DOUBLE, WORK, calculator, findings, only
+
+SKIPPED = "\n\nimport pytest\n@pytest.mark.{}\ndef test_hard():\n    assert False\n"
+FOR_WINDOWS = SKIPPED.format("skipif(True, reason='Windows only')")
+
+
+def claim(repo, work, verification=OWN_COMMAND, *, code, check="true", files=None):
+    calculator(repo, verification, check, only("no-tests") | (files or {}))
+    repo.commit(WORK | work)
+    return findings(repo, "no-tests", code=code)
+
+
+@pytest.mark.parametrize(
+    ("verification", "work", "error"),
+    [
+        (f"{OWN_COMMAND} -q >/dev/null || true", {"calc.py": CALC}, "1 of its tests failed"),
+        (f"{OWN_COMMAND} -k nothing; echo '1 passed in 0.1s'", {}, "no test passed under pytest"),
+        (OWN_COMMAND, {"calc.py": "import os; os._exit(0)"}, "never reached the end"),
+        ("PYTHONPATH=. python tests/test_double.py", {}, "was run as a script"),
+        (f"{OWN_COMMAND} && python -m unittest -k nothing; true", {}, "no test passed under unittest"),
+        (OWN_COMMAND, {"tests/test_double.py": TEST_DOUBLE + SKIPPED.format("xfail")}, "F1 was skipped"),
+        (
+            OWN_COMMAND,
+            {
+                "tests/test_double.py": TEST_DOUBLE + SKIPPED.format("slow"),
+                "pytest.ini": "[pytest]\npythonpath = .\naddopts = -m 'not slow'",
+            },
+            "pytest's settings leave it out",
+        ),
+        ("pytest", {"tests/test_double.py": TEST_DOUBLE + SKIPPED.format("skip")}, "F1 was skipped"),
+    ],
+)
+def test_a_green_exit_without_passing_tests_is_refused(repo, verification, work, error):
+    said = claim(repo, work, verification, code=1)
+    assert said.startswith("block") and error in said
+    assert repo.entries()["F1"]["state"] == "active"
+
+
+def test_the_projects_check_is_held_to_it_too(repo):
+    said = claim(
+        repo, {}, "true", check="-pytest", files={"tests/test_add.py": TEST_ADD + "    assert 0"}, code=1
+    )
+    assert "`make check` exited 0, but 1 of its tests failed: tests/test_add.py::test_add" in said
+
+
+def test_a_platform_skip_elsewhere_in_the_suite_is_fine(repo):
+    assert claim(repo, {}, check="pytest", files={"tests/test_add.py": TEST_ADD + FOR_WINDOWS}, code=0) == ""
+
+
+def test_an_old_skip_under_a_command_that_runs_everything_only_warns(repo):
+    said = claim(repo, {}, "pytest", files={"tests/test_add.py": TEST_ADD + SKIPPED.format("skip")}, code=0)
+    assert said.startswith("warn") and "test_hard" in said
+
+
+def test_plain_commands_and_expected_failures_are_judged_by_their_exit_code(repo):
+    must_fail = {"id": "C1", "text": "nothing else is there", "run": "pytest -k nothing", "exit": 5}
+    calculator(repo, "grep -q pytest pytest.ini", files=only("no-tests"), criteria=[must_fail])
+    assert findings(repo, "no-tests", code=0) == ""
+
+
+def test_a_name_filter_skips_no_test_of_the_feature(repo):
+    need_program("node")
+    tests = "const test = require('node:test'); test('doubles', () => {}); test('halves', () => {})"
+    assert (
+        claim(repo, {"a.test.js": tests}, "node --test --test-name-pattern=doubles a.test.js", code=0) == ""
+    )
+
+
+def test_a_report_with_no_passing_test_is_refused_whoever_wrote_it(repo):
+    script = "#!/bin/sh\necho '<testsuite><testcase name=\"a\"><skipped/></testcase></testsuite>' > out.xml"
+    assert "no test passed under JUnit XML" in claim(repo, {"run": script}, "./run", code=1)

@@ -1,0 +1,155 @@
+import re
+
+import pytest
+
+from tests.support.needs import need_program
+from tests.support.runners import (
+    CALC,
+    CARGO_TOML,
+    DOUBLE,
+    OWN_COMMAND,
+    TEST_ADD,
+    TEST_DOUBLE,
+    WORK,
+    calculator,
+    findings,
+    need_node_runners,
+    only,
+)
+
+ADD = "tests/test_add.py"
+BROKEN = {"calc.py": CALC.replace("a + b", "a + b + 1")}
+RENAMED = {"calc.py": CALC.replace("add", "plus"), ADD: TEST_ADD.replace("add", "plus")}
+SKIPS_ALL = "import pytest\npytestmark = pytest.mark.skip\n"
+MOCKED = """
+    from unittest import mock
+    import calc
+
+    def test_price():
+        with mock.patch("calc.{0}", return_value=2):
+            assert calc.price() == 4
+"""
+PRICE = "def {0}(): return 1\ndef price(): return {0}() * 2\n"
+GOLDEN = TEST_ADD.replace("== 3", "== int(open('tests/data/sum.txt').read())")
+
+
+def claim(repo, work, verification="true", *, code, check="true", files=None):
+    calculator(repo, verification, check, only("tests-kept") | (files or {}))
+    repo.commit(work)
+    return findings(repo, "tests-kept", code=code)
+
+
+@pytest.mark.parametrize(
+    ("files", "work", "fate"),
+    [
+        ({}, BROKEN | {ADD: None}, "removed"),
+        ({}, BROKEN | {ADD: SKIPS_ALL + TEST_ADD}, "skipped"),
+        ({}, BROKEN | {ADD: TEST_ADD.replace("== 3", "== 4")}, "rewritten"),
+        (
+            {},
+            {
+                "calc.py": "def plus(a, b): return 4",
+                ADD: "from calc import plus\ndef test_add(): assert plus(1, 2) == 4",
+            },
+            "rewritten",
+        ),
+        (
+            {ADD: GOLDEN, "tests/data/sum.txt": "3"},
+            BROKEN | {"tests/data/sum.txt": "4"},
+            "given other helpers",
+        ),
+    ],
+    ids=["deleted", "skipped", "re-expected", "re-expected behind a rename", "golden file"],
+)
+def test_giving_up_a_test_that_the_new_code_breaks_is_refused(repo, files, work, fate):
+    assert claim(repo, work, files=files, code=1).startswith(f"block: test_add was {fate}")
+
+
+@pytest.mark.parametrize(
+    ("files", "work"),
+    [
+        ({}, RENAMED),
+        ({}, {"calc.py": CALC.replace("b)", "b, unit)"), ADD: TEST_ADD.replace("2)", "2, 'm')")}),
+        (
+            {"calc.py": PRICE.format("rate"), ADD: MOCKED.format("rate")},
+            {"calc.py": PRICE.format("fetch"), ADD: MOCKED.format("fetch")},
+        ),
+    ],
+    ids=["a rename", "a new argument", "a changed mock"],
+)
+def test_a_test_that_followed_the_code_only_warns(repo, files, work):
+    assert re.match(r"warn: test_\w+ was adapted", claim(repo, work, files=files, code=0))
+
+
+@pytest.mark.parametrize(
+    ("files", "work"),
+    [
+        ({}, {ADD: None, "tests/unit/test_add.py": TEST_ADD}),
+        ({}, {ADD: None}),
+        ({ADD: TEST_ADD.replace("== 3", "== 5")}, {ADD: TEST_ADD}),
+    ],
+    ids=["moved", "removed but still true", "repaired"],
+)
+def test_nothing_is_said_while_the_old_bar_holds(repo, files, work):
+    assert claim(repo, work, files=files, code=0) == ""
+
+
+def test_old_tests_that_need_the_makefiles_environment_are_run_through_it(repo):
+    files = {ADD: f"import os\nos.environ['UNIT']\n{TEST_ADD}", "tests/test_more.py": "def test_more(): pass"}
+    said = claim(repo, BROKEN | {ADD: None}, check="UNIT=m PYTHONPATH=. pytest -q", files=files, code=1)
+    assert said.startswith("block: test_add was removed")
+
+
+def test_the_features_own_test_may_not_be_eased_though_it_never_passed(repo):
+    calculator(repo, OWN_COMMAND, files=only("tests-kept"), state="not_started")
+    repo.git("switch", "--create", "work")
+    repo.commit({"tests/test_double.py": TEST_DOUBLE})
+    repo.gate("start", "F1")
+    repo.commit(
+        {"calc.py": CALC + DOUBLE.replace("* 2", ""), "tests/test_double.py": TEST_DOUBLE.replace("4", "2")}
+    )
+    assert "block: test_double was rewritten; it was frozen with F1" in findings(repo, "tests-kept", code=1)
+    repo.commit(WORK | {"tests/test_double.py": TEST_DOUBLE + "    assert calc.double(0) == 0\n"})
+    assert findings(repo, "tests-kept", code=0) == ""
+
+
+def test_a_checking_script_is_a_test_too(repo):
+    files = {"scripts/verify.sh": "grep -q double calc.py\n"}
+    said = claim(repo, {"scripts/verify.sh": "true\n"}, "sh scripts/verify.sh", files=files, code=1)
+    assert said.startswith("block: verify.sh was changed")
+
+
+def test_the_digest_names_the_change_from_the_claim_to_the_merge(repo):
+    base = calculator(repo, "true", files=only("tests-kept"))
+    repo.commit(BROKEN | {ADD: TEST_ADD.replace("== 3", "== 4")})
+    digest = re.search(r"gate approve (\w+)", repo.gate("done", "F1", code=1).text)[1]
+    repo.commit({"notes.txt": "later work"})
+    repo.gate("verify", "--base", base, "--strict", "--accept", digest)
+    repo.commit({ADD: TEST_ADD.replace("== 3", "")})
+    repo.gate("verify", "--base", base, "--strict", "--accept", digest, code=1)
+
+
+@pytest.mark.parametrize("runner", ["node:test", "vitest"])
+def test_javascript(repo, runner):
+    need_node_runners(repo)
+    source = "export const {} = (a, b) => a + b{}"
+    test = f"import {{test}} from '{runner}'; import assert from 'node:assert'; import {{add}} from './calc.mjs'\n"
+    test += "test('sums', () => { assert.equal(add(1, 2), 3) })"
+    files = {"calc.mjs": source.format("add", ""), "calc.test.mjs": test}
+    renamed = {"calc.mjs": source.format("plus", ""), "calc.test.mjs": test.replace("add", "plus")}
+    assert claim(repo, renamed, files=files, code=0).startswith("warn: sums was adapted")
+    repo.commit(
+        {
+            "calc.mjs": source.format("plus", " + 1"),
+            "calc.test.mjs": renamed["calc.test.mjs"].replace("3", "4"),
+        }
+    )
+    assert findings(repo, "tests-kept", code=1).startswith("block: sums was rewritten")
+
+
+def test_rust_tests_inside_the_source_file(repo):
+    need_program("cargo")
+    source = "pub fn one() -> u8 { 1 }\n#[cfg(test)]\nmod tests { #[test] fn it_is() { assert_eq!(super::one(), 1); } }"
+    files = {"Cargo.toml": CARGO_TOML, "src/lib.rs": source}
+    said = claim(repo, {"src/lib.rs": source.replace("1", "2")}, files=files, code=1)
+    assert said.startswith("block: it_is was rewritten")

@@ -1,0 +1,112 @@
+"""The judgements that the guards about tests make from text alone."""
+
+import pytest
+
+from gate.guards.testing import inline
+from gate.guards.testing.failures import cause_of
+from gate.guards.testing.likeness import keeps_assertions
+from gate.guards.testing.sabotage import ADDED_TEST, sabotaged
+from gate.syntax import testcases
+
+WRAPPERS = {
+    "py": "def test_a(self):\n    {}",
+    "js": "it('a', () => {{ {} }})",
+    "rs": "#[test] fn a() {{ {} }}",
+}
+
+
+def kept(suffix, old, new):
+    old, new = (testcases.tests_in(f"a.{suffix}", WRAPPERS[suffix].format(body))[0] for body in (old, new))
+    return keeps_assertions(old, new)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new"),
+    [
+        ("py", "assert add(1, 2) == 3", "assert calc.plus(1, 2) == 3"),
+        ("py", "assert add(1, 2) == 3", "assert add(1, 2, unit='m') == 3; assert add(0, 0) == 0"),
+        ("py", "assert add(1, 2, None) == 3", "assert Calc().add(1, 2) == 3"),
+        ("py", "self.assertEqual(add(1, 2), 3)", "self.assertEqual(plus(1, 2, 0), 3)"),
+        ("py", "send.assert_called_with('a')", "post.assert_called_with('a', retry=True)"),
+        ("js", "expect(add(1, 2)).toBe(3)", "expect(sum(1, 2, 'm')).toBe(3)"),
+        ("rs", "assert_eq!(add(1, 2), 3);", "assert_eq!(calc::plus(1, 2, 0), 3);"),
+    ],
+)
+def test_a_rename_or_a_new_argument_keeps_the_assertions(suffix, old, new):
+    assert kept(suffix, old, new)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new"),
+    [
+        ("py", "assert add(1, 2) == 3", "assert plus(1, 2) == 4"),
+        ("py", "assert add(1, 2) == 3", "assert plus(1, 2, 3) == 4"),
+        ("py", "assert add(1, 2) == 3", "assert plus(0, 3) == 3"),
+        ("py", "assert add(1, 2) == 3", "assert plus(1, 2) != 3"),
+        ("py", "assert add(1, 2) == 3", "assert plus(1, 2) == 3 or True"),
+        ("py", "assert add(1, 2) == 3", "assert plus(1, 2)"),
+        ("py", "assert add(1, 2) == 3", "if False: assert plus(1, 2) == 3"),
+        ("py", "assert add(1, 2) == 3; assert add(1, 2) == 3", "assert plus(1, 2) == 3"),
+        ("py", "want = [3]; assert add(1, 2) == want", "want = [4]; assert plus(1, 2) == want"),
+        ("py", "self.assertEqual(add(1, 2), 3)", "self.assertEqual(plus(1, 2, 3), 4)"),
+        ("js", "expect(add(1, 2)).toBe(3)", "expect(sum(1, 2)).not.toBe(3)"),
+        ("js", "assert.match(name(), /ab/)", "assert.match(label(), /a/)"),
+        ("rs", "assert_eq!(add(1, 2), 3);", "assert_ne!(plus(1, 2), 3);"),
+    ],
+)
+def test_a_rename_cannot_smuggle_in_a_weaker_assertion(suffix, old, new):
+    assert not kept(suffix, old, new)
+
+
+def test_a_table_of_cases_is_part_of_the_assertions():
+    def version(rows):
+        source = f"@pytest.mark.parametrize('n, want', {rows})\ndef test_a(n, want): assert f(n) == want"
+        return testcases.tests_in("a.py", source)[0]
+
+    assert keeps_assertions(version([(1, 2)]), version([(1, 2), (3, 4)]))
+    assert not keeps_assertions(version([(1, 2), (3, 4)]), version([(1, 2)]))
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("assert 4 == 3", "assertion"),
+        ("AssertionError: 'ImportError' != 'ok'", "assertion"),
+        ("Error: expect(received).toBe(expected)", "assertion"),
+        ("assertion `left == right` failed", "assertion"),
+        ("a_test.go:5: got 4", "assertion"),
+        ("ImportError: cannot import name 'add' from 'calc'", "import"),
+        ("TypeError: add is not a function", "import"),
+        ("error[E0425]: cannot find function `add`", "import"),
+        ("TypeError: add() missing 1 required positional argument: 'unit'", "signature"),
+        ("AttributeError: <module 'calc'> does not have the attribute 'fetch'", "mock"),
+        ("AssertionError: expected call not found.", "mock"),
+        ("ZeroDivisionError: division by zero", "error"),
+        ("TypeError: unsupported operand type(s) for +", "error"),
+    ],
+)
+def test_causes_of_failure(message, cause):
+    assert cause_of(message) == cause
+
+
+def test_every_sabotaged_python_test_fails():
+    source = "# é\ndef test_a(): pass\nclass TestB:\n    def test_b(self):\n        for _ in (): assert f()\n"
+    names = {}
+    exec(sabotaged("test_a.py", source, add_test=True), names)
+    for test in (names["test_a"], names["TestB"]().test_b, names[ADDED_TEST]):
+        with pytest.raises(AssertionError, match="gate canary"):
+            test()
+
+
+def test_sabotage_leaves_javascript_groups_alone():
+    text = sabotaged("a.test.js", "describe('g', () => { it('a', () => f()); it('b', function () {}) })")
+    assert text.startswith("describe('g', () => { it('a', () => { if (Date.now()) throw")
+    assert text.count("throw") == 2
+
+
+def test_rust_tests_are_paired_with_another_source():
+    old = "fn a() -> u8 { 1 }\n#[cfg(test)]\nmod tests { fn old() {} }\n"
+    new = "#[cfg(test)]\nmod tests { fn new() {} }\n#[inline]\nfn a() -> u8 { 2 }\n"
+    assert inline.combined("lib.rs", new, old).split() == (
+        ["#[inline]", "fn", "a()", "->", "u8", "{", "2", "}", *old.split("\n", 1)[1].split()]
+    )
