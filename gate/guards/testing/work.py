@@ -54,6 +54,10 @@ class Work:
             if self._on_test_side(change) or len({part[1] for part in self._halves(change)}) > 1
         ]
 
+    @property
+    def touches_old_tests(self) -> bool:
+        return any(change.old_path or change.path.endswith("conftest.py") for change in self.test_changes)
+
     @cached_property
     def source_changes(self) -> list[Change]:
         """Not those to comments, layout, docs or settings."""
