@@ -21,6 +21,6 @@ class Plan:
     passing: set[str] = field(default_factory=set)
     """Features outside this run that count as passing."""
     whole_project: bool = True
-    """False in a shard that leaves `e2e` and the guards over the whole change to another."""
+    """False in a shard that leaves `e2e` to another."""
     guards: frozenset[str] | None = None
     """The only guards to ask, or None for all."""

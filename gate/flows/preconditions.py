@@ -30,8 +30,19 @@ def refuse_nesting(project: Project, command: str) -> None:
 
 def committed_head(project: Project) -> str:
     head = project.git.head()
-    refuse_changes(project.uncommitted(head))
+    refuse_changes(
+        [path for path in project.uncommitted(head) if not _receives_our_output(project.git.top / path)]
+    )
     return head
+
+
+def _receives_our_output(path: Path) -> bool:
+    """`gate verify --json > result.json` creates an empty file before the gate starts."""
+    try:
+        found = path.stat()
+        return found.st_size == 0 and any(os.path.samestat(found, os.fstat(stream)) for stream in (1, 2))
+    except OSError:
+        return False
 
 
 def refuse_changes(paths: list[str]) -> None:

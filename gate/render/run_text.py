@@ -129,6 +129,7 @@ def _closing_line(run: RunResult, style: Style) -> str:
     if run.command == "verify":
         counting = [result for result in run.features if not result.waived]
         proven = sum(result.verified for result in counting)
+        facts = f"shard {run.shard} only, {facts}" if run.shard else facts
         verdict = (
             style("green", "VERIFIED")
             if run.verified

@@ -6,7 +6,8 @@ Treating a final exit code of 141 as success would be wrong: in `a | grep -q x &
 
 import re
 
-_FORGIVE = '_gate_stage() { local status=$?; [ "$status" = 141 ] || return "$status"; }; '
+# A trap, because `stage || ...` would switch off `set -e` inside the stage.
+_OPEN, _CLOSE = "{ trap '[ $? != 141 ] || exit 0' EXIT; ( ", " ); } "
 
 _TOKEN = re.compile(
     r"""
@@ -32,10 +33,10 @@ def forgive_sigpipe(command: str) -> str:
     stages: list[tuple[int, int]] = []
     if "|" not in command or _scan(command, 0, stages) != len(command) or not stages:
         return command
-    insertions = [(start, "{ ") for start, _ in stages] + [(end, " || _gate_stage; } ") for _, end in stages]
+    insertions = [(start, _OPEN) for start, _ in stages] + [(end, _CLOSE) for _, end in stages]
     for position, text in sorted(insertions, reverse=True):
         command = command[:position] + text + command[position:]
-    return _FORGIVE + command
+    return command
 
 
 def _scan(command: str, position: int, stages: list[tuple[int, int]], nested: bool = False) -> int:

@@ -1,9 +1,18 @@
 import os
+from pathlib import Path
 
 import click
 
 from gate.cli.invocation import Invocation
 from gate.cli.options import base_option, jobs_option, subcommand
+from gate.model.shards import Shard
+
+
+def _shard(text: str) -> Shard:
+    number, _, total = text.partition("/")
+    if not (number.isdecimal() and total.isdecimal() and 1 <= int(number) <= int(total) <= 1000):
+        raise ValueError(f"{text} is not I/N, with I from 1 to N")
+    return Shard(int(number), int(total))
 
 
 @subcommand("verify", "gate verify --base origin/main --jobs 4")
@@ -15,13 +24,25 @@ from gate.cli.options import base_option, jobs_option, subcommand
     help="Honour only approvals that are on the base or given with --accept. The default where CI is set.",
 )
 @click.option("--accept", metavar="DIGEST", multiple=True, help="Accept the change that DIGEST names.")
+@click.option("--shard", metavar="I/N", type=_shard, help="Run the I-th of N parts. Save its --json output.")
+@click.option("--combine", is_flag=True, help="Run nothing: check that the shards' FILEs add up to a pass.")
+@click.argument("files", metavar="[FILE...]", nargs=-1, type=click.Path(path_type=Path))
 def command(
-    invocation: Invocation, base: str | None, jobs: int, strict: bool | None, accept: tuple[str, ...]
+    invocation: Invocation,
+    base: str | None,
+    jobs: int,
+    strict: bool | None,
+    accept: tuple[str, ...],
+    shard: Shard | None,
+    combine: bool,
+    files: tuple[Path, ...],
 ) -> int:
     """The merge gate: believe no stamp, run everything again.
 
     Runs the audit, the check, every feature passing here or on the base, e2e and the guards.
     """
+    if (files and not combine) or (shard and combine):
+        raise click.UsageError("files go with --combine, and --combine goes without --shard")
     from gate.flows.verify import verify
     from gate.render.progress import progress_on_stderr
     from gate.render.run_json import run_json
@@ -30,6 +51,12 @@ def command(
     if strict is None:
         strict = os.environ.get("CI", "").lower() not in ("", "0", "false")
     with progress_on_stderr() as progress:
-        run = verify(invocation.project(), progress, base=base, strict=strict, accepted=accept, jobs=jobs)
+        project = invocation.project()
+        if combine:
+            from gate.flows.combine import combine as combine_shards
+
+            run = combine_shards(project, [invocation.folder / file for file in files])
+        else:
+            run = verify(project, progress, base=base, strict=strict, accepted=accept, jobs=jobs, shard=shard)
     invocation.show(run, run_text, run_json)
     return run.exit_code
