@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gate.model.config import App
+from gate.model.errors import BrokenEnvironment
 from gate.services.interface import AppFailed
 from gate.services.net import free_port, listening, request, wait_until
 from gate.services.variables import LOOPBACK, url_host
@@ -59,6 +60,13 @@ def run_app(app: App, site: Site, log: Path) -> Iterator[Mapping[str, str]]:
         failure = readiness.wait(lambda: child.running, app.timeout)
         if readiness.host:
             yield {"APP_URL": f"http://{url_host(readiness.host)}:{port}"}
+    if failure and child.process.returncode == 127 and "command not found" in tail_of(log):
+        raise BrokenEnvironment(
+            "the app needs a program that is not installed",
+            why="A missing tool says nothing about the work, so there is no verdict.",
+            fix="Install it, have `setup` in gate.yaml install it, or correct `app.run`.",
+            tail=tail_of(log),
+        )
     if failure:
         raise app_failed(
             f"the app {failure}",

@@ -18,7 +18,7 @@ def check_possible(config: Config, reason: str) -> list[Service]:
                 f"the service {service.name} needs Compose, but the backend is native: {reason}",
                 why="Without Docker the gate can run PostgreSQL, a mail server and an `app:` command only.",
                 fix="Start Docker, or run the services yourself and set GATE_BACKEND=external."
-                " `gate doctor` shows what is missing.",
+                f" If {service.name} is PostgreSQL or a mail server, say so with `kind`.",
             )
     lacking = [service for service in config.services if service.kind == "postgres" and not find_postgres()]
     for service in lacking:

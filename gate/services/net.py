@@ -28,11 +28,12 @@ def free_port() -> int:
                 return port
 
 
-def wait_until(ready: Callable[[], object], seconds: float) -> bool:
+def wait_until(ready: Callable[[], object], seconds: float, *, interruptible: bool = True) -> bool:
     """Asks often at first and then less, so that a quick start is noticed quickly."""
     started = time.monotonic()
     while not ready():
-        interrupts.raise_if_received()
+        if interruptible:
+            interrupts.raise_if_received()
         waited = time.monotonic() - started
         if waited > seconds:
             return False

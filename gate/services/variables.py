@@ -51,7 +51,7 @@ def exports(services: Sequence[Service], addresses: Mapping[str, Address]) -> di
         for name, template in service.env.items():
             if (value := _fill(str(template), address)) is not None:
                 asked[name] = value
-            elif "url" in address.fields and "://" in str(template):
+            elif "database" in address.fields and "://" in str(template):
                 asked[name] = address.fields["url"]
     return standard | asked
 
@@ -104,7 +104,9 @@ def _fill(template: str, address: Address) -> str | None:
 
     def value(match: re.Match[str]) -> str:
         if match[2]:
-            return str(address.ports[int(match[2])])
+            # A database has one port, whatever its number in the compose file.
+            only = address.fields["port"] if "database" in address.fields else None
+            return str(only or address.ports[int(match[2])])
         text = address.fields[match[1]]
         escaped = "://" in template and match[1] in ("user", "password", "database")
         return quote(text, safe="") if escaped else text

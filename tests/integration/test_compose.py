@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -26,6 +26,7 @@ from tests.support.services import (
     query,
     site_at,
     stack_of,
+    subjects,
 )
 
 
@@ -105,7 +106,7 @@ services:
   setup:
     {shell("set -e; " + script)}
     user: "0"
-    volumes: ["./conf:/conf", "./state:/state", "./absent:/absent"]
+    volumes: ["${{PWD}}/conf:/conf", "./state:/state", "./absent:/absent"]
 """
     repo.commit({"compose.yaml": text, "conf/a": "committed\n", "state/old": "mine", ".gitignore": "state/"})
     with stack_of(Service("setup", "other", {}, {}), backend="compose", site=site_at(repo.root)):
@@ -200,6 +201,33 @@ services:
     assert (problem.error, problem.tail) == ("the app web exited before it was ready", "base cannot serve")
     assert docker("images", "--quiet", "gate-test-developers-image") == ""
     assert docker_objects(world.env["COMPOSE_PROJECT_NAME"]) == []
+
+
+def test_apps_in_parallel_worlds_each_get_a_container_and_a_mailbox(tmp_path):
+    # The app is a Mailpit that passes what it receives on to the mail service, by a link's alias.
+    (tmp_path / "Dockerfile").write_text(f"FROM {MAILPIT_IMAGE}\nENV MP_SMTP_RELAY_ALL=true")
+    (tmp_path / "compose.yaml").write_text(f"""
+services:
+  mail: {{image: {MAILPIT_IMAGE}}}
+  builder: {{build: ., image: gate-test-never-pulled}}
+  web:
+    image: gate-test-never-pulled
+    ports: [8025]
+    security_opt: [no-new-privileges]
+    links: ["mail:outgoing"]
+    environment: {{MP_SMTP_RELAY_HOST: outgoing, MP_SMTP_RELAY_PORT: 1025}}
+""")
+    web = Service("web", "app", {}, {"ready": "/readyz"})
+    site = site_at(tmp_path)
+    with stack_of(MAIL, web, backend="compose", site=site) as stack, ExitStack() as opened:
+        worlds = [opened.enter_context(stack.world()) for _ in range(2)]
+        for number, world in enumerate(worlds):
+            app = opened.enter_context(world.app(site, tmp_path / f"{number}.log"))
+            world.start_counting()
+            mail = {"From": {"Email": "a@example.com"}, "To": [{"Email": "b@example.com"}], "Text": "Hi"}
+            fetch(f"{app['APP_URL']}/api/v1/send", "POST", mail | {"Subject": f"World {number}"})
+        assert [subjects(world.env) for world in worlds] == [["World 0"], ["World 1"]]
+        assert [used.summary for used in worlds[1].usage(["mail", "web"])] == ["1 message", "1 connection"]
 
 
 def test_a_dead_run_whose_folder_is_gone_is_swept_by_its_labels(tmp_path):

@@ -157,6 +157,16 @@ def test_an_app_that_does_not_come_up_fails_with_its_log(tmp_path, app, error, t
     assert raised.value.problem.tail == tail
 
 
+def test_an_app_whose_program_is_missing_gets_no_verdict(tmp_path):
+    with (
+        stack_of(backend="auto", app=App("no-such-server {port}")) as stack,
+        stack.world() as world,
+        pytest.raises(BrokenEnvironment, match="needs a program that is not installed"),
+        world.app(site_at(tmp_path, LC_ALL="C"), tmp_path / "log"),
+    ):
+        pass
+
+
 def test_a_project_without_services_imports_none_of_their_libraries():
     script = """
 import sys, pathlib

@@ -37,6 +37,12 @@ def test_what_counts_as_use_of_a_database(window, used):
     assert shows_use(Sample(POOLED, 9, 1, 0), window) is used
 
 
+def test_the_late_figures_of_a_pool_that_has_only_pinged_are_not_use():
+    pinged, silent = Sample({1: ""}, 1, 1, 0), Sample({1: None}, 1, 1, 0)
+    assert not shows_use(pinged, [pinged, Sample({}, 2, 1, 0.1)])
+    assert shows_use(silent, [silent, Sample({}, 2, 1, 0.1)])
+
+
 def test_a_messages_end_is_seen_once_wherever_the_chunks_are_cut():
     stream = b"DATA\r\none\r\n..\r\n.\r\nDATA\r\ntwo\r\n.\r\nQUIT\r\n"
     for size in range(1, 12):

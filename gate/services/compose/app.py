@@ -1,20 +1,20 @@
 """Services of `kind: app`: built from the tree being judged, in a new container for each feature."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from copy import deepcopy
 from pathlib import Path
 
 from gate.model.config import Config, Service
 from gate.model.errors import BadRequest, BrokenEnvironment
 from gate.services.app import Readiness, app_failed
 from gate.services.compose.cli import Model
-from gate.services.compose.isolate import isolate_service, private
+from gate.services.compose.isolate import host_names, isolate_service
 from gate.services.compose.mounts import Mounts, source_of
 from gate.services.compose.project import Project
 from gate.services.compose.source import Source
-from gate.services.compose.wiring import app_environment
+from gate.services.compose.wiring import app_environment, redirect_host
 from gate.services.net import START_SECONDS
 from gate.services.parts import Server, Shares
 from gate.services.pool import Pool
@@ -33,6 +33,7 @@ class ContainerApps:
         source: Source,
         project: Project,
         ports: Mapping[str, Sequence[int]],
+        copies: Path,
     ) -> None:
         self._services = config.services
         self._apps = [service for service in config.services if service.kind == "app"]
@@ -40,6 +41,7 @@ class ContainerApps:
         self._model = source.model
         self._project = project
         self._ports = ports
+        self._copies = copies
         self._slots = Pool(lambda number: "" if number == 1 else f"-gate{number}")
         for app in self._apps:
             _refuse_ready_made(app.name, source, site)
@@ -50,36 +52,43 @@ class ContainerApps:
 
     @contextmanager
     def run(self, site: Site, log: Path, shares: Shares) -> Iterator[Mapping[str, str]]:
+        serving = [app for app in self._apps if self._ports[app.name]]
         urls = {
             f"{prefix_of(app) if number else ''}APP_URL": shares[app.name].address.fields["url"]
-            for number, app in enumerate(self._apps)
+            for number, app in enumerate(serving)
         }
         log.write_bytes(b"")
         with self._slots.borrow() as suffix, ExitStack() as running:
-            mounts = self._project.folder / f"app-{os.urandom(4).hex()}"
-            running.callback(remove_tree, mounts)
-            model = self._definitions(site, shares, urls, suffix, Mounts(site, mounts))
-            file = self._project.write(f"apps{suffix}", model)
-            for name in model["services"]:
+            folder = self._copies / f"app-{os.urandom(4).hex()}"
+            running.callback(remove_tree, folder)
+            mounts = Mounts(site, folder)
+            services = {
+                app.name + suffix: self._definition(app.name, suffix, site, mounts, shares, urls)
+                for app in self._apps
+            }
+            for name in services:
                 running.callback(self._stop, name, log)
-            self._start(list(model["services"]), file, log)
+            self._start(list(services), self._project.write(f"apps{suffix}", services), log)
             for app in self._apps:
                 self._connect(app, app.name + suffix, shares[app.name], log)
             yield urls
 
-    def _definitions(
-        self, site: Site, shares: Shares, urls: Mapping[str, str], suffix: str, mounts: Mounts
+    def _definition(
+        self, app: str, suffix: str, site: Site, mounts: Mounts, shares: Shares, urls: Mapping[str, str]
     ) -> Model:
-        identity, services = self._project.identity, {}
-        for app in self._apps:
-            name, original = app.name + suffix, _moved(self._model["services"][app.name], self._top, site.top)
-            service = isolate_service(name, original, identity, mounts, self._ports[app.name])
-            env = app_environment(app.name, self._services, shares, self._model, self._ports) | dict(urls)
-            service["environment"] = {key: value.replace("$", "$$") for key, value in env.items()}
-            # Anonymous, so that nothing one container left in a volume, such as old code, reaches the next.
-            service["volumes"] = [self._unshared(mount, app.name) for mount in service["volumes"]]
-            services[name] = service
-        return {"services": services, "volumes": private(mounts.volumes, identity)}
+        original = _moved(self._model["services"][app], self._top, site.top)
+        service = isolate_service(app + suffix, original, self._project.identity, mounts, self._ports[app])
+        env = app_environment(app, self._services, shares, self._model, self._ports) | dict(urls)
+        if suffix:
+            # Its aliases, and those of the apps it calls, belong to the first world's containers.
+            service["networks"] = dict.fromkeys(service.get("networks", ()))
+            for other in self._apps:
+                hosts = host_names(other.name, self._model["services"][other.name])
+                env |= redirect_host(env, hosts, other.name + suffix)
+        service["environment"] = {key: value.replace("$", "$$") for key, value in env.items()}
+        # Anonymous, so that nothing one container left in a volume, such as old code, reaches the next.
+        service["volumes"] = [self._unshared(mount, app) for mount in service["volumes"]]
+        return service
 
     def _unshared(self, mount: Model, app: str) -> Model:
         others = (definition for name, definition in self._model["services"].items() if name != app)
@@ -89,8 +98,7 @@ class ContainerApps:
         return mount
 
     def _start(self, names: list[str], file: Path, log: Path) -> None:
-        # Every time, as the tree may be another commit's. An unchanged one comes from the layer cache.
-        output = self._project.run("up", "--detach", "--no-deps", "--build", *names, also=[file])
+        output = self._project.try_up(file, names)
         if not output.ok:
             log.write_text(output.stdout + output.stderr)
             raise app_failed(
@@ -100,24 +108,31 @@ class ContainerApps:
             )
 
     def _connect(self, app: Service, name: str, share: object, log: Path) -> None:
-        project, own = self._project, self._ports[app.name]
-        state, ready = project.state(name), app.options.get("ready")
-        failure: str | None = "exited before it was ready"
-        if state and own[0] in state.ports:
-            seconds = app.options.get("timeout", START_SECONDS)
-            readiness = Readiness(ready, state.ports[own[0]], (project.engine.host,), proxied=True)
-            failure = readiness.wait(lambda: project.running(name), seconds)
-            if not failure and not ready:
-                try:
-                    project.wait_for_health(name, seconds)
-                except BrokenEnvironment:
-                    failure = "did not pass its health check"
-        if failure or not state:
+        own, state = self._ports[app.name], self._project.state(name)
+        published = state.ports if state else {}
+        if failure := self._wait(app, name, published):
             self._stop(name, log)
-            raise app_failed(f"the app {app.name} {failure}", log, f"Make it serve on 0.0.0.0:{own[0]}.")
+            fix = f"Make it serve on 0.0.0.0:{own[0]}." if own else "Mend what its log complains of."
+            raise app_failed(f"the app {app.name} {failure}", log, fix)
         assert isinstance(share, Ports)
         for port, relay in share.relays.items():
-            relay.target = project.engine.host, state.ports[port]
+            relay.target = self._project.engine.host, published[port]
+
+    def _wait(self, app: Service, name: str, published: Mapping[int, int]) -> str | None:
+        """Returns what went wrong. A worker has no port, and is ready once it runs."""
+        project, own, ready = self._project, self._ports[app.name], app.options.get("ready")
+        seconds = app.options.get("timeout", START_SECONDS)
+        if not project.running(name) or not set(own) <= set(published):
+            return "exited before it was ready"
+        if own:
+            readiness = Readiness(ready, published[own[0]], (project.engine.host,), proxied=True)
+            if (failure := readiness.wait(lambda: project.running(name), seconds)) or ready:
+                return failure
+        try:
+            project.wait_for_health(name, seconds)
+        except BrokenEnvironment:
+            return "did not become healthy"
+        return None
 
     def _stop(self, name: str, log: Path) -> None:
         with interrupts.held(), suppress(BrokenEnvironment), log.open("ab") as file:
@@ -127,9 +142,11 @@ class ContainerApps:
 
 def _moved(definition: Model, old: Path, new: Path) -> Model:
     """The same service in another checkout, such as the baseline's."""
-    before, after = (json.dumps(str(top).replace("$", "$$"))[:-1] for top in (old, new))
-    text = json.dumps(definition).replace(f"{before}/", f"{after}/").replace(f'{before}"', f'{after}"')
-    moved: Model = json.loads(text)
+    moved = deepcopy(definition)
+    places = [(mount, "source") for mount in moved.get("volumes", []) if mount["type"] == "bind"]
+    for holder, key in [*places, (moved.get("build", {}), "context")]:
+        if (path := Path(holder.get(key, "").replace("$$", "$"))).is_relative_to(old):
+            holder[key] = str(new / path.relative_to(old)).replace("$", "$$")
     return moved
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gate.model.config import Config, Service
 from gate.model.errors import GateError
+from gate.model.redact import Redactor
 from gate.services.compose import leftovers
 from gate.services.compose.app import ContainerApps
 from gate.services.compose.cli import Model, find_compose
@@ -38,16 +39,13 @@ def start(config: Config, site: Site, run: Run, origin: Path, started: ExitStack
     source = read_source(compose, identity.project, config, site, origin)
     backend = Backend("compose", notes=source.notes, secrets=secrets_in(source.model))
     (folder := leftovers.compose_folder(run)).mkdir(mode=0o700)
-    project = Project(compose, engine, identity, folder, {**site.env, "GATE_RUN": run.id})
+    project = Project(compose, engine, identity, folder, {**source.env, "GATE_RUN": run.id})
     started.callback(leftovers.remove, engine, run)
     try:
         _Start(config, site, run, source, project, backend, started).everything()
     except GateError as error:
         # No stack comes back to say what its secrets are.
-        tail = error.problem.tail
-        for secret in sorted(filter(None, backend.secrets), key=len, reverse=True):
-            tail = tail.replace(secret, "***")
-        error.problem = replace(error.problem, tail=tail)
+        error.problem = replace(error.problem, tail=Redactor(backend.secrets).text(error.problem.tail))
         raise
     return backend
 
@@ -68,6 +66,7 @@ class _Start:
         self.definitions = source.model["services"]
         self.services = {service.name: service for service in config.services}
         self.plan: Plan = plan(config, self.definitions)
+        self.blind_spot = "the app's container reaches it directly" if self.plan.apps else ""
         self.ports = {
             name: own_ports(service, self.definitions[name]) for name, service in self.services.items()
         }
@@ -75,24 +74,25 @@ class _Start:
     def everything(self) -> None:
         project, backend = self.project, self.backend
         refuse_shared(self.source.model, [*self.plan.started, *self.plan.apps], self.source.file)
-        mounts = Mounts(self.site, project.folder / "mounts")
-        model = self._isolated(mounts)
+        project.model = self._isolated(Mounts(self.site, leftovers.copies_folder(self.run) / "stack"))
         if self.plan.apps:
-            apps = ContainerApps(self.config, self.site, self.source, project, self.ports)
+            apps = ContainerApps(
+                self.config, self.site, self.source, project, self.ports, leftovers.copies_folder(self.run)
+            )
             backend.servers |= apps.servers
             backend.app = apps.run
-        project.files = [project.write("compose", model)]
+        file = project.write("compose")
         for wave in self.plan.waves:
-            project.up(wave)
+            project.up(file, wave)
             for name in wave:
-                self._make_ready(name, model)
+                self._make_ready(name)
         for server in backend.servers.values():
             if adopt := getattr(server, "adopt", None):
                 adopt()
         backend.checks = [project.ensure_alive]
         backend.env = {
             "COMPOSE_PROJECT_NAME": project.identity.project,
-            "COMPOSE_FILE": str(project.files[0]),
+            "COMPOSE_FILE": str(file),
             "COMPOSE_PROFILES": "",
         }
 
@@ -107,7 +107,7 @@ class _Start:
                 definition["environment"] = definition.get("environment", {}) | QUIET_MAILPIT
         return model
 
-    def _make_ready(self, name: str, model: Model) -> None:
+    def _make_ready(self, name: str) -> None:
         service = self.services.get(name)
         options: Mapping[str, float] = service.options if service else {}
         if name in self.plan.one_shots:
@@ -122,7 +122,7 @@ class _Start:
             self.backend.servers[name] = self._postgres(service, seconds)
         elif service and service.kind == "mail":
             self.backend.servers[name], notes = container_mail(
-                name, model, self.ports[name], self.project, seconds
+                name, self.ports[name], self.project, seconds, self.blind_spot
             )
             self.backend.notes += notes
         else:
@@ -142,7 +142,7 @@ class _Start:
             self.project.engine.host, str(port), *credentials(self.definitions[name], self.source.model)
         )
         self.backend.secrets |= login.secrets
-        server = self.started.enter_context(Postgres(name, login, self.run, own))
+        server = self.started.enter_context(Postgres(name, login, self.run))
         if failure := server.wait(lambda: self.project.running(name), seconds):
             raise self.project.failure(name, failure)
         return server
@@ -159,5 +159,4 @@ class _Start:
                 seconds,
                 f"answer on port {port}",
             )
-        blind_spot = "the app's container reaches it directly" if self.plan.apps else ""
-        return Relayed(name, {port: (host, published[port]) for port in own}, blind_spot)
+        return Relayed(name, {port: (host, published[port]) for port in own}, self.blind_spot)

@@ -53,6 +53,8 @@ def isolate_service(
     service["restart"] = "no"
     for key in ("replicas", "restart_policy"):
         service.get("deploy", {}).pop(key, None)
+    # One with no value would be taken from whoever runs `up`, and so differ between the gate and a check.
+    service["environment"] = {k: v for k, v in (service.get("environment") or {}).items() if v is not None}
     if "healthcheck" in service:
         service["healthcheck"] = quickened(service["healthcheck"])
     if "build" in service:
@@ -64,7 +66,7 @@ def isolate_service(
         service["networks"] = _networks(name, original)
     service["ports"] = _ports(original, ports, identity.host)
     service["volumes"] = [
-        mounts.replace(mount, is_data=holds_database(mount, service.get("environment") or {}))
+        mounts.replace(mount, is_data=holds_database(mount, service["environment"]))
         if mount["type"] == "bind"
         else mount
         for mount in service.get("volumes", [])
@@ -89,13 +91,13 @@ def isolate(
     }
     return {
         "services": services,
-        "networks": private(["default", *model.get("networks", ())], identity),
-        "volumes": private([*model.get("volumes", ()), *mounts.volumes], identity),
+        "networks": _private(["default", *model.get("networks", ())], identity),
+        "volumes": _private([*model.get("volumes", ()), *mounts.volumes], identity),
         **{key: model[key] for key in ("configs", "secrets") if key in model},
     }
 
 
-def private(names: Iterable[str], identity: Identity) -> Model:
+def _private(names: Iterable[str], identity: Identity) -> Model:
     """Volumes or networks with no name, driver or address range of their own."""
     labels = {key: value.replace("$", "$$") for key, value in identity.labels.items()}
     return {name: {"labels": labels} for name in names}

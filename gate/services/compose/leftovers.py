@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gate.model.errors import BrokenEnvironment
 from gate.workspace.locks import locked_if_free
-from gate.workspace.scratch import Run, end_processes
+from gate.workspace.scratch import Run, end_processes, remove_tree
 
 if TYPE_CHECKING:
     from gate.services.compose.engine import Engine
@@ -24,6 +24,11 @@ def project_name(run: Run) -> str:
 
 def compose_folder(run: Run) -> Path:
     return run.folder / "compose"
+
+
+def copies_folder(run: Run) -> Path:
+    """Where the copies that containers mount are kept."""
+    return compose_folder(run) / "copies"
 
 
 def labels_of(run: Run) -> dict[str, str]:
@@ -72,17 +77,38 @@ def remove(engine: "Engine", run: Run) -> None:
                 pool.submit(action, item)
 
     with suppress(*ENGINE_ERRORS):
-        each(
-            lambda c: api.remove_container(c["Id"], v=True, force=True),
-            api.containers(all=True, filters=ours),
-        )
+        containers = api.containers(all=True, filters=ours)
+        each(lambda container: api.remove_container(container["Id"], v=True, force=True), containers)
         each(lambda network: api.remove_network(network["Id"]), api.networks(filters=ours))
         each(lambda volume: api.remove_volume(volume["Name"]), api.volumes(filters=ours)["Volumes"])
-        tags = [tag for image in api.images(f"{project}-*") for tag in image["RepoTags"] or []]
+        built = [image["RepoTags"] or [] for image in api.images(f"{project}-*")]
+        tags = [tag for names in built for tag in names if tag.startswith(project)]
+        remove_tree(copies_folder(run))
+        for image in [*tags, *(container["ImageID"] for container in containers)]:
+            if copies_folder(run).exists():
+                _remove_copies_as_root(engine, run, image)
         # Their layers stay, as the next build's cache.
-        each(
-            lambda tag: api.remove_image(tag, noprune=True), [tag for tag in tags if tag.startswith(project)]
+        each(lambda tag: api.remove_image(tag, noprune=True), tags)
+
+
+def _remove_copies_as_root(engine: "Engine", run: Run, image: str) -> None:
+    """What a container wrote as root, only a container can remove. Not every image has `rm`."""
+    from gate.services.compose.engine import ENGINE_ERRORS, PROJECT_LABEL
+
+    api, copies = engine.api, copies_folder(run)
+    with suppress(*ENGINE_ERRORS):
+        container = api.create_container(
+            image,
+            entrypoint=["rm", "-rf", f"/run-folder/{copies.name}"],
+            user="0",
+            labels=labels_of(run) | {PROJECT_LABEL: project_name(run)},
+            host_config=api.create_host_config(binds=[f"{copies.parent}:/run-folder"], network_mode="none"),
         )
+        try:
+            api.start(container)
+            api.wait(container)
+        finally:
+            api.remove_container(container, v=True, force=True)
 
 
 def _owner() -> str:

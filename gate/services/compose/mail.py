@@ -16,16 +16,14 @@ _API_SECONDS = 5
 
 
 def container_mail(
-    service: str, model: Model, own: Sequence[int], project: Project, seconds: float
+    service: str, own: Sequence[int], project: Project, seconds: float, blind_spot: str
 ) -> tuple[MailServer, list[str]]:
     host = project.engine.host
 
     def start(number: int) -> Mailbox:
         name = service if number == 1 else f"{service}-gate{number}"
         if number > 1:
-            project.up(
-                [name], also=[project.write(name, {"services": {name: _twin(model["services"][service])}})]
-            )
+            project.up(project.write(name, {name: _twin(project.model["services"][service])}), [name])
         ports = project.ports(name, own)
         project.wait(
             name, lambda: smtp_greets(host, ports[own[0]]), seconds, f"SMTP greeting on port {own[0]}"
@@ -34,12 +32,18 @@ def container_mail(
         api = f"http://{url_host(host)}:{ports[own[1]]}"
         has_api = wait_until(lambda: request("GET", api)[0], _API_SECONDS)
         return Mailbox(
-            service, host, ports[own[0]], api if has_api else None, own_ports=(own[0], own[1]), container=name
+            service,
+            host,
+            ports[own[0]],
+            api if has_api else None,
+            own_ports=(own[0], own[1]),
+            container=name,
+            published=ports,
         )
 
     pool = Pool(start)
     with pool.borrow() as first:
-        return MailServer(pool.borrow, lambda: pool.items), first.notes
+        return MailServer(pool.borrow, lambda: pool.items, blind_spot), first.notes
 
 
 def _twin(definition: Model) -> Model:

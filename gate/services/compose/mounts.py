@@ -1,7 +1,9 @@
 """What a container gets in place of a folder or file of the developer's."""
 
+import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +39,10 @@ class Mounts:
         """Services that shared a folder share its replacement, so pass the writable mounts first."""
         source = source_of(mount)
         if mount["source"] not in self._replaced:
-            if mount.get("read_only") and source.exists():
+            if mount.get("read_only") and os.path.exists(source):  # noqa: PTH110
                 return mount
             name = "bind-" + digest_of(str(source))[-10:]
-            if not is_data and self._copy(source, self._folder / name):
+            if not is_data and self._copied(source, self._folder / name):
                 replacement = {"type": "bind", "source": str(self._folder / name).replace("$", "$$")}
             else:
                 self.volumes.add(name)
@@ -49,6 +51,12 @@ class Mounts:
         kept = {key: mount[key] for key in ("target", "read_only") if key in mount}
         replacement = self._replaced[mount["source"]]
         return replacement | kept | ({"bind": mount.get("bind", {})} if replacement["type"] == "bind" else {})
+
+    def _copied(self, source: Path, copy: Path) -> bool:
+        # What we may not read was written by a container: it is data.
+        with suppress(PermissionError):
+            return self._copy(source, copy)
+        return False
 
     def _copy(self, source: Path, copy: Path) -> bool:
         """Copies a file, or a folder's files that git does not ignore. Says whether there were any."""
@@ -59,12 +67,15 @@ class Mounts:
         if not source.is_dir() or not source.resolve().is_relative_to(self._site.top.resolve()):
             return False
         files = self._listed(source)
-        if all(file.name in _PLACEHOLDERS for file in files):
+        if all(file.name in _PLACEHOLDERS for file in files) or any(f.name == "PG_VERSION" for f in files):
             return False
         for file in files:
             target = copy / file.relative_to(source)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(file, target, follow_symlinks=False)
+        # For whichever user the container runs as. Nobody else can get into the folder above.
+        for folder, _, _ in os.walk(copy):
+            Path(folder).chmod(0o777)
         return True
 
     def _listed(self, folder: Path) -> list[Path]:

@@ -23,27 +23,33 @@ class Project:
         self.engine = engine
         self.identity = identity
         self.folder = folder
-        self.files: list[Path] = []
+        self.model: Model = {}
         self._compose = compose
         self._env = env
         self._watched: dict[str, State] = {}
 
-    def write(self, name: str, model: Model) -> Path:
-        """JSON is YAML. Only we may read it, as it holds the passwords."""
+    def write(self, name: str, services: Model | None = None) -> Path:
+        """The model, with `services` added or replaced. Compose's own merging would append to their lists."""
         path = self.folder / f"{name}.json"
+        # It holds the passwords.
         path.touch(0o600)
-        path.write_text(json.dumps(model, indent=2))
+        path.write_text(
+            json.dumps(self.model | {"services": self.model["services"] | (services or {})}, indent=2)
+        )
         return path
 
-    def run(self, *arguments: str, also: Sequence[Path] = ()) -> Output:
-        files = [*self.files, *also]
-        return self._compose.run(self.identity.project, files, *arguments, env=self._env, timeout=_UP_SECONDS)
+    def try_up(self, file: Path, names: Sequence[str]) -> Output:
+        """Builds every time, as the tree may be another commit's. The layer cache makes that cheap."""
+        arguments = ("up", "--detach", "--no-deps", "--build", "--quiet-pull", *names)
+        return self._compose.run(
+            self.identity.project, [file], *arguments, env=self._env, timeout=_UP_SECONDS
+        )
 
-    def up(self, names: Sequence[str], also: Sequence[Path] = ()) -> None:
-        output = self.run("up", "--detach", "--no-deps", "--quiet-pull", *names, also=also)
-        if not output.ok:
-            failed = [name for name in names if not ((state := self.state(name)) and state.running)]
-            raise would_not_start(", ".join(failed or names), "`docker compose up` failed", output.tail)
+    def up(self, file: Path, names: Sequence[str]) -> None:
+        if not (output := self.try_up(file, names)).ok:
+            failed = ", ".join([name for name in names if not self.running(name)] or names)
+            fix = "Mend what Compose reports. Where images cannot be pulled, try GATE_BACKEND=native."
+            raise would_not_start(failed, "`docker compose up` failed", output.tail, fix)
 
     def state(self, name: str) -> State | None:
         return self.engine.state(self.identity.project, name)

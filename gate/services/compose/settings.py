@@ -51,7 +51,9 @@ def own_ports(service: Service, definition: Definition) -> list[int]:
         guesses = (ports_named(service) or declared)[:1]
     if "port" in service.options:
         guesses[:1] = [service.options["port"]]
-    if not guesses and (service.kind == "app" or any("{port}" in str(text) for text in service.env.values())):
+    if not guesses and (
+        "ready" in service.options or any("{port}" in str(text) for text in service.env.values())
+    ):
         raise BadRequest(
             f"the service {service.name} publishes no port",
             why="The gate must know which port to make reachable.",

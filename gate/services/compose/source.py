@@ -15,6 +15,8 @@ class Source(NamedTuple):
     model: Model
     file: str
     notes: list[str]
+    env: dict[str, str]
+    """For Compose itself."""
 
 
 def read_source(compose: Compose, project: str, config: Config, site: Site, origin: Path) -> Source:
@@ -29,6 +31,7 @@ def read_source(compose: Compose, project: str, config: Config, site: Site, orig
     # The developer's addresses must not be passed on into containers. A password does no harm there.
     env = without_inherited(site.env, config.services)
     env |= {name: site.env[name] for name in ("PGUSER", "PGPASSWORD", "PGDATABASE") if name in site.env}
+    env["PWD"] = str(files[0].parent)
     model = compose.read(project, files, *options, env=env)
     if any(service.name not in model.get("services", {}) for service in config.services):
         model = compose.read(project, files, *options, "--profile", "*", env=env)
@@ -40,7 +43,23 @@ def read_source(compose: Compose, project: str, config: Config, site: Site, orig
                 fix=f"Rename it, add it to {files[0].name}, or set `backend: native`.",
                 file=CONFIG_NAME,
             )
-    return Source(model, files[0].name, notes)
+    _spell_out(model["services"])
+    return Source(model, files[0].name, notes, env)
+
+
+def _spell_out(services: Model) -> None:
+    """What one service's definition implies for another, so that each can be isolated on its own."""
+    builds = {
+        each["image"]: each["build"] for each in services.values() if "image" in each and "build" in each
+    }
+    for service in services.values():
+        # A worker that names the web service's image would otherwise run the developer's old build.
+        if service.get("image") in builds:
+            service.setdefault("build", builds[service["image"]])
+        for target, _, alias in (link.partition(":") for link in service.get("links", [])):
+            networks = services.get(target, {}).get("networks", {})
+            for name, network in networks.items() if alias else ():
+                networks[name] = {"aliases": [*(network or {}).get("aliases", []), alias]}
 
 
 def _uncommitted(config: Config, site: Site, origin: Path, files: list[Path]) -> tuple[list[str], list[str]]:

@@ -31,7 +31,7 @@ def app_environment(
             login = Login(name, str(ports[name][0]), *credentials(definition, model))
             database = share.address.fields["database"]
             redirected |= redirect_database(own, hosts, login.database, database)
-            addresses[name] = replace(login, database=database).address(ports[name][0])
+            addresses[name] = replace(login, database=database).address()
         elif isinstance(share, Inbox):
             host, (smtp, api, *_) = share.box.container or name, ports[name]
             redirected |= redirect_host(own, hosts, host)

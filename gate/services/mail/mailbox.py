@@ -8,7 +8,7 @@ from typing import Any
 from gate.model.errors import BrokenEnvironment
 from gate.model.usage import Usage
 from gate.services.net import request, smtp_greets
-from gate.services.parts import Share, counted, died
+from gate.services.parts import Share, counted, died, unobserved
 from gate.services.relay import Relay, relay_to
 from gate.services.variables import LOOPBACK, Address
 
@@ -29,10 +29,12 @@ class Mailbox:
         extra: Mapping[str, str] | None = None,
         spare_existing: bool = False,
         container: str | None = None,
+        published: Mapping[int, int] | None = None,
     ) -> None:
         self.service, self.host, self.port, self.own_ports = service, host, port, own_ports
         self.api = api.rstrip("/") if api else None
         self.container = container
+        self._published = published or {}
         self._extra = extra or {}
         self.keeps_count = "SMTPAccepted" in self._get("v1/info").get("RuntimeStats", {})
         self._mailhog = not self.keeps_count and "items" in self._get("v2/messages?limit=1")
@@ -77,7 +79,7 @@ class Mailbox:
 
     def address(self, host: str, port: int) -> Address:
         fields = {"host": host, "port": str(port)}
-        ports = {self.own_ports[0]: port}
+        ports = {**self._published, self.own_ports[0]: port}
         standard = {**self._extra, "SMTP_HOST": host, "SMTP_PORT": str(port)}
         if self.api:
             fields["url"] = standard["MAIL_API_URL"] = self.api
@@ -88,12 +90,11 @@ class Mailbox:
     def _ids(self) -> set[str]:
         route, key = ("v2/messages", "items") if self._mailhog else ("v1/messages", "messages")
         ids: set[str] = set()
-        while (
-            page := {item["ID"] for item in self._get(f"{route}?start={len(ids)}&limit=250").get(key) or []}
-            - ids
-        ):
+        while True:
+            page = {item["ID"] for item in self._get(f"{route}?start={len(ids)}&limit=250").get(key) or []}
+            if page <= ids:
+                return ids
             ids |= page
-        return ids
 
     def _get(self, route: str) -> dict[str, Any]:
         status, body = request("GET", f"{self.api}/api/{route}") if self.api else (0, b"")
@@ -112,8 +113,12 @@ class MailServer:
     """Gives each world a whole mailbox, so that parallel features never read each other's mail."""
 
     def __init__(
-        self, borrow: Callable[[], AbstractContextManager[Mailbox]], boxes: Callable[[], Iterable[Mailbox]]
+        self,
+        borrow: Callable[[], AbstractContextManager[Mailbox]],
+        boxes: Callable[[], Iterable[Mailbox]],
+        blind_spot: str = "",
     ) -> None:
+        self._blind_spot = blind_spot
         self._borrow = borrow
         self._boxes = boxes
 
@@ -125,7 +130,7 @@ class MailServer:
         ):
             box.empty()
             try:
-                yield Inbox(box, relay)
+                yield Inbox(box, relay, self._blind_spot)
             finally:
                 with suppress(BrokenEnvironment):
                     box.empty()
@@ -138,12 +143,13 @@ class MailServer:
 class Inbox(Share):
     """Counts messages received, not those still held: a test may delete what it has read."""
 
-    def __init__(self, box: Mailbox, relay: Relay | None) -> None:
+    def __init__(self, box: Mailbox, relay: Relay | None, blind_spot: str) -> None:
         super().__init__(
             box.service, box.address(LOOPBACK, relay.port) if relay else box.address(box.host, box.port)
         )
         self.box = box
         self._relay = relay
+        self._blind_spot = blind_spot
         self.start_counting()
 
     def start_counting(self) -> None:
@@ -153,4 +159,7 @@ class Inbox(Share):
 
     def usage(self) -> Usage:
         growth = [now - before for now, before in zip(self.box.totals(), self._before, strict=True)]
-        return counted(self.service, "messages", max(*growth, self._relay.messages if self._relay else 0))
+        messages = max(*growth, self._relay.messages if self._relay else 0)
+        if not messages and self._relay and self._blind_spot:
+            return unobserved(self.service, self._blind_spot)
+        return counted(self.service, "messages", messages)

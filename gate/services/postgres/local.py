@@ -45,8 +45,7 @@ def local_postgres(service: Service, run: Run) -> Iterator[tuple[Postgres, Daemo
             argv: list[str | Path] = [programs / "postgres", "-D", home / "data", *settings]
             with ExitStack() as running:
                 process = running.enter_context(daemon(service.name, argv, run, owner))
-                own_port = service.options.get("port", 5432)
-                server = running.enter_context(Postgres(service.name, login, run, own_port))
+                server = running.enter_context(Postgres(service.name, login, run))
                 seconds = service.options.get("timeout", START_SECONDS)
                 failure = server.wait(lambda: process.running, seconds)  # noqa: B023
                 if not failure:

@@ -66,9 +66,9 @@ class Login:
         path = quote(self.database, safe="")
         return f"{self.scheme}://{who}{'@' if who else ''}{where}/{path}{'?' if options else ''}{options}"
 
-    def address(self, own_port: int = 5432) -> Address:
+    def address(self) -> Address:
         fields = {key: getattr(self, key) for key in (*_VARIABLES, "database", "url")}
         variables = {name: self.parameters.get(key) for key, name in (_VARIABLES | _OPTIONS).items()}
         standard = {"DATABASE_URL": self.url, "PGDATABASE": self.database}
         standard |= {name: value for name, value in variables.items() if value}
-        return Address(fields, {own_port: int(self.port)} if self.port.isdecimal() else {}, standard)
+        return Address(fields, {}, standard)

@@ -45,12 +45,16 @@ _COLLECTOR_LAG = 0.6
 
 class Sample(NamedTuple):
     statements: Mapping[int, str | None]
-    """For each open session, when its last statement began. None if it has only connected or pinged."""
+    """For each open session, when its last statement began. Empty after a ping, None before any."""
     transactions: int = 0
     sessions: int | None = 0
     """None before version 14."""
     busy: float = 0
     """Milliseconds spent in clients' statements. Before version 14, the transactions again."""
+
+    @property
+    def may_report_late(self) -> bool:
+        return any(began is not None for began in self.statements.values())
 
 
 def shows_use(start: Sample, window: Sequence[Sample]) -> bool:
@@ -60,7 +64,7 @@ def shows_use(start: Sample, window: Sequence[Sample]) -> bool:
         return True
     if last.busy <= first.busy:
         return False
-    if not any(start.statements.values()):
+    if not start.may_report_late:
         return True
     # The growth may be the late figures of a session that was open at the start.
     ended = {pid for sample in window for pid in sample.statements} - set(last.statements)
@@ -124,7 +128,7 @@ class Meter:
 
     def _watch(self) -> None:
         """Keeps late figures apart from new ones, and sees databases that are gone by the end."""
-        pause = 0.02 if any(self._start.statements.values()) else 0.1
+        pause = 0.02 if self._start.may_report_late else 0.1
         with suppress(BrokenEnvironment):
             while not self._used and not self._stopping.wait(pause):
                 self._observe()
@@ -145,7 +149,7 @@ class Meter:
     def _sample(self) -> Sample:
         # In this order: a session that is no longer listed has handed in its figures.
         statements = {
-            pid: None if _PING.fullmatch(text or "") else began for pid, began, text, _ in self._open()
+            pid: "" if began and _PING.fullmatch(text) else began for pid, began, text, _ in self._open()
         }
         if self._version < 15:
             time.sleep(_COLLECTOR_LAG)

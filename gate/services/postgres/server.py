@@ -27,10 +27,9 @@ _numbers = itertools.count(1)
 class Postgres:
     """Only ever creates, changes or drops databases that have the run's id in their name."""
 
-    def __init__(self, service: str, login: Login, run: Run, own_port: int = 5432) -> None:
+    def __init__(self, service: str, login: Login, run: Run) -> None:
         self.service = service
         self.login = login
-        self.own_port = own_port
         self._prefix = f"gate_{run.id}_"
         self._empty = "template1"
         self._idle: list[psycopg.Connection[Any]] = []
@@ -70,8 +69,15 @@ class Postgres:
             for setting in ("fsync", "autovacuum"):
                 self.query(sql.SQL("ALTER SYSTEM SET {} = off").format(sql.Identifier(setting)))
             self.query("SELECT pg_reload_conf()")
-        self.disconnect(self.login.database)
-        self._empty = self._copy(self.login.database)
+        # Another service may reconnect between our ending its session and the copy.
+        for attempts_left in (2, 1, 0):
+            self.disconnect(self.login.database)
+            try:
+                self._empty = self._copy(self.login.database)
+                break
+            except BrokenEnvironment:
+                if not attempts_left:
+                    raise
         self.freeze(self._empty)
 
     def drop_all(self) -> None:
@@ -106,7 +112,7 @@ class Postgres:
         )
         # Another role's session may not be ours to end.
         with suppress(BrokenEnvironment):
-            wait_until(lambda: not self.query(end, [name]), 5)
+            wait_until(lambda: not self.query(end, [name]), 5, interruptible=False)
 
     def freeze(self, name: str) -> None:
         """A database cannot be copied while anybody is connected to it."""
@@ -185,7 +191,7 @@ class Postgres:
 
 class Database(Share):
     def __init__(self, server: Postgres, name: str) -> None:
-        super().__init__(server.service, replace(server.login, database=name).address(server.own_port))
+        super().__init__(server.service, replace(server.login, database=name).address())
         self.name = name
         self.kept = False
         self._server = server
