@@ -32,8 +32,11 @@ class NotATaskList(BadRequest):
 
 
 class FeatureList:
-    def __init__(self, content: bytes, name: str, dialect: Dialect) -> None:
-        """`name` is the file's path in the project. Raises BadRequest."""
+    def __init__(self, content: bytes, name: str, dialect: Dialect, *, lenient: bool = False) -> None:
+        """`name` is the file's path in the project. Raises BadRequest.
+
+        `lenient` is for old versions, which nobody can mend: ids may repeat, and dependencies dangle.
+        """
         self.name, self.content = name, content
         self.words = Vocabulary(dialect)
         self.text, self.encoding = text.decode(content, name, MAX_BYTES)
@@ -42,8 +45,11 @@ class FeatureList:
         self._require_task_list(found)
         self.features = [self._read(path, entry) for path, entry in found]
         self._unnamed = self._name_the_unnamed()
-        self.by_id = self._index()
-        self._check_dependencies()
+        if lenient:
+            self.by_id = {feature.id: feature for feature in reversed(self.features)}
+        else:
+            self.by_id = self._index()
+            self._check_dependencies()
 
     def get(self, feature_id: str) -> Feature:
         """By id; an entry without one also answers to its position, from 1."""

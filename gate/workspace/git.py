@@ -113,18 +113,21 @@ class Git:
 
     def read_many(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
         """In one call. Paths that are no file in the commit are left out."""
-        wanted = [path for path in paths if "\n" not in path]
-        output = self.raw(
-            "cat-file", "--batch", stdin=os.fsencode("".join(f"{commit}:{p}\n" for p in wanted))
-        )
+        found = self.read_objects(f"{commit}:{path}" for path in paths)
+        return {name[len(commit) + 1 :]: content for name, content in found.items()}
+
+    def read_objects(self, names: Iterable[str]) -> dict[str, bytes]:
+        """Each name reads `commit:path`."""
+        wanted = [name for name in names if "\n" not in name]
+        output = self.raw("cat-file", "--batch", stdin=os.fsencode("".join(f"{name}\n" for name in wanted)))
         found, position = {}, 0
-        for path in wanted:
+        for name in wanted:
             end = output.index(b"\n", position)
             header, position = output[position:end].split(), end + 1
             if header[-1].isdigit():
                 size = int(header[-1])
                 if header[1] == b"blob":
-                    found[path] = output[position : position + size]
+                    found[name] = output[position : position + size]
                 position += size + 1
         return found
 

@@ -1,10 +1,20 @@
-"""Choosing a project's check."""
+"""Choosing a project's check: what its CI runs, then whatever kind of check that leaves out."""
 
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gate.flows.derive import manifests
 from gate.flows.derive.files import Files
+from gate.flows.derive.makefile import makefile_name, rules
+from gate.flows.derive.purpose import Purpose, covers, is_safe, purposes
+from gate.flows.derive.scripts import Command, commands_of
+from gate.flows.derive.workflows import ci_scripts
 from gate.model.setup import Step
+
+_NOT_PARTS = re.compile(r"(?:examples?|samples?|docs?|tests?|fixtures|vendor|third_party|node_modules|\..*)$")
 
 
 class Derived(NamedTuple):
@@ -13,5 +23,94 @@ class Derived(NamedTuple):
     notes: list[str]
 
 
+class _Found(NamedTuple):
+    step: Step
+    folder: str
+    purposes: set[Purpose]
+
+    @property
+    def is_e2e(self) -> bool:
+        return {purpose.role for purpose in self.purposes} == {"e2e"}
+
+
 def derive(files: Files) -> Derived:
-    return Derived(list(manifests.check_steps(files)), list(manifests.e2e_steps(files)), [])
+    notes: list[str] = []
+    chosen = list(_from_ci(files, notes))
+    chosen += _not_covered(chosen, _from_makefile(files))
+    for folder in _parts(files):
+        part = files.inside(folder)
+        chosen += _not_covered(chosen, _judged(manifests.check_steps(part), part, folder))
+        if not any(found.is_e2e for found in chosen):
+            chosen += _judged(manifests.e2e_steps(part), part, folder)
+    unique = {found.step.command: found for found in reversed(chosen)}
+    ordered = [found for found in chosen if unique[found.step.command] is found]
+    check = [found for found in ordered if not found.is_e2e]
+    return Derived([f.step for f in check], [f.step for f in ordered if f.is_e2e], list(dict.fromkeys(notes)))
+
+
+def _from_ci(files: Files, notes: list[str]) -> Iterator[_Found]:
+    for script in ci_scripts(files):
+        for command in commands_of(script):
+            folder = os.path.relpath(f"/{command.folder}", f"/{files.prefix}")
+            if folder.startswith("..") or not (aims := purposes(command.text, there := files.inside(folder))):
+                continue
+            if not is_safe(command.text, there) or _calls_our_targets(command.text, folder, there):
+                continue
+            if command.portable:
+                yield _Found(Step(_in_folder(_with_variables(command), folder), script.source), folder, aims)
+            else:
+                notes.append(f"left out of check, as it only works in CI: {command.text} ({script.source})")
+
+
+def _calls_our_targets(command: str, folder: str, files: Files) -> bool:
+    """A `check` that ran `make check` would never end."""
+    goals = set(command.split()[1:]) if re.match(r"make(?! -[Cf])\b", command) and folder == "." else set()
+    return bool(goals & ({"check", "e2e", "verify"} - rules(files).keys()))
+
+
+def _from_makefile(files: Files) -> Iterator[_Found]:
+    targets = rules(files)
+    for names in (*manifests.TASK_NAMES, manifests.E2E_NAMES):
+        steps = (Step(f"make {name}", makefile_name(files)) for name in names if name in targets)
+        yield from list(_judged(steps, files, "."))[:1]
+
+
+def _parts(files: Files) -> list[str]:
+    """The project's folder, and those right under it that are built in another way: `backend`, `frontend`."""
+    is_workspace = files.first("pnpm-workspace.yaml") or "workspaces" in files.data("package.json")
+    built_above = {name for name in manifests.MANIFESTS if files.first(name)}
+    if not is_workspace or not manifests.scripts_of(files):
+        built_above.discard("package.json")
+    places = (name.split("/") for name in files.matching(*(f"*/{name}" for name in manifests.MANIFESTS)))
+    inner = (p[0] for p in places if len(p) == 2 and p[1] not in built_above and not _NOT_PARTS.match(p[0]))
+    return [".", *dict.fromkeys(inner)]
+
+
+def _judged(steps: Iterable[Step], files: Files, folder: str) -> Iterator[_Found]:
+    for command, source in steps:
+        if is_safe(command, files):
+            step = Step(_in_folder(command, folder), os.path.normpath(f"{folder}/{source}"))
+            yield _Found(step, folder, purposes(command, files))
+
+
+def _not_covered(chosen: list[_Found], candidates: Iterable[_Found]) -> list[_Found]:
+    def is_covered(candidate: _Found) -> bool:
+        near = (
+            found for found in chosen if found.folder == candidate.folder or _reaches(found, candidate.folder)
+        )
+        return covers({purpose for found in near for purpose in found.purposes}, candidate.purposes)
+
+    return [candidate for candidate in candidates if not is_covered(candidate)]
+
+
+def _reaches(found: _Found, folder: str) -> bool:
+    return found.folder == "." and (found.step.command.startswith("make ") or folder in found.step.command)
+
+
+def _with_variables(command: Command) -> str:
+    assignments = " ".join(f"{name}={value}" for name, value in command.variables.items())
+    return f"export {assignments} && {command.text}" if assignments else command.text
+
+
+def _in_folder(command: str, folder: str) -> str:
+    return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"

@@ -1,0 +1,61 @@
+"""Taking a CI script apart into commands that can each stand on a line of a Makefile."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gate.flows.derive.workflows import Script
+
+_PIECE = re.compile(r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$?\([^()]*\)|(?!&&|(?<!\S)#)[^;\n])+|#[^\n]*|&&""")
+_OPENS = re.compile(r"(?:(?:then|do|else)\s+)?(?:if|for|while|until|case)\b|.*\{$")
+_CLOSES = re.compile(r"(?:fi|done|esac)\b|\}")
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?.*?^\s*\1$", re.DOTALL | re.MULTILINE)
+_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)=('[^']*'|\"[^\"]*\"|\S*)")
+_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)(:?-)?")
+_ALWAYS_SET = {"HOME", "PATH", "PWD", "USER", "TMPDIR"}
+# Addresses and credentials are CI's own. These change what a check does.
+_SHAPES_A_CHECK = re.compile(
+    r"PYTHONPATH|PYTHONWARNINGS|DJANGO_SETTINGS_MODULE|NODE_OPTIONS|RUST(?:DOC)?FLAGS|TZ"
+)
+
+
+class Command(NamedTuple):
+    text: str
+    folder: str
+    variables: dict[str, str]
+    portable: bool
+    """False where it needs something that only CI has, or is part of a loop or a condition."""
+
+
+def commands_of(script: Script) -> Iterator[Command]:
+    folder, depth = script.folder, 0
+    known = {name: shlex.quote(str(v)) for name, v in script.env.items() if "$" not in str(v)}
+    source = _HEREDOC.sub("<<", re.sub(r"[ \t]*\\\n\s*", " ", script.text))
+    for piece in _PIECE.findall(source):
+        text = piece.strip()
+        depth += bool(_OPENS.match(text)) - bool(_CLOSES.match(text))
+        if not text or text.startswith(("#", "&&")):
+            continue
+        if not depth and (moved := re.fullmatch(r"cd\s+(['\"]?)([^'\"]+)\1", text)):
+            folder = os.path.join(folder, moved[2])  # noqa: PTH118
+        elif assigned := _ASSIGNMENT.fullmatch(text):
+            if not set(_needed(assigned[2])) - {assigned[1]} and "${{" not in text:
+                known[assigned[1]] = assigned[2]
+        else:
+            needed = _needed(text)
+            variables = {n: v for n, v in known.items() if n in needed or _SHAPES_A_CHECK.fullmatch(n)}
+            portable = not depth and "$" not in folder and set(needed) <= known.keys() and _stands_alone(text)
+            yield Command(
+                re.sub(r"^(?:then|do|else)\s+", "", text), os.path.normpath(folder), variables, portable
+            )
+
+
+def _needed(text: str) -> list[str]:
+    unquoted = re.sub(r"""("(?:\\.|[^"\\])*")|'[^']*'""", lambda found: found[1] or "", text)
+    return [name for name, default in _VARIABLE.findall(unquoted) if not default and name not in _ALWAYS_SET]
+
+
+def _stands_alone(text: str) -> bool:
+    return not re.search(r"\$\{\{|<<|\n|&$|\|\|\s*(?:true|:|echo|exit 0)|--exit-zero", text)

@@ -1,0 +1,64 @@
+"""The scripts that a project's CI runs on a push or a pull request."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from gate.flows.derive.files import Files, items, table
+
+_ON_EVERY_CHANGE = {"push", "pull_request", "merge_group", "workflow_call"}
+_SHIPS = re.compile(r"deploy|release|publish|(?<![a-z])(?:pages|docker|nightly|bench|codeql)", re.IGNORECASE)
+_ONLY_SOMETIMES = re.compile(
+    r"failure\(\)|refs/tags|== *['\"](?:windows|macos|schedule|release)", re.IGNORECASE
+)
+
+
+class Script(NamedTuple):
+    text: str
+    source: str
+    folder: str = "."
+    """From the repository's top folder."""
+    env: Mapping[str, Any] = {}
+
+
+def ci_scripts(files: Files) -> Iterator[Script]:
+    top = files.inside(files.top or ".")
+    for name in top.matching(".github/workflows/*.yml", ".github/workflows/*.yaml"):
+        yield from _github(top.data(name), name)
+    if top.first(name := ".gitlab-ci.yml"):
+        yield from _gitlab(top.data(name), name)
+
+
+def _github(workflow: dict[str, Any], source: str) -> Iterator[Script]:
+    on = workflow.get("on", "push")
+    events = set(map(str, on if isinstance(on, dict) else items(on)))
+    if "tags" in table(on, "push") and "branches" not in table(on, "push"):
+        events.discard("push")
+    for job_id, job in table(workflow, "jobs").items() if events & _ON_EVERY_CHANGE else ():
+        if _SHIPS.search(job_id) and not re.search("test|lint|check", job_id):
+            continue
+        if not _always_counts(table(job)) or re.match("windows", str(table(job).get("runs-on"))):
+            continue
+        defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
+        for step in map(table, items(table(job).get("steps"))):
+            step = defaults | step
+            is_shell = str(step.get("shell", "bash")).partition(" ")[0] in ("bash", "sh")
+            if isinstance(step.get("run"), str) and is_shell and _always_counts(step):
+                env = table(workflow, "env") | table(job, "env") | table(step, "env")
+                yield Script(step["run"], source, str(step.get("working-directory", ".")), env)
+
+
+def _always_counts(part: dict[str, Any]) -> bool:
+    condition = part.get("if", True)
+    return not part.get("continue-on-error") and condition and not _ONLY_SOMETIMES.search(str(condition))
+
+
+def _gitlab(pipeline: dict[str, Any], source: str) -> Iterator[Script]:
+    for name, job in pipeline.items():
+        job = table(job)
+        ships = _SHIPS.search(f"{name} {job.get('stage', '')}") or "environment" in job
+        if not (name.startswith(".") or ships or job.get("allow_failure") or job.get("when") == "manual"):
+            lines = [
+                line for part in items(job.get("script")) for line in items(part) if isinstance(line, str)
+            ]
+            yield Script("\n".join(lines), source, env=table(pipeline, "variables") | table(job, "variables"))

@@ -1,0 +1,102 @@
+"""Replaying the last claims, each on a clean checkout of its commit. The repository is only read."""
+
+import tempfile
+import time
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+from gate.checks.lab import open_lab
+from gate.flows.preconditions import refuse_nesting
+from gate.flows.replay.history import Claim, read_history
+from gate.flows.replay.judge import Judge, Verdict, together
+from gate.flows.replay.past import project_at
+from gate.model.errors import GateError
+from gate.model.gap import Gap, Task
+from gate.model.progress import Progress
+from gate.store.project import Project
+from gate.workspace.scratch import remove_tree, scratch_area
+
+_LOGS_KEPT_FOR_SECONDS = 24 * 3600
+
+
+def gap_from_history(project: Project, last: int, check: str | None, progress: Progress) -> Gap:
+    """`check` stands in for every commit's own."""
+    refuse_nesting(project, "gap --replay")
+    project.git.head()
+    history = read_history(project)
+    if not history.claims:
+        # An unusable list is a better answer than "no tasks".
+        history.notes += project.features.notes()
+    claims, logs = history.claims[-last:], _new_log_folder()
+    tasks: list[Task] = []
+    progress.expect(len(claims))
+    for commit, group in groupby(claims, key=lambda claim: claim.commit.hash):
+        together_here = list(group)
+        with progress.step(f"{commit[:7]} {', '.join(claim.feature.id for claim in together_here)}"):
+            verdicts = _replay(project, together_here, check, logs / commit[:12], progress)
+        tasks += map(_task, together_here, verdicts)
+    if any(task.log for task in tasks):
+        history.notes.append(f"the logs are in {logs}")
+    else:
+        remove_tree(logs)
+    if any(task.outcome == "undecided" for task in tasks):
+        history.notes.append("to decide more, install what is missing, or name a check: --check 'COMMAND'")
+    return Gap(tasks, [], len(history.claims), replayed=True, notes=history.notes)
+
+
+def _replay(
+    today: Project, claims: list[Claim], check: str | None, logs: Path, progress: Progress
+) -> list[Verdict]:
+    commit = claims[0].commit
+    verdicts: list[Verdict] = []
+    logs.mkdir()
+    try:
+        past = project_at(today, commit.hash, claims[0].list_path, check)
+        with open_lab(past.project, Progress(), logs=logs) as lab:
+            lab.check_out(commit.hash)
+            lab.set_base(today.git.resolve(f"{commit.hash}^") or "")
+            lab.start_services()
+            judge = Judge(lab, commit.hash)
+            shared = list(judge.project(past.checks))
+            # No test drive while diagnostics are red, nor on a database that could not be migrated.
+            stopped = any(part.outcome == "refuted" for part in shared) or _unmigrated(past.project, shared)
+            for claim in claims:
+                own = judge.feature(claim.feature) if claim.feature.contract.runnable and not stopped else ()
+                verdicts.append(together([*shared, *own]))
+                progress.advance()
+    except GateError as error:
+        for _ in claims[len(verdicts) :]:
+            verdicts.append(Verdict("undecided", error.problem.headline, log=error.problem.log))
+            progress.advance()
+    return verdicts
+
+
+def _unmigrated(project: Project, shared: list[Verdict]) -> bool:
+    return project.config.migrations is not None and shared[0].outcome != "confirmed"
+
+
+def _task(claim: Claim, verdict: Verdict) -> Task:
+    return Task(
+        id=claim.feature.id,
+        outcome=verdict.outcome,
+        at=claim.commit.at,
+        commit=claim.commit.hash,
+        source="replay",
+        cause=verdict.cause,
+        agent=claim.commit.agent,
+        note="added to the list as done" if claim.born_done else None,
+        suite_only=not claim.feature.contract.runnable and bool(verdict.commands),
+        attempts=claim.attempts,
+        commands=verdict.commands,
+        log=verdict.log,
+    )
+
+
+def _new_log_folder() -> Path:
+    area = scratch_area("replays")
+    for old in area.iterdir():
+        with suppress(FileNotFoundError):
+            if time.time() - old.stat().st_mtime > _LOGS_KEPT_FOR_SECONDS:
+                remove_tree(old)
+    return Path(tempfile.mkdtemp(dir=area, prefix=""))

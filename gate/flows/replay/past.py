@@ -1,0 +1,50 @@
+"""A project as it was at a commit: its own settings, or those that `gate init` would have given it."""
+
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gate.checks.make import goals_of
+from gate.flows.derive.check import derive
+from gate.flows.derive.files import Files
+from gate.flows.derive.makefile import rules
+from gate.flows.derive.manifests import MANIFESTS
+from gate.flows.derive.services import find_migrations, find_services
+from gate.flows.init.settings import settings_text
+from gate.model.config import CONFIG_NAME, Config
+from gate.store.config import parse_config
+from gate.store.project import Project
+
+
+class Past(NamedTuple):
+    project: Project
+    checks: list[str]
+    """The project's check, as one command or as the steps that were derived. Empty where there is none."""
+
+
+def project_at(today: Project, commit: str, list_path: str, check: str | None) -> Past:
+    """`check` overrides the commit's own. Raises BadRequest where its gate.yaml is unreadable."""
+    git = today.git
+    files = _project_files(Files.in_commit(git, commit, ""), today.prefix, list_path)
+    own = git.read(commit, files.prefix + CONFIG_NAME)
+    config = _derived_config(files) if own is None else parse_config(own)
+    # In place, it would run in today's working tree.
+    config = replace(config, isolation="clean", check=check or config.check)
+    project = Project(git, git.top / files.prefix, git.top / list_path, config)
+    if check or goals_of(config.check) != ["check"] or "check" in rules(files):
+        return Past(project, [config.check])
+    return Past(project, [step.command for step in derive(files).check])
+
+
+def _project_files(files: Files, prefix: str, list_path: str) -> Files:
+    """The project may have moved since, and its list with it."""
+    if not prefix or list_path.startswith(prefix):
+        return files.inside(prefix or ".")
+    folders = (files.inside(str(folder)) for folder in PurePosixPath(list_path).parents)
+    return next((folder for folder in folders if folder.first(CONFIG_NAME, *MANIFESTS)), files)
+
+
+def _derived_config(files: Files) -> Config:
+    return parse_config(
+        settings_text("make check", None, find_services(files), find_migrations(files)).encode()
+    )
