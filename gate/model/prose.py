@@ -4,7 +4,10 @@ The answer depends on the text alone, never on what is installed, so every machi
 """
 
 import re
+from itertools import pairwise
 from typing import Literal, NamedTuple
+
+from gate.model import lexicon
 
 LineKind = Literal["command", "manual", "prose", "ambiguous"]
 
@@ -14,99 +17,156 @@ class Line(NamedTuple):
     text: str
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+_RUN_PREFIX = re.compile(r"(?:run\s*[:\uff1a]|\$ )\s*(\S.*)", re.IGNORECASE | re.DOTALL)
+_MANUAL = re.compile(r"manual(?:\.|\s*(?:[:\uff1a]|\s[-\u2013\u2014]\s)\s*(.*))?", re.IGNORECASE | re.DOTALL)
+_BACKTICKED = re.compile(r"`([^`]+)`\.?|```(?:\w*\n)?([^`]+)```")
+_PLACEHOLDER = re.compile(r"(?i:todo|tbd|n/a|none|null)(?:$|\s*[:.(-](?!\w))|(?:TODO|TBD)\s|[-?.]+$")
+_UNRUNNABLE = re.compile(r"[\x00\ud800-\udfff]")
 
-
-_TOOLS = _words("""
-    alembic awk bash bats bazel behave bun bundle bunx cargo cd cmake cmp composer ctest curl cypress deno
-    docker dotnet eslint flutter gate git gradle grep hatch hurl java jest jq mocha mvn mypy newman node nox
-    npm npx pdm perl php phpunit pip pipenv playwright pnpm poetry psql py.test pyright pytest python rake
-    rg Rscript rspec ruby ruff sed sh sqlite3 tox ts-node tsc tsx uv uvx vitest wget yarn zsh
-""")
-# Programs and shell keywords that a sentence may also begin with.
-_ALSO_ENGLISH = _words("""
-    case cat command cp diff echo env exec exit export false find for go head if just kill ls make mix mkdir
-    mv printf rm set sleep sort source swift tail task test time timeout touch trap true until while
-""")
-_TAKES_TEXT = _words("echo printf grep rg sed awk for test [ [[")
-_TAKES_VALUE = _words("-k -m -t -g -e -c -s -run --grep --filter --name")
-_SENTENCE_WORDS = _words("""
-    the should must shall is are was were passes succeeds fails returns shows works displays validates
-    exists contains prints outputs exits reports runs completes appears produces creates starts sure
-    successfully correctly cleanly without
-""")
-_LINKING_WORDS = _words("a an and or to by with that when then from into of for in on it no all can has pass")
-
-_RUN_PREFIX = re.compile(r"run\s*:\s*(.+)", re.IGNORECASE | re.DOTALL)
-_MANUAL = re.compile(r"manual(?:\s*[:\uff1a]\s*(.*))?", re.IGNORECASE | re.DOTALL)
-_BACKTICKED = re.compile(r"`([^`]+)`\.?")
-_PLACEHOLDER = re.compile(r"(?:todo|tbd|n/a|none)\b|-+$", re.IGNORECASE)
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|<<.*""", re.DOTALL)
-_SEGMENT_END = re.compile(r"&&|\|\||[;|\n]|\$\(")
-_PRELUDE = re.compile(r"(?:\s*(?:[A-Za-z_]\w*=\S*|[!({]|(?:do|then|else|if|elif|while|until)(?=\s)))*\s*")
-_SHELL_SYNTAX = re.compile(r"(?<!\S)--?[A-Za-z]|&&|[|<>$=/]|\w\.\w")
-_BARE_FILE = re.compile(
-    r"(?![./~])\S+\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|php|md|json|ya?ml|feature)(?:::\S+)?"
+# What the shell takes as one word, or passes over.
+_OPAQUE = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\(\([^()]*\)\)|(?<!\S)#[^\n]*|<<.*""", re.DOTALL)
+_SEGMENT_END = re.compile(r"&&|\|\||[;|\n]|[$<]\(|& ")
+_PRELUDE = re.compile(r"(?:\s*(?:[A-Za-z_]\w*=\S*|[!({]))*\s*")
+_COMPOUND = re.compile(
+    r"(?:^|[;&|\n])\s*(?:if|for|while|until|case)\s.*[;\n]\s*(?:fi|done|esac)\b", re.DOTALL
 )
-_PUNCTUATED = re.compile(r"[A-Za-z)][.!]$|[A-Za-z], [A-Za-z]|\w \(\w|(?<!\S)[^\x00-\x7f]+(?!\S)")
+_OPERATORS = re.compile(r"(?<!\S)--?[A-Za-z]|&&|[|$]")
+_PATHS = re.compile(r"[<>=/]|\w[.:]\w")
+_NO_PROGRAM = re.compile(
+    r"(?![./~]|bin/|scripts?/)(?:\S+\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|php|md|json|ya?ml|toml|html|feature)"
+    r"(?:::\S+)?,?|\S+/|test_\w+|\w+://\S+|\d+)"
+)
+_COMMENTARY = re.compile(
+    r"\s(?:[-=]>|[\u2013\u2014\u2192])\s|[\w/.] \([^\W_]|<[A-Za-z][^<>]*[^\s<>\d]>"
+    r"|\s(?:should|must|(?:and|then|to) (?:verify|confirm|ensure|expect|observe|see|check))\s"
+)
+_PUNCTUATED = re.compile(r"[^\W_][.!]$|\)\.$|[A-Za-z][,:.] [A-Za-z]|[A-Za-z] \+ [A-Za-z]")
+_THRESHOLD = re.compile(r"(?!echo|test)[\w. ]+ (?:==|[<>]=?) \d[\d.]*(?:%|m?s)?")
+_VERDICT = re.compile(r"[_/.\w] (?:returns|shows|finds|succeeds|exits|should) \w+(?: \w+)*$")
+_OTHER_SCRIPT = re.compile(r"[^\x00-\u024f]")
+_PREPARES = re.compile(
+    r"(?:cd|mkdir|rm|cp|mv|touch|export|source|echo|sleep|kill|cat|ls|pip\d?|git (?!diff|grep)\w+)\b[^&|;]*$"
+    r"|[^&|;]*(?<!\S)(?:install|sync|init|up|down|start|dev|serve|runserver|deploy|publish|migrate|upgrade)"
+    r"(?!\S)[^&|;]*$"
+)
+_MENTIONS_A_COMMAND = re.compile(r"(?:(?:run|execute)\s+`?|`)([^\s`]+)", re.IGNORECASE)
 
 
 def read_line(text: str, *, command_expected: bool) -> Line:
+    """`command_expected` is for keys such as `verification`, as opposed to `steps`."""
     text = text.strip()
     if manual := _MANUAL.fullmatch(text):
         return Line("manual", manual[1] or "")
+    if _UNRUNNABLE.search(text):
+        return Line("ambiguous", text)
     if prefixed := _RUN_PREFIX.fullmatch(text):
-        command = quoted[1] if (quoted := _BACKTICKED.fullmatch(prefixed[1])) else prefixed[1]
-        if command.split()[0].lower() in ("the", "a", "an", "all") or command.count("`") % 2:
-            return Line("ambiguous", text)
-        return Line("ambiguous", text) if command[0] == "`" else Line("command", command)
-    if quoted := _BACKTICKED.fullmatch(text):
-        text = quoted[1].strip()
+        command = _unquoted(prefixed[1])
+        return Line("command", command) if _may_be_run(command) else Line("ambiguous", text)
+    text = _unquoted(text)
     if not text or _PLACEHOLDER.match(text):
         return Line("prose", text)
-    return Line(_kind(text, command_expected), text)
+    kind = _kind(_masked(text), command_expected)
+    if kind == "prose" and (mention := _MENTIONS_A_COMMAND.match(text)) and _is_tool(mention[1]):
+        return Line("ambiguous", text)
+    # Among steps, `npm install` is a preparation, and its success would prove nothing.
+    if kind == "command" and not command_expected and _PREPARES.match(text):
+        return Line("ambiguous", text)
+    return Line(kind, text)
 
 
-def _kind(text: str, command_expected: bool) -> LineKind:
-    bare = _QUOTED.sub(lambda found: "" if found[0][0] == "#" else "_", text)
-    segments = [_without_prelude(segment) for segment in _SEGMENT_END.split(bare)]
-    segments = [segment for segment in segments if segment]
-    if not segments:
-        return "prose"
-    program, *arguments = segments[0].split()
-    tool = program in _TOOLS or program.rstrip("0123456789.") in _TOOLS or program.startswith(("./", "../"))
-    shell_like = bool(_SHELL_SYNTAX.search(bare))
-    sentence = any(_reads_as_sentence(segment) for segment in segments)
-
-    if tool or program in _ALSO_ENGLISH:
-        if sentence:
-            return "ambiguous" if tool or shell_like or program == "make" else "prose"
-        plainly_run = tool or shell_like or (program in ("make", "go", "just") and len(arguments) == 1)
-        return "command" if command_expected or (plainly_run and bool(arguments or tool)) else "prose"
-    if not command_expected or sentence or not program.isascii() or program[0] == "`":
-        return "prose"
-    if program[0].isupper() and "/" not in program:
-        return "prose"
-    if _BARE_FILE.fullmatch(bare) and not bare.startswith(("bin/", "scripts/")):
-        return "ambiguous"
-    return "command" if shell_like or len(arguments) < 2 or program in ("[", "[[", ":", ".") else "ambiguous"
+def _unquoted(text: str) -> str:
+    quoted = _BACKTICKED.fullmatch(text)
+    return (quoted[1] or quoted[2]).strip() if quoted else text
 
 
-def _without_prelude(segment: str) -> str:
-    prelude = _PRELUDE.match(segment)
-    return segment[prelude.end() if prelude else 0 :].strip()
+def _masked(text: str) -> str:
+    """Only what the shell would look at."""
+    return _OPAQUE.sub(lambda found: " " if found[0].startswith(("#", "\\\n")) else "_", text)
 
 
-def _reads_as_sentence(segment: str) -> bool:
-    words = segment.split()
-    shell_like = bool(_SHELL_SYNTAX.search(segment))
-    if words[0] in _TAKES_TEXT and (shell_like or words[0] != "test"):
+def _may_be_run(command: str) -> bool:
+    """The author has said that it is a command, so only the plainest signs of a sentence count."""
+    bare = _masked(command).strip()
+    if not bare or bare[0] == "`" or bare.count("`") % 2:
         return False
-    free = [word for before, word in zip(["", *words], words, strict=False) if before not in _TAKES_VALUE]
-    if _PUNCTUATED.search(" ".join(free)) or any(
-        word.lower().strip(",.") in _SENTENCE_WORDS for word in free
-    ):
+    opener = bare.split()[0]
+    return opener.lower() not in ("the", "a", "an", "all") and (
+        opener in lexicon.TAKES_TEXT or bool(_COMPOUND.search(bare)) or not _COMMENTARY.search(bare)
+    )
+
+
+def _kind(bare: str, command_expected: bool) -> LineKind:
+    if _COMPOUND.search(bare):
+        return "command"
+    segments = [words for part in _SEGMENT_END.split(bare) if (words := _PRELUDE.sub("", part, 1).split())]
+    if not segments:
+        return "command" if command_expected and "$(" in bare else "prose"
+    program, *arguments = segments[0]
+    sentence = "'" in bare or bool(_THRESHOLD.fullmatch(bare))
+    sentence = sentence or any(_reads_as_sentence(words, command_expected) for words in segments)
+    operators, paths = bool(_OPERATORS.search(bare)), bool(_PATHS.search(bare))
+    if _is_tool(program):
+        return "ambiguous" if sentence else "command"
+    if program in lexicon.ALSO_WORDS:
+        is_task = program in ("make", "go", "just") and arguments[:1] != ["sure"]
+        if sentence:
+            return "ambiguous" if operators or (command_expected and paths) or is_task else "prose"
+        if command_expected:
+            return "command" if operators or paths or program != "test" or len(arguments) < 2 else "ambiguous"
+        return "command" if operators or (is_task and _names_a_task(arguments)) else "prose"
+    if not command_expected or _opens_a_sentence(program, operators):
+        return "prose"
+    if sentence:
+        return "ambiguous" if operators else "prose"
+    if _NO_PROGRAM.fullmatch(program):
+        return "ambiguous"
+    is_shell = operators or "/" in program or program in ("[", "[[", ":", ".", "_")
+    return "command" if is_shell or sum(word.isalpha() for word in arguments) < 2 else "ambiguous"
+
+
+def _is_tool(program: str) -> bool:
+    if program.startswith(("./", "../", ".venv/", "node_modules/.bin/")):
         return True
-    linking = [word for word in free[:-1] if word in _LINKING_WORDS and (word != "a" or len(words) > 3)]
-    return len(linking) >= (2 if shell_like or words[0] in _TOOLS else 1)
+    return program in lexicon.TOOLS or program.rstrip("0123456789.") in lexicon.TOOLS
+
+
+def _names_a_task(arguments: list[str]) -> bool:
+    """`make check` and `go test ./...`, but not `make coffee` or `go back`."""
+    return bool(arguments) and bool(re.search("test|check|lint|verify|e2e|build|vet", arguments[0]))
+
+
+def _opens_a_sentence(program: str, operators: bool) -> bool:
+    if "/" in program and program.isascii():
+        return False
+    capitalised = program[0].isupper() and not program.endswith(".sh")
+    return (
+        capitalised
+        or not program.isascii()
+        or program[0] in "`*-"
+        or (program in lexicon.PROSE_OPENERS and not operators)
+    )
+
+
+def _reads_as_sentence(words: list[str], command_expected: bool) -> bool:
+    segment = " ".join(words)
+    shell_like = bool(_OPERATORS.search(segment) or _PATHS.search(segment))
+    if words[0] in lexicon.TAKES_TEXT and command_expected and (shell_like or words[0] != "test"):
+        # Its arguments may be any words at all, but nobody searches for these.
+        return words[0] in ("grep", "rg", "test") and bool(_VERDICT.search(segment))
+    pairs = [
+        (before, word)
+        for before, word in pairwise(["", *words])
+        if before not in lexicon.TAKES_A_NAME or word in ("sure", "the")
+    ]
+    free = [word for _, word in pairs]
+    if _COMMENTARY.search(segment) or _PUNCTUATED.search(segment):
+        return True
+    if any(word.lower() in lexicon.SENTENCE_WORDS for word in free):
+        return True
+    loose = [word for before, word in pairs if not before.startswith("--") and not _PATHS.search(word)]
+    if any(map(_OTHER_SCRIPT.search, loose)):
+        return True
+    links = sum(word in lexicon.LINKING_WORDS for word in loose if len(word) > 1 or len(words) > 4)
+    if command_expected and (shell_like or _is_tool(words[0]) or words[0] in ("make", "just")):
+        return links >= 2
+    return links >= 1 or (not command_expected and sum(word.isalpha() for word in loose[1:]) > 4)

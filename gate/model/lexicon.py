@@ -1,0 +1,46 @@
+"""The words by which a command is told from a sentence."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TOOLS = _words("""
+    alembic awk bash bats bazel behave biome bun bunx cargo cd cmake cmp composer ctest curl cypress dart deno
+    django-admin docker docker-compose dotnet eslint flake8 flutter gate gcc git golangci-lint gradle grep hatch
+    hurl java jest jq mocha mvn mypy newman node nox npm npx pdm perl php phpunit pip pipenv pipx playwright pnpm
+    poetry prettier psql py.test pylint pyright pytest python rake redis-cli rg Rscript rspec ruby ruff sed sh
+    shellcheck sqlite3 tox ts-node tsc tsx uv uvx vitest wget xargs xcodebuild yarn zig zsh
+""")
+ALSO_WORDS = _words("""
+    bundle cat command coverage cp diff echo env eval exec exit export false find go head just kill ls make mix
+    mkdir mv printf read rm set sleep sort source swift tail task test time timeout touch trap true unset wait
+""")
+"""Programs that a sentence may also begin with."""
+
+TAKES_TEXT = _words("echo printf grep rg sed awk test [ [[")
+TAKES_A_NAME = _words("-k -m -t -g -e -c -s -p -run --grep --filter --name --test run make just task cd")
+"""What follows one of these is a name, whatever else it could mean."""
+
+SENTENCE_WORDS = _words("""
+    the should must shall is are was were does doesn't passes succeeds fails returns responds shows works
+    displays validates exists contains includes prints outputs exits reports runs completes appears produces
+    creates starts generates compiles loads renders finds matches stays successfully correctly cleanly without
+    sure termina pasa pasan devuelve muestra imprime genera instala funciona errores debe passa retorna erros
+    deve réussit affiche retourne erreur doit läuft erfolgreich fehler zeigt ohne muss
+""")
+"""One of these makes a sentence. Lists are written in many languages; other scripts show by themselves."""
+
+LINKING_WORDS = _words("""
+    a an and or to by with that when then from into of for in on it no not all can has have pass green each every
+    after before still
+    el la los las con sin en al del que y para por com sem os não le les avec sans et dans und der die das mit
+""")
+"""These turn up in commands too, so it takes more than one."""
+
+PROSE_OPENERS = _words("""
+    a an the all no each every it user users when given check verify ensure confirm see open visit click
+    navigate review inspect look try use run start manual manually visual visually unit integration e2e smoke
+    code browser tests testing covered tested verified done pending passed passing ok yes unknown automated
+""")
+"""In lower case they still begin a sentence, unless shell syntax follows."""
