@@ -32,11 +32,12 @@ _CERTAIN = {kind: f"({pattern})" for kind, pattern in _PROVIDERS.items()} | {
 }
 _SUSPECT = {
     "a Stripe test key": r"\b([sr]k_test_[A-Za-z0-9]{20,}|whsec_[A-Za-z0-9]{24,})",
-    "a signed web token": r"\b(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,})",
+    "a signed web token": r"(eyJ(?<![\w-]eyJ)[\w-]{10,}+\.eyJ[\w-]{10,}\.[\w-]{20,})",
     "a password in a URL": r"://[^\s:/@]{1,64}:([^\s:/@${}<>%]{8,128})@(?!localhost|127\.|[\w.]*example\.)[\w-]+\.",
     "a hard-coded credential": (
         r"""(?i:secret|token|passw(?:or)?d|api_?key|(?:access|private|signing)_?key)\w{0,20}["']?\s*(?::=|[:=])\s*"""
-        r"""(?:["']|(?=[\w/+=-]+\s*$))((?=[^\s"']*\d)(?=[^\s"']*[A-Za-z])[\w/+=!@#%^&*.-]{12,})(?:["']|\s*$)"""
+        r"""(?:["']|(?=[\w/+=-]{12,200}+\r?$))"""
+        r"""((?=[^\s"']{0,200}\d)(?=[^\s"']{0,200}[A-Za-z])[\w/+=!@#%^&*.-]{12,200}+)(?:["']|\r?$)"""
     ),
 }
 _PLACEHOLDER = re.compile(

@@ -1,7 +1,6 @@
 """Where a file mentions a name in code. Comments and docstrings mention nothing."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -13,7 +12,6 @@ from gate.syntax.tree import (
     CALLS,
     NAMES,
     STRINGS,
-    Tree,
     callee,
     contains,
     field_text,
@@ -60,7 +58,7 @@ _ROUTING = re.compile(
     r"|add_\w*(route|rule|resource)|include_router|register_blueprint)$",
     re.IGNORECASE,
 )
-_DOTTED_PATH = re.compile(r"[\w.]+[.:](\w+)")
+_DOTTED_PATH = re.compile(r"(?:[\w.]+[.:])?(\w+)")
 _COMMONJS_EXPORT = re.compile(r"module\.exports(\.\w+)?|exports\.\w+")
 
 
@@ -85,13 +83,11 @@ def references(path: str, text: str, name: str) -> tuple[Reference, ...]:
     tree = parse(path, text) if name in text else None
     if tree is None:
         return ()
-    defined = {start_of(defining) for _, defining, _ in named_nodes(tree) if defining.text() == name}
+    names, strings = _index(path, text)
     found: list[tuple[SgNode, Kind, bool]] = [
-        (node, _kind(node), _is_member(node))
-        for node in tree.all(*NAMES)
-        if node.text() == name and start_of(node) not in defined and not _declares(node)
+        (node, _kind(node), _is_member(node)) for node in names.get(name, ()) if not _declares(node)
     ]
-    found += [(node, kind, True) for node, kind in _in_strings(tree, name)]
+    found += [(node, kind, True) for node in strings.get(name, ()) if (kind := _string_kind(node, name))]
     in_tests = is_test_path(path)
     return tuple(
         Reference(
@@ -113,18 +109,29 @@ def is_require(node: SgNode | None) -> bool:
     return node is not None and node.kind() == "call_expression" and callee(node) in ("require", "import")
 
 
-def _in_strings(tree: Tree, name: str) -> Iterator[tuple[SgNode, Kind]]:
-    """Frameworks take code by its dotted path, and `getattr` by its name."""
+@lru_cache(maxsize=512)
+def _index(path: str, text: str) -> tuple[dict[str, list[SgNode]], dict[str, list[SgNode]]]:
+    """By name: the identifiers that define nothing, and the strings that hold it or a dotted path to it."""
+    tree = parse(path, text)
+    assert tree
+    names: dict[str, list[SgNode]] = {}
+    strings: dict[str, list[SgNode]] = {}
+    defining = {start_of(name) for _, name, _ in named_nodes(tree)}
+    for node in tree.all(*NAMES):
+        if start_of(node) not in defining:
+            names.setdefault(node.text(), []).append(node)
     for node in tree.all(*STRINGS):
-        value = string_value(node) if name in node.text() and not is_docstring(node) else None
-        if value is None:
-            continue
-        above = node.ancestors()
-        dotted = _DOTTED_PATH.fullmatch(value)
-        if value == name and any(field_text(outer, "left") == "__all__" for outer in above[:2]):
-            yield node, "export"
-        elif (dotted and dotted[1] == name) or (value == name and _looks_up(above)):
-            yield node, "registration"
+        if (dotted := _DOTTED_PATH.fullmatch(string_value(node) or "")) and not is_docstring(node):
+            strings.setdefault(dotted[1], []).append(node)
+    return names, strings
+
+
+def _string_kind(node: SgNode, name: str) -> Kind | None:
+    """Frameworks take code by its dotted path, and `getattr` by its name."""
+    above = node.ancestors()
+    if any(field_text(outer, "left") == "__all__" for outer in above[:2]):
+        return "export"
+    return "registration" if string_value(node) != name or _looks_up(above) else None
 
 
 def _looks_up(above: list[SgNode]) -> bool:
@@ -159,7 +166,7 @@ def _kind(node: SgNode) -> Kind:
     if any(outer.kind() in _IMPORTS or _binds_require(outer) for outer in above):
         return "import"
     if _is_exported(above):
-        return "export"
+        return "registration" if _is_renamed(node, above[0]) else "export"
     if any(outer.kind() in _DECORATORS for outer in above):
         return "route"
     while above[0].kind() in _MEMBERS and contains(above[0].field(_MEMBERS[above[0].kind()]), node):
@@ -186,3 +193,13 @@ def _is_exported(above: list[SgNode]) -> bool:
     if holder.kind() == "assignment_expression":
         return bool(_COMMONJS_EXPORT.fullmatch(field_text(holder, "left")))
     return kind_of(holder) in ("export_specifier", "export_statement")
+
+
+def _is_renamed(node: SgNode, parent: SgNode) -> bool:
+    """Exported under another name, by which its users cannot be followed."""
+    public = (
+        field_text(parent, "key")
+        or field_text(parent, "alias")
+        or field_text(parent.field("left"), "property")
+    )
+    return public not in ("", "exports", "default", node.text())

@@ -51,7 +51,7 @@ class Tree(NamedTuple):
         return [node for kind in kinds for node in self.nodes.get(kind, ())]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def parse(path: str, text: str) -> Tree | None:
     language = language_of(path)
     if language is None:

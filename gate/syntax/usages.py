@@ -30,12 +30,17 @@ class Sources:
         self._texts = texts
         self._paths = sorted(filter(may_refer, texts))
         self._found: dict[Definition, list[Reference]] = {}
+        self._defined: dict[str, list[Definition]] = {}
+        self._holders: dict[str, list[str]] = {}
 
     def __getitem__(self, path: str) -> str:
         return self._texts[path]
 
     def defined(self, name: str) -> list[Definition]:
-        return [d for path in self._holding(name) for d in definitions(path, self[path]) if d.name == name]
+        if name not in self._defined:
+            found = (d for path in self._holding(name) for d in definitions(path, self[path]))
+            self._defined[name] = [d for d in found if d.name == name]
+        return self._defined[name]
 
     def subclasses(self, name: str) -> list[Definition]:
         found = (d for path in self._holding(name) for d in definitions(path, self[path]))
@@ -69,6 +74,14 @@ class Sources:
             quoted = re.compile(rf"""["'][\w./]*[./]{word}(\.\w+|:\w+)?["']""")
             yield from self._matches(other, name, quoted)
 
+    def computed_imports(self, path: str) -> Iterator[Reference]:
+        """Imports such as `import_module(f"app.plugins.{name}")`, which may load any file of its folder."""
+        folder = PurePosixPath(path).parent.name
+        computed = re.compile(rf"(require|import\w*|glob)\([^)]*\b{re.escape(folder)}[./](\$?\{{|\*|.\s*\+)")
+        for other in self._holding(folder) if folder else ():
+            if _family(other) == _family(path):
+                yield from (link for link in self._matches(other, folder, computed) if not link.test)
+
     def publishes(self, reference: Reference) -> bool:
         """A re-export from the front of a library, whose callers live elsewhere."""
         if not _PACKAGE_FRONT.search(reference.path):
@@ -77,7 +90,12 @@ class Sources:
         return reference.kind == "export" or line.startswith("pub use")
 
     def _holding(self, word: str) -> list[str]:
-        return [path for path in self._paths if word in self[path]]
+        if word not in self._holders:
+            whole = re.compile(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})")
+            self._holders[word] = [
+                path for path in self._paths if word in self[path] and whole.search(self[path])
+            ]
+        return self._holders[word]
 
     def _by_name(self, definition: Definition) -> Iterator[Reference]:
         name, home = definition.name, definition.path
@@ -127,7 +145,8 @@ class Sources:
                     yield from references(path, self[path], item.local)
 
     def _matches(self, path: str, name: str, pattern: re.Pattern[str]) -> Iterator[Reference]:
-        for number, line in enumerate(self[path].split("\n"), 1):
+        lines = self[path].split("\n") if pattern.search(self[path]) else []
+        for number, line in enumerate(lines, 1):
             if name in line and pattern.search(line) and not line.lstrip().startswith(("#", "//", "<!--")):
                 yield Reference(path, name, number, "config", True, is_test_path(path))
 

@@ -52,13 +52,14 @@ class Wiring:
         self._sources = Sources(sources)
         self._new = frozenset(new)
         self._added = frozenset(added)
+        self._steps: dict[_Code, list[_Step]] = {}
 
     def reach(self, definition: Definition) -> Reach:
         seen: set[_Code] = {definition}
         pending: deque[tuple[_Code, tuple[Reference, ...], str]] = deque([(definition, (), "")])
         while pending:
             code, links, reason = pending.popleft()
-            for step in self._loaders(code) if isinstance(code, str) else self._callers(code):
+            for step in self._ways_into(code):
                 chain = (*links, step.link) if step.link else links
                 if step.source is None or not self._is_new(step.source):
                     return Reach(True, reason or step.reason, chain)
@@ -66,6 +67,11 @@ class Wiring:
                     seen.add(step.source)
                     pending.append((step.source, chain, reason or step.reason))
         return Reach(False, self._why_not(definition))
+
+    def _ways_into(self, code: _Code) -> list[_Step]:
+        if code not in self._steps:
+            self._steps[code] = list(self._loaders(code) if isinstance(code, str) else self._callers(code))
+        return self._steps[code]
 
     def _is_new(self, code: _Code) -> bool:
         return code in self._added if isinstance(code, str) else code in self._new
@@ -85,6 +91,9 @@ class Wiring:
                 yield _Step(self._user(use), use, f"it is used at {use.path}:{use.line}")
             elif not use.test and use.path != definition.path and self._sources.publishes(use):
                 yield _Step(None, use, "it is part of the package's public interface")
+        if definition.parent is None and not definition.name.startswith("_"):
+            for link in self._sources.computed_imports(definition.path):
+                yield _Step(None, link, "its folder is imported by a computed name")
         if definition.kind == "class":
             for method in definitions(definition.path, self._sources[definition.path]):
                 if method.parent == definition.name and entry_point(method):
@@ -95,7 +104,7 @@ class Wiring:
     def _loaders(self, path: str) -> Iterator[_Step]:
         if language_of(path) in ("go", "rust", "java") or is_script(path, self._sources[path]):
             yield _Step(None)
-        for link in self._sources.references_to_file(path):
+        for link in (*self._sources.references_to_file(path), *self._sources.computed_imports(path)):
             if not is_test_path(link.path):
                 yield _Step(link.path if language_of(link.path) else None, link)
 

@@ -36,6 +36,8 @@ WIRED = {
     "require": {"m.js": "exports.f = () => g()", "old.js": "const {f: k} = require('./m')\nk()"},
     "router": {"m.js": ROUTER, "old.js": "app.use(require('./m'))"},
     "jsx": {"m.jsx": "export const f = () => g()", "old.js": "import {f} from './m'\nrender(<a b={f}/>)"},
+    "plugin": {"plugins/m.py": NEW, "old.py": "def run(n):\n  import_module(f'app.plugins.{n}')"},
+    "renamed export": {"m.js": "function f() { g() }\nexports.k = f", "old.js": "require('./m').k()"},
     "go": {"m.go": "package a\nfunc f() { g() }\nfunc main() { f() }"},
     "rust macro": {"old.rs": 'fn f() { g() }\nfn run() { println!("{}", f()); }'},
     "java": {
