@@ -10,6 +10,7 @@ from gate.guards.changed_code import ChangedCode, changed_code
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.results import Finding
+from gate.syntax.languages import is_test_path
 
 if TYPE_CHECKING:
     from gate.syntax.definitions import Definition
@@ -41,6 +42,7 @@ def inspect(case: Case) -> Iterator[Finding]:
         unchanged = earlier is not None and earlier.is_stub and found.body in (earlier.body, "empty")
         if found.is_stub and not unchanged and not _needs_no_body(found, code):
             yield _stub(found, earlier, case.project.prefix + found.path)
+    yield from _anonymous_stubs(code, case.project.prefix)
     yield from _new_marks(code, case.project.prefix)
 
 
@@ -52,10 +54,31 @@ def _stub(found: "Definition", earlier: "Definition | None", path: str) -> Findi
     error = f"{name} {'now ' * (earlier is not None)}only raises not-implemented"
     fix = "Write it or remove it. If subclasses are to supply it, declare it abstract."
     problem = Problem(error, _WHY, fix, path, found.line)
-    # Retiring an old function may be meant, and so may an optional method of an abstract class.
-    if earlier is not None or {"ABC", "ABCMeta"} & set(found.bases):
+    # These may be meant: retiring an old function, an abstract class's optional method, a default in options.
+    is_option = found.kind == "method" and found.parent is None
+    if earlier is not None or is_option or {"ABC", "ABCMeta"} & set(found.bases):
         return Finding("warn", problem)
     return Finding("block", problem, digest=digest_of(["stubs", path, name]))
+
+
+def _anonymous_stubs(code: ChangedCode, prefix: str) -> Iterator[Finding]:
+    from gate.syntax.anonymous import anonymous_functions
+
+    def stubs(sources: dict[str, str]) -> Iterator[tuple[str, str, int]]:
+        for path, text in sources.items():
+            found = () if is_test_path(path) else anonymous_functions(path, text)
+            yield from (
+                (label, prefix + path, line) for label, line, body in found if body == "not_implemented"
+            )
+
+    known = Counter(label for label, _, _ in stubs(code.before))
+    for label, path, line in stubs(code.after):
+        known[label] -= 1
+        if known[label] < 0:
+            problem = Problem(
+                f"{label} only raises not-implemented", _WHY, "Write it or remove it.", path, line
+            )
+            yield Finding("block", problem, digest=digest_of(["stubs", path, label]))
 
 
 def _needs_no_body(found: "Definition", code: ChangedCode) -> bool:

@@ -26,6 +26,7 @@ _CHATTER = re.compile(
 )
 _DISCARD = re.compile(r"(del\s|void\s+\w+;?$|(let\s+)?_\s*=\s*[\w\s,()&]+;?$)")
 _MESSAGE = re.compile(r"""((const|let|var|String)\s+)?\w+\s*:?=\s*f?["'`].*["'`];?""", re.DOTALL)
+_IMPORTS = frozenset({"import_statement", "import_from_statement", "use_declaration"})
 
 
 def classify(body: SgNode) -> Body:
@@ -52,10 +53,10 @@ def _statements(block: SgNode) -> list[SgNode]:
 
 
 def _is_preamble(step: SgNode) -> bool:
-    """Logging, a message for the error to come, or silencing an unused argument."""
+    """Logging, an import, a message for the error to come, or silencing an unused argument."""
     if step.kind() in CALLS:
         return bool(_CHATTER.fullmatch(callee(step)))
-    return bool(_DISCARD.match(step.text()) or _MESSAGE.fullmatch(step.text()))
+    return step.kind() in _IMPORTS or bool(_DISCARD.match(step.text()) or _MESSAGE.fullmatch(step.text()))
 
 
 def _outcome(step: SgNode, preamble: list[SgNode]) -> Body:
@@ -79,11 +80,14 @@ def _gives_up(step: SgNode, preamble: list[SgNode]) -> bool:
     called = callee(last) if last.kind() in CALLS else ""
     if called.rpartition("::")[2] in ("todo!", "unimplemented!"):
         return True
-    if last.kind() not in _RAISES and not _FAILS.fullmatch(called):
+    raises = last.kind() in _RAISES or re.match(r"assert\s+(False|0)\b", last.text())
+    if not raises and not _FAILS.fullmatch(called):
         return bool(re.fullmatch(r"(\w+\.)?[Ee]rr(NotImplemented|Unimplemented)", last.text()))
     nodes = [node for statement in (*preamble, last) for node in walk(statement)]
     messages = [node.text().lstrip("fr") for node in nodes if node.kind() in STRINGS]
     names = [node.text() for node in nodes if node.kind().endswith("identifier")]
+    if any(node.text() == "501" for node in nodes):
+        return True
     if any(map(_UNFINISHED_TYPE.fullmatch, names)) or any(map(_UNFINISHED.search, messages)):
         return True
     # With a reason of its own ("read-only list") it is Java's way to refuse an optional operation.

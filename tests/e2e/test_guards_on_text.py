@@ -114,6 +114,8 @@ def test_a_new_function_that_only_raises_blocks_in_each_language(project):
         "a.py": "x = 1\n" + STUB,
         "a.rs": "use b;\nfn f() { todo!() }",
         "a.ts": "class A {\n  f(): void { throw new Error('Method not implemented.') }\n}",
+        "b.js": "// routes\napp.get('/a', (req, res) => { throw new Error('TODO') })",
+        "c.js": "// module\nexport default function () { throw new Error('TODO') }",
     }
     branch(project).commit(stubs)
     assert claim(project, "stubs", code=1)[0] == [("block", path, 2) for path in stubs]

@@ -90,6 +90,13 @@ def test_a_changed_file_that_the_coverage_report_leaves_out_is_uncovered(project
     assert "3 of 8 changed lines covered in out/cov.lcov" in tests["basis"]
 
 
+def test_a_command_whose_tests_were_all_skipped_earns_no_pass(project):
+    skipped = TESTS.replace("    class Calc", "    @unittest.skip('later')\n    class Calc")
+    work_on(project, feature(verification="python -m unittest test_calc"), {"test_calc.py": skipped})
+    report = project.gate("score", "F1", "--json", code=1).json
+    assert (scores(report)["tests"], report["issues"][0]["severity"]) == (0, "blocker")
+
+
 def test_a_red_check_is_a_blocker(project):
     work_on(project, files={"Makefile": "check:\n\t@echo '<cover' > coverage.xml; false\n"})
     text = project.gate("score", "F1", code=1).stdout
