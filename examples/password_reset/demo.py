@@ -122,6 +122,9 @@ def main(demo: Demo) -> None:
     demo.show("gate audit", code=1, says=("F02",))
     demo.git("checkout", "--quiet", "feature_list.json")
 
+    chapter("5. How often was a claim of done wrong?")
+    demo.show("gate gap", says=("F01",))
+
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="password-reset-") as scratch:
