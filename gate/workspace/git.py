@@ -62,7 +62,7 @@ class Git:
     def raw(self, *arguments: str, stdin: bytes = b"") -> bytes:
         answer = self.attempt(*arguments, stdin=stdin)
         if answer.returncode:
-            raise _failure(arguments[0], answer)
+            raise _failure(arguments[2] if arguments[0] == "-c" else arguments[0], answer)
         return answer.stdout
 
     def text(self, *arguments: str) -> str:

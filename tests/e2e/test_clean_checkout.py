@@ -1,0 +1,202 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.needs import need_program
+from tests.support.project import feature
+
+PYPROJECT = """
+    [build-system]
+    requires = ["hatchling"]
+    build-backend = "hatchling.build"
+
+    [project]
+    name = "shop"
+    version = "1"
+    scripts = {shop = "shop:main"}
+"""
+WORKS = "def main():\n    return 0\n"
+BROKEN = "def main():\n    return 100\n"
+IMPORTS = "python -c 'import shop; exit(shop.main())'"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def install(project, venv, *options):
+    """A real install by pip. The build backend comes from this environment, so nothing is fetched."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    tools = {"PYTHONPATH": str(Path(pytest.__file__).parents[1]), "PIP_CONFIG_FILE": "/dev/null"}
+    pip = [
+        venv / "bin/python",
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+    ]
+    subprocess.run([*pip, *options, project.root], env=project.env | tools, check=True)
+
+
+@pytest.fixture
+def shop(project):
+    """A src layout whose commit is broken, while the working tree looks clean and works."""
+    project.commit(
+        {"pyproject.toml": PYPROJECT, "src/shop/__init__.py": BROKEN, ".gitignore": ".venv\n__pycache__"}
+    )
+    project.git("update-index", "--assume-unchanged", "src/shop/__init__.py")
+    return project.write({"src/shop/__init__.py": WORKS})
+
+
+def outcomes(project, commands, **options):
+    project.commit({"feature_list.json": [feature(command, command) for command in commands]})
+    answer = project.gate("done", "--all", "--json", code=None, **options)
+    return {row["outcome"] for row in answer.json["features"]}
+
+
+def commit_the_fix(project):
+    project.git("update-index", "--no-assume-unchanged", "src/shop/__init__.py")
+
+
+@pytest.mark.parametrize("options", [["--editable"], []], ids=["editable", "copied"])
+def test_a_borrowed_venv_runs_the_checkouts_code(shop, options):
+    install(shop, shop.root / ".venv", *options)
+    commands = [
+        IMPORTS,
+        "shop",
+        ".venv/bin/shop",
+        f"PYTHONPATH=elsewhere {IMPORTS}",
+        f". .venv/bin/activate; {IMPORTS}",
+    ]
+    assert outcomes(shop, commands) == {"refuted"}
+    commit_the_fix(shop)
+    assert outcomes(shop, commands) == {"confirmed"}
+
+
+def test_a_venv_kept_elsewhere_runs_the_checkouts_code(shop, tmp_path):
+    install(shop, tmp_path / "env", "--editable")
+    commands = [IMPORTS, f"{tmp_path}/env/bin/shop"]
+    active = {"PATH": f"{tmp_path}/env/bin:{shop.env['PATH']}"}
+    assert outcomes(shop, commands, env=active) == {"refuted"}
+    commit_the_fix(shop)
+    assert outcomes(shop, commands, env=active) == {"confirmed"}
+
+
+def test_if_the_working_tree_still_wins_there_is_no_verdict(shop):
+    shop.edit(
+        "F1", verification=f"python -c 'import sys; sys.path[:0] = [\"{shop.root}/src\"]; import shop'"
+    ).commit()
+    assert "imported src/shop/__init__.py from your working tree" in shop.gate("done", "F1", code=3).stdout
+    assert shop.entries()["F1"]["state"] == "active"
+
+
+@pytest.mark.parametrize("setup", [False, True])
+def test_nothing_can_sync_into_the_users_venv(shop, setup):
+    install(shop, shop.root / ".venv", "--editable")
+    tools = Path(pytest.__file__).parents[1]
+    reinstall = f"PYTHONPATH={tools} python -m pip install -q --no-deps --no-build-isolation --no-index -e ."
+    shop.edit("F1", verification=f"{reinstall} && rm -rf .venv/bin/* .venv/lib/*")
+    shop.commit({"gate.yaml": f"setup: {reinstall}" if setup else "link: [.venv]"})
+    before = contents(shop.root / ".venv")
+    shop.gate("done", "F1", env={"PATH": f"{shop.root}/.venv/bin:{shop.env['PATH']}"})
+    assert contents(shop.root / ".venv") == before
+
+
+def test_node_workspaces_resolve_to_the_checkout(project):
+    need_program("node")
+    files = {"package.json": {}, "packages/core/index.js": "module.exports = 1", ".gitignore": "node_modules"}
+    project.commit(files | {"node_modules/dep/index.js": "module.exports = 0"})
+    (project.root / "node_modules/@shop").mkdir()
+    (project.root / "node_modules/@shop/core").symlink_to("../../packages/core")
+    project.git("update-index", "--assume-unchanged", "packages/core/index.js")
+    project.write({"packages/core/index.js": "module.exports = 0"})
+    entries = [
+        feature(name, f"node -e 'process.exit(require(\"{name}\"))'") for name in ("dep", "@shop/core")
+    ]
+    project.commit({"feature_list.json": [*entries, feature("clean", "rm -rf node_modules/*")]})
+    project.gate("done", "--all", code=1)
+    assert project.standings() == {"dep": "fresh", "@shop/core": "none", "clean": "fresh"}
+    assert project.read("node_modules/dep/index.js")
+
+
+def test_an_ignored_file_is_absent_until_linked(project):
+    project.edit("F1", verification="cat settings.local").commit(
+        {".gitignore": "*.local", "settings.local": ""}
+    )
+    assert "link: [settings.local]" in project.gate("done", "F1", code=1).stdout
+    project.commit({"gate.yaml": "link: [settings.local]"})
+    project.gate("done", "F1")
+
+
+def test_in_place_sees_ignored_files_but_no_hidden_edit(project):
+    project.edit("F1", verification="test -f data.local")
+    project.commit({".gitignore": "*.local", "data.local": "", "gate.yaml": "isolation: in-place"})
+    project.gate("done", "F1")
+    project.gate("done", "F1")
+    project.git("update-index", "--assume-unchanged", "Makefile")
+    assert "Makefile" in project.write({"Makefile": "check:\n\t:\n"}).gate("done", "F1", code=2).stderr
+
+
+def test_one_commits_leftovers_do_not_pass_the_next(project):
+    project.edit("F1", verification="test -f build/out && test -f loose")
+    build = "check:\n\tsh build.sh\n"
+    project.commit(
+        {".gitignore": "build", "Makefile": build, "build.sh": "mkdir build; touch build/out loose"}
+    )
+    project.gate("done", "F1", "--commit")
+    project.commit({"build.sh": "true"})
+    assert "exited 1" in project.gate("done", "F1", code=1).stdout
+
+
+def test_setup_runs_again_only_when_its_inputs_or_its_result_changed(project, tmp_path):
+    setup = f"setup: python -m venv --without-pip .venv && echo run >> {tmp_path}/runs"
+    project.edit("F1", verification='test "$(command -v python)" = "$PWD/.venv/bin/python" && sh meddle.txt')
+    project.commit({"gate.yaml": setup, "uv.lock": "1", "meddle.txt": ""})
+    changes = [
+        {},
+        {"notes.txt": ""},
+        {"uv.lock": "2"},
+        {"meddle.txt": "touch .venv/extra"},
+        {"meddle.txt": ""},
+    ]
+    runs = []
+    for files in changes:
+        project.commit(files)
+        project.gate("done", "F1")
+        runs.append((tmp_path / "runs").read_text().count("run"))
+    assert runs == [1, 1, 2, 2, 3]
+
+
+def test_what_setup_builds_from_the_source_is_never_reused(project):
+    setup = "setup: python -m venv --without-pip .venv && cp source.txt built.txt"
+    project.edit("F1", verification="grep -q good built.txt").commit(
+        {"gate.yaml": setup, "source.txt": "good"}
+    )
+    project.gate("done", "F1")
+    project.commit({"source.txt": "bad"})
+    project.gate("done", "F1", code=1)
+
+
+def test_submodules_are_checked_out_and_may_have_a_gate_of_their_own(project):
+    project.git("clone", "-q", ".", "../library")
+    project.git(
+        "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(project.root.parent / "library")
+    )
+    project.edit("F1", verification="test -f library/Makefile").commit()
+    project.gate("done", "F1", "--commit")
+    project.at("library").gate("done", "F1")
+    assert len(project.at("library").records()) == 1
+
+
+def test_a_parents_settings_do_not_leak_in(project):
+    project.write({"../pytest.ini": "[pytest]\naddopts = --ignore=test_bad.py\n"})
+    project.edit("F1", verification="pytest -q")
+    project.commit(
+        {"test_bad.py": "def test_bad():\n    assert 0\n", "test_ok.py": "def test_ok():\n    pass\n"}
+    )
+    assert "1 failed" in project.gate("done", "F1", code=1).stdout

@@ -1,0 +1,39 @@
+import os
+import pty
+from contextlib import suppress
+
+import pytest
+
+
+def on_a_terminal(project, *arguments, env):
+    screen, terminal = pty.openpty()
+    process = project.spawn(*arguments, stdout=terminal, stderr=terminal, env={"TERM": "xterm"} | env)
+    os.close(terminal)
+    seen = b""
+    with suppress(OSError):
+        while chunk := os.read(screen, 4096):
+            seen += chunk
+    os.close(screen)
+    process.wait()
+    return seen.decode()
+
+
+@pytest.mark.parametrize("no_colour", ["", "1"])
+def test_a_terminal_shows_live_progress_and_colour_unless_told_not_to(project, no_colour):
+    project.edit("F1", verification="sleep 0.3").commit()
+    seen = on_a_terminal(project, "done", "F1", env={"NO_COLOR": no_colour} if no_colour else {})
+    assert "0:00:00" in seen
+    assert ("\x1b[32m" in seen) == (not no_colour)
+
+
+def test_a_piped_failure_is_short_and_names_its_log(project):
+    project.edit("F1", verification="seq 5000; false").commit()
+    lines = project.gate("done", "F1", code=1).text.splitlines()
+    assert len(lines) <= 40
+    [log] = [line.split()[-1] for line in lines if "log:" in line]
+    assert len(project.read(log).splitlines()) == 5000
+
+
+def test_the_shell_can_complete_feature_ids(project):
+    asking = {"_GATE_COMPLETE": "bash_complete", "COMP_WORDS": "gate done F", "COMP_CWORD": "2"}
+    assert project.gate(env=asking).stdout == "plain,F1\n"
