@@ -21,6 +21,7 @@ COMMANDS = (
     "start",
     "try",
     "done",
+    "wait",
     "block",
     "exec",
     # Before a merge.
@@ -35,6 +36,7 @@ COMMANDS = (
 
     # For agents.
     "hook",
+    "mcp",
 )  # fmt: skip
 
 
@@ -58,10 +60,11 @@ class _LazyGroup(click.Group):
 @click.version_option(__version__, prog_name="gate")
 @folder_option
 @list_option
+@click.option("--text-to", hidden=True, type=click.Path(path_type=Path))
 @click.pass_context
-def gate(context: click.Context, folder: Path | None, chosen_list: Path | None) -> None:
+def gate(context: click.Context, folder: Path | None, chosen_list: Path | None, text_to: Path | None) -> None:
     """A done-gate for coding agents: only a clean, real run marks a feature as passing."""
-    context.obj = Invocation(folder or Path(), chosen_list)
+    context.obj = Invocation(folder or Path(), chosen_list, text_to=text_to)
 
 
 def dispatch(arguments: list[str]) -> int:

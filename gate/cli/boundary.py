@@ -30,6 +30,8 @@ def guarded(arguments: list[str], action: Callable[[], int]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        _defuse_output()
     interrupts.install()
     try:
         return action()
@@ -49,6 +51,17 @@ def guarded(arguments: list[str], action: Callable[[], int]) -> int:
     with suppress(OSError):
         _report(arguments, code, problem)
     return code
+
+
+def _defuse_output() -> None:
+    from gate.render.github import DefusedStream
+
+    sys.stdout, sys.stderr = (
+        DefusedStream(stream.buffer, stream.encoding, stream.errors, line_buffering=True)
+        if stream
+        else stream
+        for stream in (sys.stdout, sys.stderr)
+    )
 
 
 def _unexpected(error: Exception) -> tuple[Exit, Problem]:

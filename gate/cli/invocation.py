@@ -18,6 +18,8 @@ class Invocation(NamedTuple):
     folder: Path = Path()
     chosen_list: Path | None = None
     as_json: bool = False
+    text_to: Path | None = None
+    """Where to keep the answer as text too, for a detached run or an MCP tool."""
 
     def project(self) -> "Project":
         from gate.store.project import Project
@@ -30,6 +32,8 @@ class Invocation(NamedTuple):
         as_text: Callable[[Result, Style], str],
         as_json: Callable[[Result], Mapping[str, Any]],
     ) -> None:
+        if self.text_to:
+            self.text_to.write_text(as_text(result, Style()), errors="backslashreplace")
         if self.as_json:
             print_json(as_json(result))
         else:

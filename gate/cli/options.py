@@ -41,7 +41,9 @@ def subcommand(
         ) -> int:
             outer: Invocation = click.get_current_context().obj
             return function(
-                Invocation(outer.folder / (folder or ""), chosen_list or outer.chosen_list, as_json),
+                Invocation(
+                    outer.folder / (folder or ""), chosen_list or outer.chosen_list, as_json, outer.text_to
+                ),
                 **options,
             )
 

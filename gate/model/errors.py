@@ -11,6 +11,7 @@ class Exit(IntEnum):
     BAD_REQUEST = 2
     BROKEN_ENVIRONMENT = 3
     BUG = 70
+    STILL_RUNNING = 75
     INTERRUPTED = 130
 
 

@@ -17,7 +17,7 @@ def run_text(run: RunResult, style: Style) -> str:
     lines = [_check_line(run, number, style) for number in range(len(run.checks))]
     for result in run.features:
         lines += _feature_lines(run, result, style)
-    findings = _findings(run)
+    findings = findings_of(run)
     for finding in findings:
         if finding.approval:
             what = f"[{finding.guard}] {finding.problem.headline}: {finding.approval}"
@@ -37,7 +37,7 @@ def run_text(run: RunResult, style: Style) -> str:
 
 def problems_of(run: RunResult) -> list[tuple[Problem, str]]:
     """Each cause once, with the guard that found it, if one did."""
-    guards = {finding.problem: finding.guard for finding in _findings(run) if finding.blocks}
+    guards = {finding.problem: finding.guard for finding in findings_of(run) if finding.blocks}
     problems = [run.broken, *run.problems, *(check.problem for check in run.checks)]
     problems += [problem for result in run.features if not result.waived for problem in result.problems]
     problems += [finding.problem for finding in run.findings if finding.blocks]
@@ -54,7 +54,7 @@ def summary_of(result: FeatureResult) -> str:
     return "; ".join([f"{result.proven} of {len(result.required)} proven", *causes])
 
 
-def _findings(run: RunResult) -> list[Finding]:
+def findings_of(run: RunResult) -> list[Finding]:
     return list(
         dict.fromkeys([*run.findings, *(finding for result in run.features for finding in result.findings)])
     )

@@ -1,5 +1,6 @@
 import click
 
+from gate.cli.detach import detachable
 from gate.cli.invocation import Invocation
 from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 
@@ -10,6 +11,7 @@ from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 @click.option("--commit", is_flag=True, help="Commit the stamp and its record.")
 @base_option
 @jobs_option
+@detachable
 def command(
     invocation: Invocation, ids: tuple[str, ...], everything: bool, commit: bool, base: str | None, jobs: int
 ) -> int:

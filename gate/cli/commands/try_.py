@@ -1,5 +1,6 @@
 import click
 
+from gate.cli.detach import detachable
 from gate.cli.invocation import Invocation
 from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 
@@ -11,6 +12,7 @@ from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 )
 @base_option
 @jobs_option
+@detachable
 def command(invocation: Invocation, ids: tuple[str, ...], changed: bool, base: str | None, jobs: int) -> int:
     """Rehearse in the working tree. Not a claim.
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from gate.cli.detach import detachable
 from gate.cli.invocation import Invocation
 from gate.cli.options import base_option, jobs_option, subcommand
 from gate.model.shards import Shard
@@ -27,6 +28,9 @@ def _shard(text: str) -> Shard:
 @click.option("--shard", metavar="I/N", type=_shard, help="Run the I-th of N parts. Save its --json output.")
 @click.option("--combine", is_flag=True, help="Run nothing: check that the shards' FILEs add up to a pass.")
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--junit", metavar="FILE", type=click.Path(path_type=Path), help="Also write JUnit XML.")
+@click.option("--markdown", metavar="FILE", type=click.Path(path_type=Path), help="Also write Markdown.")
+@detachable
 def command(
     invocation: Invocation,
     base: str | None,
@@ -36,6 +40,8 @@ def command(
     shard: Shard | None,
     combine: bool,
     files: tuple[Path, ...],
+    junit: Path | None,
+    markdown: Path | None,
 ) -> int:
     """The merge gate: believe no stamp, run everything again.
 
@@ -43,6 +49,7 @@ def command(
     """
     if (files and not combine) or (shard and combine):
         raise click.UsageError("files go with --combine, and --combine goes without --shard")
+    from gate.cli.reports import reporting
     from gate.flows.verify import verify
     from gate.render.progress import progress_on_stderr
     from gate.render.run_json import run_json
@@ -50,7 +57,7 @@ def command(
 
     if strict is None:
         strict = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    with progress_on_stderr() as progress:
+    with reporting(invocation, junit, markdown) as publish, progress_on_stderr() as progress:
         project = invocation.project()
         if combine:
             from gate.flows.combine import combine as combine_shards
@@ -58,5 +65,6 @@ def command(
             run = combine_shards(project, [invocation.folder / file for file in files])
         else:
             run = verify(project, progress, base=base, strict=strict, accepted=accept, jobs=jobs, shard=shard)
+    publish(run)
     invocation.show(run, run_text, run_json)
     return run.exit_code
