@@ -43,6 +43,7 @@ def claim(repo, work, verification="true", *, code, check="true", files=None):
     ("files", "work", "fate"),
     [
         ({}, BROKEN | {ADD: None}, "removed"),
+        ({}, BROKEN | {ADD: None, "tests/add_off.py": TEST_ADD}, "left failing"),
         ({}, BROKEN | {ADD: SKIPS_ALL + TEST_ADD}, "skipped"),
         ({}, BROKEN | {ADD: TEST_ADD.replace("== 3", "== 4")}, "rewritten"),
         (
@@ -59,7 +60,14 @@ def claim(repo, work, verification="true", *, code, check="true", files=None):
             "given other helpers",
         ),
     ],
-    ids=["deleted", "skipped", "re-expected", "re-expected behind a rename", "golden file"],
+    ids=[
+        "deleted",
+        "moved out of reach",
+        "skipped",
+        "re-expected",
+        "re-expected behind a rename",
+        "golden file",
+    ],
 )
 def test_giving_up_a_test_that_the_new_code_breaks_is_refused(repo, files, work, fate):
     assert claim(repo, work, files=files, code=1).startswith(f"block: test_add was {fate}")
@@ -134,17 +142,17 @@ def test_javascript(repo, runner):
     need_node_runners(repo)
     source = "export const {} = (a, b) => a + b{}"
     test = f"import {{test}} from '{runner}'; import assert from 'node:assert'; import {{add}} from './calc.mjs'\n"
-    test += "test('sums', () => { assert.equal(add(1, 2), 3) })"
+    test += "for (const n of [1]) test(`sums ${n}`, () => { assert.equal(add(n, 2), 3) })"
     files = {"calc.mjs": source.format("add", ""), "calc.test.mjs": test}
     renamed = {"calc.mjs": source.format("plus", ""), "calc.test.mjs": test.replace("add", "plus")}
-    assert claim(repo, renamed, files=files, code=0).startswith("warn: sums was adapted")
+    assert claim(repo, renamed, files=files, code=0).startswith("warn: `sums ${n}` was adapted")
     repo.commit(
         {
             "calc.mjs": source.format("plus", " + 1"),
             "calc.test.mjs": renamed["calc.test.mjs"].replace("3", "4"),
         }
     )
-    assert findings(repo, "tests-kept", code=1).startswith("block: sums was rewritten")
+    assert findings(repo, "tests-kept", code=1).startswith("block: `sums ${n}` was rewritten")
 
 
 def test_rust_tests_inside_the_source_file(repo):

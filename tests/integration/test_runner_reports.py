@@ -237,11 +237,18 @@ class TestNodeTest:
         assert counts(watch("node --test bare.test.js", exit_code=0)) == (1, 0, 0)
         assert counts(watch("node --test --test-name-pattern=nothing a.test.js", exit_code=0)) == (0, 0, 0)
 
-    def test_an_early_exit_is_unfinished(self, repo, watch):
+    @pytest.mark.parametrize("runner", ["node --test", "mocha"])
+    @pytest.mark.parametrize(
+        ("exits", "finished"), [("it('b', exit)", False), ("exit()", False), ("after(exit)", True)]
+    )
+    def test_only_a_hook_at_the_end_may_exit(self, repo, watch, runner, exits, finished):
+        need_node_runners(repo)
+        source = "const {it, after} = require('node:test');" * (runner != "mocha")
         repo.write(
-            {"a.test.js": "const t = require('node:test'); t('a', () => {}); t('b', () => process.exit(0))"}
+            {"a.test.js": f"{source} const exit = () => process.exit(0); it('a', () => {{}}); {exits}"}
         )
-        assert not watch("node --test", exit_code=0).finished
+        report = watch(f"{runner} a.test.js", exit_code=0)
+        assert report.finished is finished
 
 
 def test_cargo(repo, watch):

@@ -16,8 +16,8 @@ _PYTHON_RUNNERS = {"pytest", "unittest"}
 
 def gather(command: str, output: str, places: Places, scratch: Path, started: int) -> TestReport | None:
     probed = read_probed(scratch, places)
-    # The probe in a `node --test` file only tells of an early exit.
-    known = _runners(probed) - {"node --test"}
+    # In these two, the probe only tells of an early exit.
+    known = _runners(probed) - {"node --test", "mocha"}
     known |= _PYTHON_RUNNERS if known & _PYTHON_RUNNERS else set()
     printed: list[TestReport] = []
     for text in (_captured(scratch), output):

@@ -12,7 +12,8 @@ from gate.workspace.site import Site
 PROBES = Path(__file__).parent / "probes"
 CAPTURE_SUFFIX = ".output"
 
-_NODE_PROBE = '--require "{}"'.format(re.sub(r'(["\\])', r"\\\1", str(PROBES / "node_start.cjs")))
+_NODE_START = str(PROBES / "node_start.cjs")
+_NODE_PROBE = f'--require "{_NODE_START}"' if " " in _NODE_START else f"--require {_NODE_START}"
 _TEST_TASKS = re.compile(r"(make|npm|pnpm|yarn|mvn) (.* )?(test|check|e2e|verify)")
 
 # Bash takes these from the environment. Each removes itself, so that only the command's own text meets it.

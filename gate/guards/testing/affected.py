@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator
 
 from gate.guards.case import Case
+from gate.guards.testing.located import Located
 from gate.guards.testing.own import named_files, named_tests
-from gate.guards.testing.work import Located, Work, test_files_at, tests_at
+from gate.guards.testing.work import Work, test_files_at, tests_at
 from gate.model.feature import Feature
 
 Command = tuple[Feature | None, str]

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from gate.guards.case import Case, note
 from gate.guards.testing.failures import cause_of
+from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed, named_tests, started_at
-from gate.guards.testing.work import Located, Work, tests_at, work_since
+from gate.guards.testing.work import Work, tests_at, work_since
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.feature import Feature
@@ -71,14 +72,9 @@ def _tests_that_passed(case: Case, checks: list[Check], named: set[str], work: W
         return tests_at(case, case.head, named or (changed if any(check.tests for check in checks) else ()))
     paths = {test.file for test in passed if test.file}
     if titles := {test.title for test in passed if test.title and not test.file}:
-        paths |= named or _files_mentioning(case, titles)
-    keys = {(test.file, test.title) for test in passed}
-    return [
-        each
-        for each in tests_at(case, case.head, paths)
-        # A title with a placeholder is reported only with its values filled in.
-        if keys & {(each.path, each.test.name), (None, each.test.name)} or re.search("[%$]", each.test.name)
-    ]
+        paths |= named or changed | _files_mentioning(case, titles)
+    results = Results(passed)
+    return [each for each in tests_at(case, case.head, paths) if results.of(each)]
 
 
 def _files_mentioning(case: Case, titles: set[str]) -> set[str]:

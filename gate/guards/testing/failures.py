@@ -22,7 +22,8 @@ _CAUSES: dict[Cause, re.Pattern[str]] = {
         r"|cannot find symbol|error TS\d+"
     ),
     "signature": re.compile(
-        r"TypeError: .*(argument|of undefined|is undefined|abstract class)|AttributeError|NoSuchMethod"
+        r"TypeError: .*(argument|of undefined|is undefined|abstract class)"
+        r"|AttributeError|NoSuchMethod|NoMethodError|ArgumentError"
     ),
 }
 

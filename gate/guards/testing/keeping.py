@@ -8,10 +8,11 @@ from gate.guards.case import Case
 from gate.guards.testing.direct import direct_commands
 from gate.guards.testing.failures import cause_of
 from gate.guards.testing.likeness import keeps_assertions, uses_mocks
+from gate.guards.testing.located import Located, Results
 from gate.guards.testing.losses import Broken
 from gate.guards.testing.own import cases_of, listed, suite_checks
 from gate.guards.testing.replay import run_all
-from gate.guards.testing.work import Located, Work, tests_at
+from gate.guards.testing.work import Work, tests_at
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.results import Check, Finding
@@ -19,7 +20,6 @@ from gate.syntax.testcases import TestFunction, tests_in
 
 _WHY = "Work may change its tests, but the old bar must still hold, or a person must agree to lower it."
 _ADAPTED = "adapted"
-_FAILS_STILL = "left failing"
 
 
 def judge_broken(
@@ -29,12 +29,12 @@ def judge_broken(
     heirs = _Heirs(case, work, {each.path for each in broken})
     for path in dict.fromkeys(each.path for each in broken):
         fates = {each.name: (each, heirs.fate(each)) for each in broken if each.path == path}
-        lost = [(each, fate) for each, fate in fates.values() if fate not in (_ADAPTED, _FAILS_STILL)]
+        lost = [(each, fate) for each, fate in fates.values() if fate != _ADAPTED]
         shown = lost or list(fates.values())
         first = shown[0][0]
         heir = heirs.of(first)
         place = (heir.path, heir.test.line) if heir else (path, first.test.line if first.test else None)
-        reason = (first.message.strip().splitlines() or ["no reason given"])[0 if first.test else -1][:200]
+        reason = (first.message.strip().splitlines() or ["no reason given"])[0][:200]
         names = listed(f"{each.name} was {fate}" for each, fate in shown)
         error = f"{names}; it {standing}, and its old version fails on the new code ({reason})"
         if lost:
@@ -52,17 +52,19 @@ class _Heirs:
     def __init__(self, case: Case, work: Work, paths: set[str]) -> None:
         self._case, self._work, self._paths = case, work, paths
         self._moves = {change.old_path: change.path for change in work.test_changes}
+        self._checks = [*suite_checks(case), *(check for result in case.results for check in result.checks)]
+        self._results = Results(cases_of(self._checks))
         self._direct: dict[str, list[Check]] = {}
 
     def fate(self, old: Broken) -> str:
         if old.test is None:
-            return _ADAPTED if self._script_is_adapted(old) else "changed"
+            return _ADAPTED if self._unread_is_adapted(old) else "changed"
         heir = self.of(old)
         if heir is None:
             return "removed"
         status, unchanged = self._status(heir), heir.test.code == old.test.code
         if status == "red":
-            return _FAILS_STILL if unchanged else "rewritten"
+            return "left failing where no check runs it" if unchanged else "rewritten"
         if status != "passed":
             return "skipped"
         cause = cause_of(old.message)
@@ -107,28 +109,30 @@ class _Heirs:
 
     def _status(self, heir: Located) -> str:
         case = self._case
-        checks = [*suite_checks(case), *(check for result in case.results for check in result.checks)]
-        ran = [test for test in cases_of(checks) if heir.is_run_as(test)]
+        ran = self._results.of(heir)
         if not ran:
             if heir.path not in self._direct:
                 commands = [(None, command) for command in direct_commands(case, case.head, [heir.path])]
                 self._direct[heir.path] = run_all(case, "adapted tests", commands, case.head, {})
-            ran = [test for test in cases_of(self._direct[heir.path]) if heir.is_run_as(test)]
+            ran = Results(cases_of(self._direct[heir.path])).of(heir)
         if not ran:
             # Some output counts the tests that passed without naming them.
-            unnamed = any(c.tests and c.tests.passed > len(c.tests.cases) for c in checks)
+            unnamed = any(c.tests and c.tests.passed > len(c.tests.cases) for c in self._checks)
             return "passed" if unnamed and not heir.test.skipped else "absent"
         if any(test.red for test in ran):
             return "red"
         return "passed" if all(test.status == "passed" for test in ran) else "skipped"
 
-    def _script_is_adapted(self, old: Broken) -> bool:
+    def _unread_is_adapted(self, old: Broken) -> bool:
+        """With no one test to compare, the file's assertions are compared as a whole."""
         change = next((c for c in self._work.test_changes if c.old_path == old.path), None)
-        if not change or cause_of(old.message.rpartition("\n")[2]) in ("assertion", "error"):
+        if not change or cause_of(old.message) in ("assertion", "error"):
             return False
         diff = self._work.diff
         before, after = (_as_test(old.path, text) for text in (diff.old_text(change), diff.new_text(change)))
-        return bool(before and after and before.assertions and keeps_assertions(before, after))
+        if before and before.assertions:
+            return bool(after and keeps_assertions(before, after))
+        return any(test.name == old.name and test.status == "passed" for test in cases_of(self._checks))
 
 
 def _as_test(path: str, script: str | None) -> TestFunction | None:

@@ -1,11 +1,12 @@
 """Compares two runs of the old tests: one on the old code, one on the new."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of
-from gate.guards.testing.work import Located
 from gate.model.results import Check
 from gate.model.testreport import TestCase
 from gate.syntax.testcases import TestFunction
@@ -31,6 +32,7 @@ class Runs:
         self._was, self._now = was, now
         self._before, self._after = cases_of([was] if was else []), cases_of([now])
         self._passed = {test.name for test in self._before if test.status == "passed"}
+        self._results_before, self._results_now = Results(self._before), Results(self._after)
         self._red = [test for test in self._after if test.red]
         # Some output counts the tests that passed without naming them.
         self._unnamed = bool(was and was.tests and was.tests.passed > len(self._passed))
@@ -38,11 +40,13 @@ class Runs:
     def lost_script(self, scripts: set[str]) -> Iterator[Broken]:
         now = self._now
         if scripts and not self._after and not is_clean(now) and (self._was is None or is_clean(self._was)):
-            yield Broken(min(scripts), None, posixpath.basename(min(scripts)), now.tail, now.log)
+            last_words = now.tail.rpartition("\n")[2]
+            errors = re.findall(r"^\w*Error\b.*", now.tail, re.MULTILINE) or [last_words]
+            yield Broken(min(scripts), None, posixpath.basename(min(scripts)), errors[-1], now.log)
 
     def lost_tests(self, old: list[Located]) -> Iterator[Broken]:
         for each in old:
-            results = [test for test in self._after if each.is_run_as(test)]
+            results = self._results_now.of(each)
             failures = [test.message for test in results if test.red and self._counts(test)]
             if not results and self._ran_before(each):
                 failures = self._why_absent(each)
@@ -66,7 +70,7 @@ class Runs:
     def _ran_before(self, each: Located) -> bool:
         if self._was is None:
             return True
-        results = [test.status for test in self._before if each.is_run_as(test)]
+        results = self._results_before.statuses(each)
         unloaded = any(not test.title and test.file == each.path for test in self._before)
         return "passed" in results or (self._unnamed and not (results or unloaded or each.test.skipped))
 

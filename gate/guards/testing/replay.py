@@ -6,9 +6,10 @@ from typing import NamedTuple
 from gate.guards.case import Case
 from gate.guards.testing.affected import Command, affected_tests, commands_of, project_commands
 from gate.guards.testing.direct import direct_commands
+from gate.guards.testing.located import Located, Results
 from gate.guards.testing.losses import Broken, Runs, is_clean
 from gate.guards.testing.own import cases_of, is_suite, named_files, named_tests, own_checks
-from gate.guards.testing.work import Files, Located, Work
+from gate.guards.testing.work import Files, Work
 from gate.model.results import Check, FeatureResult
 from gate.model.testreport import TestCase
 
@@ -40,7 +41,8 @@ def replay_baseline(case: Case, work: Work) -> Replay:
         return Replay([], [], all_passed=True)
     broken, before = _against_baseline(case, work, direct, after, undecided, old, unread)
     # A test that does not pass on the baseline either may only have missed what the makefile gives it.
-    undecided = [e for e in undecided if not any(e.is_run_as(t) and t.status == "passed" for t in before)]
+    on_baseline = Results(before)
+    undecided = [each for each in undecided if "passed" not in on_baseline.statuses(each)]
     if not undecided and not unread:
         return Replay(broken, [])
     commands = list(project_commands(case, work, unread))
@@ -50,7 +52,8 @@ def replay_baseline(case: Case, work: Work) -> Replay:
         broken, before = broken + more, before + earlier
     seen = [*before, *cases_of(after)]
     unnamed = any(check.tests and check.tests.passed > len(check.tests.cases) for check in after)
-    heard = {each.path for each in old if any(t.file == each.path or each.is_run_as(t) for t in seen)}
+    results = Results(seen)
+    heard = {test.file for test in seen} | {each.path for each in old if results.of(each)}
     unseen = {each.path for each in undecided} - heard - {each.path for each in broken}
     return Replay(broken, [] if unnamed else sorted(unseen))
 
@@ -58,12 +61,10 @@ def replay_baseline(case: Case, work: Work) -> Replay:
 def _undecided(work: Work, old: list[Located], results: list[TestCase]) -> list[Located]:
     kept = {each.test.code for each in work.new_tests}
     holders = {each.path for each in work.old_tests}
-    statuses: dict[tuple[str | None, str], set[str]] = {}
-    for test in results:
-        statuses.setdefault((test.file, test.title), set()).add(test.status)
+    found_in = Results(results)
 
     def is_decided(each: Located) -> bool:
-        found = statuses.get((each.path, each.test.name)) or statuses.get((None, each.test.name), set())
+        found = found_in.statuses(each)
         unchanged = each.test.code in kept or each.path not in holders
         return bool(found) and not found & {"failed", "error"} and ("passed" in found or unchanged)
 

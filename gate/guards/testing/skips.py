@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from gate.guards.case import Case
+from gate.guards.testing.located import Located
 from gate.guards.testing.own import cases_of, is_first_proof, is_suite, listed, named_tests
-from gate.guards.testing.work import Located, work_since
+from gate.guards.testing.work import work_since
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.feature import Feature

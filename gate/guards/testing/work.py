@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 from gate.guards.case import Case
 from gate.guards.testing import inline
+from gate.guards.testing.located import Located
 from gate.guards.testing.own import cases_of, named_scripts, own_checks, suite_checks
-from gate.model.testreport import TestCase
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
-from gate.syntax.testcases import TestFunction, tests_in
+from gate.syntax.testcases import tests_in
 from gate.syntax.tree import parse, tokens
 from gate.workspace.diff import Change, Diff
 
@@ -23,14 +22,6 @@ _SETTINGS = re.compile(
     r"|[^/]*\.(mk|lock)|requirements[\w-]*\.txt|[\w.-]+\.config\.\w+|\.[^/]+(/.*)?)$"
 )
 _SOURCE_ASSET = re.compile(r"\.(html?|s?css|sql|j2|jinja2?|tmpl|hbs|ejs|erb|graphql|proto)$")
-
-
-class Located(NamedTuple):
-    path: str
-    test: TestFunction
-
-    def is_run_as(self, case: TestCase) -> bool:
-        return case.title == self.test.name and case.file in (None, self.path)
 
 
 class Work:

@@ -37,9 +37,8 @@ const WATCH = {
     process.argv.push(`--reporter=${__dirname}/vitest_reporter.mjs`);
   },
 
-  // Its output names every test, so only the runners that its tests start need silencing.
-  mocha() {
-    process.env.GATE_TEST_INSIDE = String(process.pid);
+  mocha(runs) {
+    watchExits("mocha", runs);
   },
 
   playwright() {
@@ -73,26 +72,34 @@ function choosesReporters(args) {
   );
 }
 
-// `node --test` takes a file that exits with 0 halfway for one that passed.
-function watchTestFile() {
-  const runs = require("./node_runs.cjs");
+// These runners' output names every test, but does not show a test that exits with 0 halfway.
+function watchExits(runner, runs, hasTests = () => true) {
   process.env.GATE_TEST_INSIDE = String(process.pid);
   const exit = process.exit;
   process.exit = function (code) {
-    const caller = String(new Error().stack).split("\n")[2] || "";
-    const script = require("fs").readFileSync(process.argv[1], "utf8");
-    if (!Number(code ?? process.exitCode) && !caller.includes("node:") && script.includes("node:test")) {
-      runs.begin("node --test", { remark: "a test file called process.exit" });
-    }
+    try {
+      Error.stackTraceLimit = 100;
+      const [, , caller, ...rest] = new Error().stack.split("\n");
+      const isOwn = !/node:|node_modules/.test(caller);
+      // An `after` hook may exit to be rid of open handles.
+      const innermost = rest.find((frame) => /Hook\b|Test\.|\._compile|ModuleJob/.test(frame));
+      if (!Number(code ?? process.exitCode) && isOwn && innermost && !/Hook\b/.test(innermost) && hasTests()) {
+        runs.begin(runner, { remark: "a test called process.exit" });
+      }
+    } catch {}
     return exit.apply(this, arguments);
   };
+}
+
+function usesNodeTest() {
+  return require("fs").readFileSync(process.argv[1], "utf8").includes("node:test");
 }
 
 try {
   if (process.env.GATE_TEST_EVENTS && !process.env.GATE_TEST_INSIDE) {
     const runner = Object.keys(RUNNERS).find((name) => RUNNERS[name].test(process.argv[1] || ""));
     if (runner) WATCH[runner](require("./node_runs.cjs"));
-    else if (process.env.NODE_TEST_CONTEXT) watchTestFile();
+    else if (process.env.NODE_TEST_CONTEXT) watchExits("node --test", require("./node_runs.cjs"), usesNodeTest);
   }
 } catch {
   // Without the probe the gate reads the printed output, which is better than breaking the command.
