@@ -1,5 +1,6 @@
 """Finding the list, and the project that it belongs to, from any folder."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,31 +24,22 @@ class NoList(BadRequest):
 def locate(git: Git, start: Path, chosen: Path | None) -> tuple[Path, Path, Config]:
     """The project's folder, its list and its settings."""
     if chosen is not None:
-        path = (start / chosen).resolve()
-        if not path.is_relative_to(git.top):
-            why = "A proof is about a commit, and the list is part of it."
-            raise BadRequest(
-                "is outside the repository", file=str(chosen), why=why, fix="Move the list into it."
-            )
+        path = _inside(git, start / chosen, str(chosen))
         root = _project_of(path, git.top)
         return root, path, load_config(root)
     for folder in _upwards(start, git.top):
         config = load_config(folder)
         if config.list_path:
-            return folder, (folder / config.list_path).resolve(), config
-        found = [folder / name for name in LIST_NAMES if (folder / name).exists()]
+            return folder, _inside(git, folder / config.list_path, config.list_path), config
         is_root = folder == git.top or _is_marked(folder)
-        tasks = (
-            found
-            if len(found) == 1 and is_root and found[0].name == LIST_NAMES[0]
-            else _task_lists(found, config)
-        )
-        if not tasks and is_root:
-            tasks = _task_lists(_tracked_lists(git, folder), config) or found
-        if tasks:
-            path = _only(tasks, start).resolve()
-            root = _project_of(tasks[0], git.top)
-            return root, path, config if root == folder else load_config(root)
+        if (
+            lists := _lists_of_root(git, folder, config)
+            if is_root
+            else _task_lists(_lists_in(folder), config)
+        ):
+            path = _only(lists, start)
+            root = _project_of(path, git.top)
+            return root, _inside(git, path, path.name), config if root == folder else load_config(root)
         if is_root:
             break
     raise NoList(
@@ -62,7 +54,8 @@ def locate_or_place(git: Git, start: Path, chosen: Path | None) -> tuple[Path, P
     with suppress(NoList):
         root, path, config = locate(git, start, chosen)
         # A list in a neighbouring folder is another project's.
-        if chosen or start.is_relative_to(root) or root.is_relative_to(start):
+        is_ours = start.is_relative_to(root) or root.is_relative_to(start)
+        if chosen or config.list_path or (is_ours and (path.parent == root or _task_lists([path], config))):
             return root, path, config
     root = _project_of(start / LIST_NAMES[0], git.top)
     return root, root / LIST_NAMES[0], load_config(root)
@@ -86,10 +79,34 @@ def _project_of(path: Path, top: Path) -> Path:
     return top
 
 
-def _tracked_lists(git: Git, folder: Path) -> list[Path]:
-    names = git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", str(folder))
+def _inside(git: Git, path: Path, name: str) -> Path:
+    path = Path(os.path.realpath(path))
+    if not path.is_relative_to(git.top):
+        why = "A proof is about a commit, and the list is part of it."
+        raise BadRequest("is outside the repository", file=name, why=why, fix="Move the list into it.")
+    return path
+
+
+def _lists_in(folder: Path) -> list[Path]:
+    return [folder / name for name in LIST_NAMES if (folder / name).exists()]
+
+
+def _lists_of_root(git: Git, folder: Path, config: Config) -> list[Path]:
+    """Those in the folder; else the tracked ones below it; else the untracked; else what will be refused."""
+    here = _lists_in(folder)
+    if here == [folder / LIST_NAMES[0]]:
+        return here
+    if lists := _task_lists(here, config):
+        return lists
+    tracked = _lists_below(git, folder, "--cached")
+    lists = _task_lists(tracked, config) or _task_lists(_lists_below(git, folder, "--others"), config)
+    return lists or (here + tracked)[:1]
+
+
+def _lists_below(git: Git, folder: Path, which: str) -> list[Path]:
+    names = git.fields("ls-files", "-z", which, "--exclude-standard", "--", str(folder))
     paths = (git.top / name for name in names if name.rpartition("/")[2] in LIST_NAMES)
-    return [path for path in dict.fromkeys(paths) if path.exists() and "node_modules" not in path.parts]
+    return [path for path in dict.fromkeys(paths) if path.is_file() and "node_modules" not in path.parts]
 
 
 def _task_lists(paths: list[Path], config: Config) -> list[Path]:
@@ -107,8 +124,6 @@ def _task_lists(paths: list[Path], config: Config) -> list[Path]:
 def _only(paths: list[Path], start: Path) -> Path:
     if len(paths) == 1:
         return paths[0]
-    import os
-
     names = [os.path.relpath(path, start) for path in paths]
     raise BadRequest(
         f"there are several lists: {', '.join(names)}",

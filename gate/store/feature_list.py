@@ -1,17 +1,16 @@
 """A feature list, read and checked."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Any
 
 from gate.model.config import Dialect
-from gate.model.criterion import Criterion
 from gate.model.digest import digest_of
 from gate.model.errors import BadRequest
 from gate.model.feature import Feature
 from gate.model.order import find_cycle
-from gate.store import entries, schemas, text
+from gate.store import entries, entry_rules, grouping, schemas, text
 from gate.store.json_read import parse_json
 from gate.store.json_spans import JsonPath, Spans
 from gate.store.vocabulary import Vocabulary
@@ -19,12 +18,7 @@ from gate.store.vocabulary import Vocabulary
 LIST_NAMES = ("feature_list.json", "feature-list.json", "features.json", "prd.json")
 MAX_BYTES = 64 << 20
 
-_CHECKER_KEYS = {
-    "cmd": ("run", "exit"),
-    "test": ("run",),
-    "file": ("path", "contains"),
-    "http": ("url", "method", "headers", "body", "repeat", "status", "contains"),
-}
+_NAME_KEYS = ("slug", "name", "title")
 
 
 class NotATaskList(BadRequest):
@@ -41,7 +35,7 @@ class FeatureList:
         self.words = Vocabulary(dialect)
         self.text, self.encoding = text.decode(content, name, MAX_BYTES)
         self.document = parse_json(self.text, name)
-        found = list(entries.find_entries(self.document, self.words))
+        found = list(grouping.find_entries(self.document, self.words))
         self._require_task_list(found)
         self.features = [self._read(path, entry) for path, entry in found]
         self._unnamed = self._name_the_unnamed()
@@ -95,11 +89,23 @@ class FeatureList:
                         f'{feature.id}: {key} "{entry[key]}" is no state that the gate knows, so it is not read '
                         "as done; map it under dialect.states in gate.yaml"
                     )
+            if feature.state != "passing" and (key := self._key_that_says_done(entry)):
+                notes.append(
+                    f'{feature.id}: "{key}" says done but another key does not, so it is not read as done'
+                )
             if entry.get("kind") not in (None, *entries.KINDS):
                 notes.append(f'{feature.id}: kind "{entry["kind"]}" is unknown, so it counts as "feature"')
         if not self.features and isinstance(self.document, dict) and "features_dir" in self.document:
             notes.append(f"{self.name} has no entries of its own, and files under features_dir are not read")
         return notes
+
+    def _key_that_says_done(self, entry: Mapping[str, Any]) -> str | None:
+        keys = self.words.present("state", entry)
+        return (
+            next((key for key in keys if self.words.state_of(entry[key]) == "passing"), None)
+            if keys[1:]
+            else None
+        )
 
     @cached_property
     def _spans(self) -> Spans:
@@ -115,7 +121,7 @@ class FeatureList:
     def _require_task_list(self, found: list[tuple[JsonPath, Any]]) -> None:
         document = self.document
         if found:
-            sound = any(entries.is_task(entry, self.words) for _, entry in found)
+            sound = any(grouping.is_task(entry, self.words) for _, entry in found)
         elif isinstance(document, dict):
             empty = any(document[key] in ([], {}) for key in self.words.present("features", document))
             sound = (empty and document.get("type") != "FeatureCollection") or "features_dir" in document
@@ -135,38 +141,9 @@ class FeatureList:
         if violation := schemas.violation(entry, "feature_list", "entry"):
             raise self._refusal((*path, *violation.path), f"in this entry, {violation.error}", violation.fix)
         feature = entries.read_feature(entry, path, self.words)
-        if not feature.id and not feature.contract.behavior:
-            raise self._refusal(
-                path, "this entry has neither an id nor a behavior", 'Add "id" and "behavior".'
-            )
-        if feature.contract.cwd != "." and PurePosixPath(feature.contract.cwd).is_absolute():
-            why = "A command that runs outside the clean checkout proves nothing about the commit."
-            raise self._refusal(
-                (*path, "cwd"), "cwd is an absolute path", "Make it relative to the project.", why
-            )
-        seen = set()
-        for number, criterion in enumerate(feature.contract.criteria):
-            if criterion.id in seen:
-                error = f'the criterion id "{criterion.id}" is used twice'
-                raise self._refusal((*path, "criteria", number), error, "Give each criterion its own id.")
-            seen.add(criterion.id)
-            self._check_criterion((*path, "criteria", number), criterion)
+        if violation := next(entry_rules.violations(feature), None):
+            raise self._refusal((*path, *violation.path), violation.error, violation.fix)
         return feature
-
-    def _check_criterion(self, path: JsonPath, criterion: Criterion) -> None:
-        keys = _CHECKER_KEYS.get(criterion.checker, ())
-        if keys and keys[0] not in criterion.options:
-            error = f'{criterion.id} has the checker "{criterion.checker}" but no "{keys[0]}"'
-            raise self._refusal(path, error, f'Add "{keys[0]}".')
-        for key in sorted(criterion.options.keys() - set(keys)) if keys else ():
-            from difflib import get_close_matches
-
-            # Other keys are kept, but an expectation that is silently ignored would be a false pass.
-            close = get_close_matches(key, keys, n=1, cutoff=0.55)
-            if close or any(key in others for others in _CHECKER_KEYS.values()) or key.startswith("expect"):
-                fix = f'Did you mean "{close[0]}"?' if close else f"It reads: {', '.join(keys)}."
-                error = f'{criterion.id}: the "{criterion.checker}" checker does not read "{key}"'
-                raise self._refusal((*path, key), error, fix)
 
     def _name_the_unnamed(self) -> dict[str, Feature]:
         unnamed = {str(number): f for number, f in enumerate(self.features, 1) if not f.id}
@@ -193,9 +170,26 @@ class FeatureList:
                 )
         return by_id
 
+    def _id_meant_by(self, name: str) -> str:
+        """Lists whose entries have numbers, or no ids, often refer to them by name."""
+        return name if name in self.by_id else self._ids_by_name.get(name, name)
+
+    @cached_property
+    def _ids_by_name(self) -> dict[str, str]:
+        names = {
+            (str(f.entry[key]), f.id)
+            for f in self.features
+            for key in _NAME_KEYS
+            if f.entry and key in f.entry
+        }
+        uses = Counter(name for name, _ in names)
+        return {name: feature_id for name, feature_id in names if uses[name] == 1}
+
     def _check_dependencies(self) -> None:
         why = "A feature cannot pass before what it depends on."
         for feature in self.features:
+            if not all(other in self.by_id for other in feature.depends_on):
+                feature.depends_on = tuple(self._id_meant_by(other) for other in feature.depends_on)
             for other in feature.depends_on:
                 if other not in self.by_id:
                     key = self.words.present("depends_on", feature.entry or {})[0]

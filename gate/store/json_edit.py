@@ -9,6 +9,9 @@ from gate.store.json_spans import JsonPath, Member, Spans
 
 REMOVE = object()
 
+_LINE_START = re.compile(r"(?:\r\n?|\n)[ \t]*\Z")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
 
 class JsonEditor:
     """Collects edits against the original text. Each container may be edited once."""
@@ -116,6 +119,8 @@ class JsonEditor:
 
     def _dumped(self, value: Any, gap: str) -> str:
         """On several lines where its neighbours have a line each."""
-        _, newline, margin = gap.rpartition(self._newline[-1])
-        text = json.dumps(value, ensure_ascii=self._ascii, indent=self._indent if newline else None)
-        return text.replace("\n", self._newline + margin)
+        line_start = _LINE_START.search(gap)
+        text = json.dumps(value, ensure_ascii=self._ascii, indent=self._indent if line_start else None)
+        # Half of an emoji is valid as an escape, but no encoding can hold it.
+        text = _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text)
+        return text.replace("\n", line_start[0]) if line_start else text

@@ -20,7 +20,7 @@ class _DuplicateKey(Exception):
 
 def parse_json(text: str, name: str) -> Any:
     try:
-        document = json.loads(text, object_pairs_hook=_object, parse_constant=_constant)
+        document = json.loads(text, object_pairs_hook=_object, parse_constant=_finite, parse_float=_finite)
         if not _too_deep(document):
             return document
     except json.JSONDecodeError as error:
@@ -34,10 +34,8 @@ def parse_json(text: str, name: str) -> Any:
             why="Readers disagree about which of the two counts.",
             fix="Keep one of them.",
         ) from None
-    except ValueError as error:
-        line = line_at(text, max(0, text.find(str(error))))
-        fix = "Write an ordinary number, or a string."
-        raise BadRequest(f"{error} is not a JSON value", file=name, line=line, why=_WHY, fix=fix) from None
+    except ValueError:
+        raise _bad_number(text, name) from None
     except RecursionError:
         pass
     raise BadRequest(
@@ -59,8 +57,23 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _constant(word: str) -> None:
-    raise ValueError(word)
+def _finite(literal: str) -> float:
+    number = float(literal)
+    if number - number:
+        raise ValueError(literal)
+    return number
+
+
+def _bad_number(text: str, name: str) -> BadRequest:
+    tokens = re.finditer(rf"{_STRING}|(NaN|-?Infinity|[\d.]+[eE]\+?\d{{3,}}|\d{{300,}})", text)
+    found = next((token for token in tokens if token[1]), None)
+    return BadRequest(
+        f"{found[1][:20] if found else 'a number'} is not a number that JSON readers can hold",
+        file=name,
+        line=line_at(text, found.start()) if found else None,
+        why=_WHY,
+        fix="Write an ordinary number, or a string.",
+    )
 
 
 def _too_deep(document: Any) -> bool:
@@ -99,6 +112,16 @@ def _diagnose(text: str, error: json.JSONDecodeError) -> tuple[int, str, str]:
         return position, f"a string has a raw {what} in it", r"Write \n or \t instead, or close the string."
     if error.msg.startswith("Invalid \\"):
         return position, "a string has a backslash that starts no escape", r"Write \\ for a backslash."
+    if rest.startswith(("=======", ">>>>>>>", "|||||||", "<<<<<<<")):
+        return position, "a merge conflict marker was left behind", "Finish resolving the conflict."
+    if rest.startswith("```"):
+        return position, "the JSON is wrapped in a Markdown code fence", "Remove the lines with ```."
+    if (stray := text[position : position + 1]) and not stray.isprintable() and stray not in "\t\r\n":
+        return (
+            position,
+            f"there is an invisible character, U+{ord(stray):04X}",
+            "Delete it, or type a plain space.",
+        )
     if rest.startswith(("//", "/*", "#")):
         return position, "JSON has no comments", 'Remove the comment, or move it to a "notes" key.'
     if "trailing comma" in error.msg or (before.endswith(",") and rest.startswith(("]", "}"))):

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from gate.model.feature import Feature, State
 from gate.store.feature_list import FeatureList
 from gate.store.json_edit import REMOVE, JsonEditor
-from gate.store.vocabulary import usual_word
+from gate.store.vocabulary import is_flag, usual_word
 
 _NATIVE_WORDS = ("not_started", "active", "blocked", "passing")
-_OUR_EVIDENCE = re.compile(r"(?:^|; )gate: verified at [0-9a-f]+ on \S+(?: \(suite only\))?")
+_FLAG_WORDS = ("false", "true")
+_OUR_EVIDENCE = re.compile(r"(?:^|; )gate: verified at [0-9a-f]+ on [^\s;]+(?: \(suite only\))?")
 
 
 class Update(NamedTuple):
@@ -38,7 +39,7 @@ def holds_only_a_flag(features: FeatureList, feature: Feature) -> bool:
     """`passes: false` cannot say active or blocked, so the ledger says it instead."""
     entry = feature.entry or {}
     values = [entry[key] for key in features.words.present("state", entry)]
-    return bool(values) and all(isinstance(value, bool) for value in values)
+    return bool(values) and all(is_flag(value) or value in _FLAG_WORDS for value in values)
 
 
 class _Speller:
@@ -52,11 +53,16 @@ class _Speller:
     def state_values(self, feature: Feature, state: State) -> dict[str, Any]:
         entry, words = feature.entry or {}, self._list.words
         keys = words.present("state", entry) or [k for k in words.keys["state"] if self._values(k)][:1]
+        default = "state" if "state" in words.keys["state"] else words.keys["state"][0]
         values: dict[str, Any] = {}
-        for key in keys or ["state"]:
+        for key in keys or [default]:
             old = entry.get(key)
             if isinstance(old, bool) or (old is None and (key == "passes" or self.kind_of(key) is bool)):
                 values[key] = state == "passing"
+            elif is_flag(old):
+                values[key] = int(state == "passing")
+            elif old in _FLAG_WORDS:
+                values[key] = _FLAG_WORDS[state == "passing"]
             elif words.state_of(old) != state:
                 if (key, state) not in self._words:
                     self._words[key, state] = self._word(key, state)
@@ -107,16 +113,18 @@ def _evidence(old: Any, proof: Mapping[str, Any] | None, usual_kind: type) -> An
         line = f"gate: verified at {proof['commit']} on {proof['at']}" + " (suite only)" * ("scope" in proof)
     if old is None and proof and usual_kind in (str, list, dict):
         old = usual_kind()
+    if isinstance(old, bool):
+        return bool(proof)
     if isinstance(old, str):
         return "; ".join(filter(None, (_OUR_EVIDENCE.sub("", old), line)))
     if isinstance(old, dict):
         return {key: value for key, value in (old | {"gate": line}).items() if key != "gate" or line}
     if isinstance(old, list):
-        texts = [item.get("gate") if isinstance(item, dict) else item for item in old]
-        kept = [
-            i
-            for i, t in zip(old, texts, strict=True)
-            if not (isinstance(t, str) and _OUR_EVIDENCE.fullmatch(t))
-        ]
+        kept = [item for item in old if not _is_our_evidence(item)]
         return [*kept, {"gate": line} if old and isinstance(old[0], dict) else line] if line else kept
     return old
+
+
+def _is_our_evidence(item: Any) -> bool:
+    text = item.get("gate") if isinstance(item, dict) else item
+    return isinstance(text, str) and _OUR_EVIDENCE.fullmatch(text) is not None

@@ -71,7 +71,7 @@ def decode(content: bytes, name: str, limit: int) -> tuple[str, Encoding]:
 
 
 def line_at(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
+    return text.count("\n" if "\n" in text else "\r", 0, position) + 1
 
 
 def write_atomically(path: Path, content: bytes, staging: Path) -> None:
@@ -101,7 +101,8 @@ def _write_through(temporary: Path, path: Path, content: bytes) -> None:
 def encoding_of(content: bytes) -> Encoding:
     for mark, codec in _BYTE_ORDER_MARKS:
         if content.startswith(mark):
-            return Encoding(mark, codec)
+            # A tool that did not know the mark may have put another before it.
+            return Encoding(mark * 2 if content.startswith(mark * 2) else mark, codec)
     # Both formats begin with an ASCII character, so a zero byte gives UTF-16 away.
     if b"\0" in content[:2]:
         return Encoding(b"", "utf-16-be" if content[0] == 0 else "utf-16-le")

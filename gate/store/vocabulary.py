@@ -22,10 +22,10 @@ _KEYS = {
     "evidence": ("evidence",),
 }
 _WORDS: dict[State, list[str]] = {
-    "passing": "done passing completed complete verified pass passed passes implemented finished".split(),
+    "passing": "done passing completed complete verified pass passed passes implemented finished true".split(),
     "active": "in_progress active inprogress doing started wip in_review review".split(),
     "blocked": "blocked on_hold stuck".split(),
-    "not_started": "pending not_started notstarted todo to_do planned failing failed fail open backlog".split(),
+    "not_started": "pending not_started notstarted todo to_do planned failing failed fail open backlog false".split(),
 }
 _PRIORITIES = {"critical": 0, "highest": 0, "must": 0, "high": 1, "medium": 2, "normal": 2, "low": 3}
 
@@ -34,10 +34,7 @@ class Vocabulary:
     """Ours and the usual ones, with what `dialect:` in gate.yaml maps put first."""
 
     def __init__(self, dialect: Dialect) -> None:
-        self.keys = {
-            ours: tuple(dict.fromkeys((dialect.keys[ours], *usual) if ours in dialect.keys else usual))
-            for ours, usual in _KEYS.items()
-        }
+        self.keys = {ours: _keys_for(ours, dialect.keys) for ours in _KEYS}
         self.mapped_words = dict(dialect.states)
         self._states: dict[str, State] = {word: state for state, words in _WORDS.items() for word in words}
         for word, name in dialect.states.items():
@@ -45,12 +42,17 @@ class Vocabulary:
 
     def state_of(self, word: object) -> State | None:
         """None for a word that is not known, which is never read as done."""
-        if isinstance(word, bool):
-            return "passing" if word else "not_started"
-        return self._states.get(_normalised(word)) if isinstance(word, str) else None
+        if isinstance(word, str):
+            return self._states.get(_normalised(word))
+        return ("passing" if word else "not_started") if is_flag(word) else None
 
     def present(self, ours: str, entry: Mapping[str, object]) -> list[str]:
         return [key for key in self.keys[ours] if key in entry]
+
+
+def is_flag(value: object) -> bool:
+    """True or false, or 1 or 0."""
+    return isinstance(value, int) and value in (0, 1)
 
 
 def usual_word(state: State) -> str:
@@ -63,6 +65,17 @@ def priority_of(value: object) -> float | None:
         return value
     word = str(value).strip().lower()
     return float(number[1]) if (number := re.fullmatch(r"p?(\d{1,9})", word)) else _PRIORITIES.get(word)
+
+
+def _keys_for(ours: str, mapped: Mapping[str, str]) -> tuple[str, ...]:
+    """A key that is mapped to one meaning loses its usual one, though a name may also serve as an id."""
+    taken = {theirs for meaning, theirs in mapped.items() if meaning != "id"}
+    usual = tuple(key for key in _KEYS[ours] if key not in taken)
+    if ours not in mapped:
+        return usual
+    # The gate writes to every state key, and runs what is under every verification key.
+    fallback = {"state": (), "verification": ("verification",)}.get(ours, usual)
+    return tuple(dict.fromkeys((mapped[ours], *fallback)))
 
 
 @cache

@@ -7,6 +7,7 @@ import yaml
 
 from gate.model.errors import BadRequest
 from gate.store.json_spans import JsonPath
+from gate.store.text import line_at
 
 MAX_NODES = 20_000
 MAX_DEPTH = 50
@@ -18,19 +19,19 @@ _MERGE = "tag:yaml.org,2002:merge"
 class YamlDocument:
     """Scalars follow JSON, not YAML 1.1: `off` and `no` are words."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, *, allow_tags: bool = False) -> None:
+        """Tags are never acted on. `allow_tags` is for other tools' files, which use them."""
         self._name = name
         self._lines: dict[JsonPath, int] = {}
+        text = _without_tabs(text) if "\t" in text else text
         try:
-            root = yaml.compose(_without_tabs(text), yaml.SafeLoader)
-        except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-            fix = "Correct this line. Put quotes round a command that contains ': ', or starts with a symbol."
-            line = mark.line + 1 if mark else None
-            raise BadRequest(f"is not valid YAML: {cause}", file=name, line=line, why=_WHY, fix=fix) from None
+            root = yaml.compose(text, yaml.SafeLoader)
+        except (yaml.YAMLError, ValueError, OverflowError) as error:
+            raise _invalid(text, name, error) from None
         except RecursionError:
             raise self._too_large() from None
+        if "!" in text and not allow_tags:
+            _refuse_tags(text, name)
         self.value = None if root is None else self._plain(root, ())
 
     def line_of(self, path: JsonPath) -> int | None:
@@ -75,8 +76,24 @@ class YamlDocument:
         )
 
 
+def _invalid(text: str, name: str, error: Exception) -> BadRequest:
+    mark, position = getattr(error, "problem_mark", None), getattr(error, "position", None)
+    line = mark.line + 1 if mark else None if position is None else line_at(text, position)
+    cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+    fix = "Correct this line. Put quotes round a command that contains ': ', or starts with a symbol."
+    return BadRequest(f"is not valid YAML: {cause}", file=name, line=line, why=_WHY, fix=fix)
+
+
+def _refuse_tags(text: str, name: str) -> None:
+    """YAML would read `check: ! grep TODO` as `grep TODO`, the opposite of what it says."""
+    for token in yaml.scan(text, yaml.SafeLoader):
+        if isinstance(token, yaml.TagToken):
+            error, line = "a value starts with !, which YAML takes for a tag", token.start_mark.line + 1
+            raise BadRequest(error, file=name, line=line, why=_WHY, fix="Put quotes round the value.")
+
+
 def _scalar(text: str) -> Any:
-    if text in ("", "~", "null"):
+    if text in ("", "~", "null", "Null", "NULL"):
         return None
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
@@ -89,6 +106,8 @@ def _without_tabs(text: str) -> str:
     """YAML forbids tabs as indentation, but people's editors write them."""
     try:
         list(yaml.scan(text, yaml.SafeLoader))
-    except yaml.YAMLError:
-        return re.sub(r"(?m)^[ \t]+|(?<=[:,-])\t+|[ \t]+(?=#|\r?$)", lambda gap: gap[0].expandtabs(2), text)
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return re.sub(
+            r"(?m)^[ \t]+|(?<=[:,-])[ \t]+|[ \t]+(?=#|\r?$)", lambda gap: gap[0].expandtabs(2), text
+        )
     return text

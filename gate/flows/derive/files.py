@@ -64,7 +64,7 @@ class Files:
         try:
             if name.endswith((".json", ".toml")) and content:
                 return table(json.loads(content) if name.endswith(".json") else tomllib.loads(content))
-            return table(YamlDocument(content, name).value)
+            return table(YamlDocument(content, name, allow_tags=True).value)
         except (ValueError, RecursionError, BadRequest) as error:
             self.unreadable[self._path(name)] = (
                 error.problem.error if isinstance(error, BadRequest) else str(error)
