@@ -56,10 +56,13 @@ services:
     {shell(slow_start)}
     user: postgres
     container_name: shop-database
+    depends_on: {{wait-for-disk: {{condition: service_completed_successfully}}}}
     environment: {{PGPORT: 6543}}
   seed:
     {shell("psql -h shop-database -p 6543 -U postgres -c 'INSERT INTO made VALUES (current_user)'")}
     depends_on: [db]
+  wait-for-disk:
+    {shell("true")}
   unrelated:
     image: not/to-be-pulled
     ports: ["80:80"]

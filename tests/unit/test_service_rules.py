@@ -117,6 +117,22 @@ def test_a_run_starts_what_is_named_what_that_needs_and_the_jobs_that_prepare_it
     assert planned.one_shots == {"migrate", "roles", "seed"}
 
 
+def test_a_job_of_any_name_runs_if_it_is_the_servers_client_or_is_declared():
+    def after_db(image, *command):
+        return {"image": image, "command": command, "depends_on": {"db": {}}}
+
+    services = {
+        "db": {"image": "postgres"},
+        "tables": after_db("postgres", "psql", "-f", "tables.sql"),
+        "backup": after_db("postgres", "sh", "-c", "while true; do pg_dump; done"),
+        "load": after_db("loader"),
+    }
+    planned = plan(Config(services=(DB,)), services)
+    assert (planned.one_shots, planned.unsure) == ({"tables"}, ["backup", "load"])
+    declared = Service("load", "other", {}, {"once": True})
+    assert plan(Config(services=(DB, declared)), services).one_shots == {"tables", "load"}
+
+
 def test_the_gates_migrations_replace_the_files_own():
     config = Config(services=(DB, Service("web", "app", {}, {})), migrations=Migrations("up"))
     assert plan(config, STACK).waves == [["db", "queue"], ["roles"]]

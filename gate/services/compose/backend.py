@@ -82,6 +82,11 @@ class _Start:
             backend.servers |= apps.servers
             backend.app = apps.run
         file = project.write("compose")
+        backend.notes += [
+            f"{name} in {self.source.file} was not started. If it prepares the others, "
+            f"add `{name}: {{once: true}}` under `services` in gate.yaml."
+            for name in self.plan.unsure
+        ]
         for wave in self.plan.waves:
             project.up(file, wave)
             for name in wave:

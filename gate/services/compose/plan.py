@@ -10,7 +10,8 @@ from gate.model.config import Config
 Services = Mapping[str, Mapping[str, Any]]
 
 _MIGRATES = re.compile(r"migrat|flyway|liquibase|alembic", re.IGNORECASE)
-_PREPARES = re.compile(r"(^|[-_.])(init|seed|setup|bootstrap|create|fixture)|init$", re.IGNORECASE)
+_PREPARES = re.compile(r"(^|[-_.])(init|seed|setup|bootstrap|create|fixture|provision)|init$", re.IGNORECASE)
+_FOR_EVER = re.compile(r"while (true|:)|sleep (inf|\d{3})|tail -[fF]|cron|^postgres\b|-server\b|sentinel")
 
 
 class Plan(NamedTuple):
@@ -20,6 +21,8 @@ class Plan(NamedTuple):
     """Ready when they have exited 0."""
     apps: list[str]
     """Started for each feature."""
+    unsure: list[str]
+    """Not started, though they may be jobs that prepare what is."""
 
     @property
     def started(self) -> list[str]:
@@ -30,7 +33,8 @@ def plan(config: Config, services: Services) -> Plan:
     apps = [service.name for service in config.services if service.kind == "app"]
     named = {service.name for service in config.services}
     serving = {service.name for service in config.services if service.kind != "other" or service.env}
-    one_shots = {name for name in services if name not in serving and _runs_once(name, services)}
+    told = {service.name: service.options["once"] for service in config.services if "once" in service.options}
+    one_shots = {name for name in set(services) - serving if told.get(name, _runs_once(name, services))}
     # Run beside the gate's own, they would leave it no empty database to migrate.
     replaced = {name for name in one_shots - named if config.migrations and _MIGRATES.search(name)}
     wanted = _with_dependencies(named, services, replaced) - set(apps)
@@ -46,7 +50,13 @@ def plan(config: Config, services: Services) -> Plan:
     while wave := sorted(sorter.get_ready()):
         waves.append(wave)
         sorter.done(*wave)
-    return Plan(waves, frozenset(one_shots & wanted), apps)
+    unsure = [
+        name
+        for name, service in services.items()
+        if name not in wanted | named | one_shots and not _is_a_server(service) and "build" not in service
+        if set() < _needs(name, services) <= wanted
+    ]
+    return Plan(waves, frozenset(one_shots & wanted), apps, unsure)
 
 
 def _needs(name: str, services: Services) -> set[str]:
@@ -70,12 +80,21 @@ def _runs_once(name: str, services: Services) -> bool:
     if "service_completed_successfully" in conditions:
         return True
     service = services[name]
-    if (
-        service.get("ports")
-        or service.get("healthcheck")
-        or service.get("restart") in ("always", "unless-stopped")
-    ):
+    if _is_a_server(service):
         return False
     if _MIGRATES.search(name) or _PREPARES.search(name):
         return True
-    return service.get("restart") == "no" and bool(service.get("depends_on")) and conditions == {None}
+    if not service.get("depends_on") or conditions != {None}:
+        return False
+    # A server's image, run with another command, is its client: `psql -f schema.sql`.
+    command = " ".join([*(service.get("entrypoint") or ()), *(service.get("command") or ())])
+    images = {
+        services[other].get("image") for other in _needs(name, services) if "build" not in services[other]
+    }
+    is_client = bool(command) and service.get("image", "") in images and not _FOR_EVER.search(command)
+    return is_client or service.get("restart") == "no"
+
+
+def _is_a_server(service: Mapping[str, Any]) -> bool:
+    restarts = service.get("restart") in ("always", "unless-stopped")
+    return restarts or bool(service.get("ports") or service.get("healthcheck"))

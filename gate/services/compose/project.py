@@ -83,7 +83,9 @@ class Project:
     def wait_for_exit(self, name: str, seconds: float) -> None:
         wait_until(lambda: not self.running(name), seconds)
         if not (state := self.state(name)) or state.running or state.exit_code:
-            raise self.failure(name, f"it is taken to run once, but had not finished after {seconds:g} s")
+            raise self.failure(
+                name, f"it had not finished after {seconds:g} s (if it never does, set `once: false`)"
+            )
 
     def failure(self, name: str, reason: str) -> BrokenEnvironment:
         """If it has exited, that is the reason."""
