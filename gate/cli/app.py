@@ -29,6 +29,8 @@ COMMANDS = (
     "verify",
     "approve",
     # Judging.
+    "plan",
+    "review",
     "score",
 
     # Measuring.

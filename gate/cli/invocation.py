@@ -26,6 +26,10 @@ class Invocation(NamedTuple):
 
         return Project.find(self.folder.resolve(), self.chosen_list)
 
+    def file(self, path: Path | None) -> Path | None:
+        """A path from the command line, as seen from `-C`. A dash stays a dash."""
+        return path if path is None or str(path) == "-" else self.folder / path
+
     def show(
         self,
         result: Result,

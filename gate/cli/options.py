@@ -26,6 +26,22 @@ jobs_option = click.option(
 )
 
 
+def packet_options(function: Callable[..., int]) -> Callable[..., int]:
+    file = click.Path(allow_dash=True, dir_okay=False, path_type=Path)
+    export = click.option(
+        "--export",
+        metavar="[FILE]",
+        type=file,
+        is_flag=False,
+        flag_value="-",
+        help="Write the prompt for any chat.",
+    )
+    answer = click.option(
+        "--import", "answer", metavar="FILE", type=file, help="Read that chat's answer (- for stdin)."
+    )
+    return export(answer(function))
+
+
 def subcommand(
     name: str, example: str, *, reports: bool = True, **settings: Any
 ) -> Callable[[Callable[..., int]], click.Command]:
@@ -48,7 +64,7 @@ def subcommand(
             )
 
         lines = "".join(f"\n  {line}" for line in example.splitlines())
-        command = click.command(name, epilog=f"\b\nExample:{lines}", **settings)(callback)
+        command: click.Command = click.command(name, epilog=f"\b\nExample:{lines}", **settings)(callback)
         if reports:
             click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")(command)
         list_option(folder_option(command))

@@ -3,9 +3,10 @@
 from gate.checks.lab import Lab
 from gate.flows.plan import Plan
 from gate.guards.registry import DIGEST_LENGTH
-from gate.model.criterion import Criterion
+from gate.model.criterion import JUDGED_CHECKERS, Criterion
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
+from gate.model.feature import Contract
 from gate.model.results import Evidence, FeatureResult
 
 
@@ -15,17 +16,28 @@ def sign_off_digest(feature_id: str, criterion: Criterion, content: str) -> str:
 
 def settle_advisory(lab: Lab, plan: Plan, result: FeatureResult) -> None:
     """Decides the result's `waiting` evidence, once its enforced checks have run."""
+    settled = _settled_on_base(lab, plan, result)
     for number, item in enumerate(result.evidence):
-        if item.status != "waiting":
-            continue
-        if _settled_on_base(lab, plan, result):
+        if item.status == "waiting" and settled:
             result.evidence[number] = Evidence(
                 item.criterion, "proven", "accepted on the base, on earlier content"
             )
-        elif item.criterion.checker == "human":
+        elif item.status == "waiting" and item.criterion.checker == "human":
             result.evidence[number] = _sign_off(plan, result, item.criterion)
-        else:
-            result.evidence[number] = _unjudged(result, item.criterion)
+    if not settled and result.evidence and _may_need_a_review(lab, result):
+        from gate.flows.judged import settle_judged
+
+        settle_judged(lab, plan, result)
+
+
+def _may_need_a_review(lab: Lab, result: FeatureResult) -> bool:
+    """Spares other features the import of the parsers."""
+    start = next(lab.project.ledger.records("start", result.feature.id), None)
+    frozen = Contract.from_json(start.body["frozen"]).criteria if start else ()
+    return any(
+        criterion.checker in JUDGED_CHECKERS or "forbid" in criterion.options
+        for criterion in (*result.feature.contract.criteria, *frozen)
+    )
 
 
 def _settled_on_base(lab: Lab, plan: Plan, result: FeatureResult) -> bool:
@@ -47,12 +59,3 @@ def _sign_off(plan: Plan, result: FeatureResult, criterion: Criterion) -> Eviden
         f"Go on with other work. After checking it, {plan.approvals.how_to_get(digest)}",
     )
     return Evidence(criterion, "waiting", "waits for a person", problem, digest=digest)
-
-
-def _unjudged(result: FeatureResult, criterion: Criterion) -> Evidence:
-    problem = Problem(
-        f"{result.feature.id} {criterion.id} has not been judged: {criterion.text}",
-        "The author does not judge their own work.",
-        f"Configure a judge under `review:` in gate.yaml, then run: gate review {result.feature.id}",
-    )
-    return Evidence(criterion, "waiting", "not judged", problem)

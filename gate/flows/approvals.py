@@ -73,8 +73,13 @@ def remember_requests(project: Project, result: RunResult) -> None:
         if finding.blocks and finding.digest
     }
     for digest, request in requests.items():
-        request |= {"digest": digest, "content": result.content}
-        (local_folder(project.root, "requests") / f"{digest}.json").write_text(json.dumps(request))
+        remember_request(project, digest, request | {"content": result.content})
+
+
+def remember_request(project: Project, digest: str, request: dict[str, Any]) -> None:
+    (local_folder(project.root, "requests") / f"{digest}.json").write_text(
+        json.dumps(request | {"digest": digest})
+    )
 
 
 def remembered_requests(project: Project) -> list[dict[str, Any]]:

@@ -45,7 +45,7 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
 
 def _stages(lab: Lab, plan: Plan, run: RunResult) -> None:
     _prepare_tree(lab, plan, run)
-    _require_check_target(lab)
+    require_check_target(lab)
     lab.start_services(plan.jobs)
     run.backend = lab.stack.backend
     run.notes += lab.stack.notes
@@ -62,6 +62,7 @@ def _stages(lab: Lab, plan: Plan, run: RunResult) -> None:
     apply_guards(lab, plan, run)
     for result in run.features:
         settle_advisory(lab, plan, result)
+        run.notes += result.notes
     lab.stack.ensure_alive()
 
 
@@ -100,7 +101,7 @@ def _prepare_tree(lab: Lab, plan: Plan, run: RunResult) -> None:
     lab.set_base(plan.baseline.commit if plan.baseline else "")
 
 
-def _require_check_target(lab: Lab) -> None:
+def require_check_target(lab: Lab) -> None:
     command = lab.project.config.check
     goals = make.goals_of(command)
     targets = lab.runner.make_targets(lab.site, lab.site.project) if goals else None

@@ -86,6 +86,7 @@ class FeatureResult:
     evidence: list[Evidence] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     baseline: Baseline | None = None
     obstacle: Problem | None = None
     """Why it was not run, or cannot pass whatever its own checks said."""

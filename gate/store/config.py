@@ -47,6 +47,7 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
     settings = _as_meant({} if document.value is None else document.value)
     if violation := schemas.violation(settings, "config"):
         raise refuse(*violation)
+    _check_judge(settings.get("review", {}), refuse)
     for key in ("link", "volatile"):
         for path in _paths(settings.get(key)):
             if path.startswith("/") or (key == "link" and (".." in path.split("/") or not path.strip("./"))):
@@ -76,6 +77,23 @@ def _as_meant(settings: Any, depth: int = 0) -> Any:
         for key, value in settings.items()
         if value is not None or depth or key == "check" or key not in schemas.load("config")["properties"]
     }
+
+
+def _check_judge(review: dict[str, Any], refuse: Refuse) -> None:
+    """The values are never repeated, since a key may have been put there by mistake."""
+    named = [key for key in ("url", "agent", "command") if key in review]
+    if len(named) > 1:
+        raise refuse(("review", named[1]), f"review names two judges: {' and '.join(named)}", "Keep one.")
+    if "url" in review and "model" not in review:
+        raise refuse(("review", "url"), 'review has a "url" but no "model"', 'Add "model".')
+    if "url" in review and not re.fullmatch(
+        r"https?://([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\S*)?", review["url"]
+    ):
+        fix = "Write it like http://localhost:8080/v1. A key goes in the variable GATE_REVIEW_API_KEY."
+        raise refuse(("review", "url"), "review.url is not a plain http(s) address", fix)
+    if not re.fullmatch(r"[A-Za-z_]\w*", review.get("api_key_env", "_")):
+        fix = "Give the variable's name, and keep the key itself in the environment."
+        raise refuse(("review", "api_key_env"), "review.api_key_env is not a variable's name", fix)
 
 
 def _paths(value: str | list[str] | None) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from gate.model import forbid
 from gate.model.criterion import Criterion
 from gate.model.feature import Contract, Feature, State
 from gate.store.json_spans import JsonPath
@@ -22,14 +23,15 @@ def read_feature(entry: Entry, path: JsonPath, words: Vocabulary) -> Feature:
     keys = words.keys
     verification, unsure = _lines(entry, keys["verification"])
     acceptance, unlabelled = _lines(entry, keys["acceptance"])
+    criteria = tuple(
+        Criterion.from_entry({"text": item, "required": False} if isinstance(item, str) else item, number)
+        for number, item in enumerate(entry.get("criteria") or (), 1)
+    )
     contract = Contract(
         behavior=_first_text(entry, keys["behavior"]),
         verification=verification,
         acceptance=acceptance + unlabelled + unsure,
-        criteria=tuple(
-            Criterion.from_entry({"text": item, "required": False} if isinstance(item, str) else item, number)
-            for number, item in enumerate(entry.get("criteria") or (), 1)
-        ),
+        criteria=(*criteria, *forbid.as_criteria(entry["forbid"])) if "forbid" in entry else criteria,
         services=tuple(_listed(entry.get("services"))),
         cwd=entry.get("cwd") or ".",
         kind=entry["kind"] if entry.get("kind") in KINDS else "feature",

@@ -1,0 +1,78 @@
+"""Who judges, and how hard. The baseline decides, so that the work cannot appoint its own judge."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from gate.checks import trees
+from gate.checks.lab import Lab
+from gate.flows.approvals import Approvals, remember_request
+from gate.guards.registry import DIGEST_LENGTH
+from gate.model.digest import digest_of
+from gate.model.redact import Redactor
+from gate.model.results import Baseline
+from gate.review.judges import Judge, judge_for
+from gate.review.settings import Settings
+from gate.workspace.diff import Diff
+
+
+class Appointment(NamedTuple):
+    settings: Settings
+    from_commit: str | None = None
+    """Where a `command` is taken from, since the work changed its files."""
+    pending: str | None = None
+    """The digest that a person must approve before a claim may rest on this judge."""
+    notes: tuple[str, ...] = ()
+
+
+def appoint(lab: Lab, head: str, baseline: Baseline | None, approvals: Approvals) -> Appointment:
+    project = lab.project
+    own = Settings.of(project.config.review)
+    if baseline is None or baseline.commit == head:
+        return Appointment(own)
+    old = Settings.of(project.config_at(baseline.commit).review)
+    diff = Diff(lab.git, baseline.commit, head)
+    edited = _files_of(own.command, diff, project.prefix)
+    if own.judge == old.judge and own.threshold >= old.threshold and not edited:
+        return Appointment(own._replace(budget=max(own.budget, old.budget), api_key_env=old.api_key_env))
+    scripts = [entry.object for entry in lab.git.tree(head, *edited)] if edited else []
+    digest = digest_of(["judge", own.judge, own.threshold, scripts])[:DIGEST_LENGTH]
+    if approval := approvals.of(digest):
+        return Appointment(own, notes=(f"the work changed the judge or its threshold: {approval}",))
+    subject = Redactor().text(f"review with {own.judge or 'no judge'} at threshold {own.threshold:g}")
+    remember_request(project, digest, {"feature": None, "guard": "review", "subject": subject, "content": ""})
+    how = approvals.how_to_get(digest)
+    threshold = max(own.threshold, old.threshold)
+    old_files = _files_of(old.command, diff, project.prefix)
+    if own.judge and (not old.judge or "A" in old_files.values()):
+        note = f"the baseline lacks this judge, so no claim rests on it until {how}"
+        return Appointment(own._replace(threshold=threshold), pending=digest, notes=(note,))
+    note = f"the work changed the judge or its threshold, and the baseline's still apply, unless {how}"
+    settings = old._replace(threshold=threshold, timeout=own.timeout, retries=own.retries)
+    return Appointment(settings, baseline.commit if old_files else None, notes=(note,))
+
+
+@contextmanager
+def seated(lab: Lab, appointment: Appointment) -> Iterator[Judge | None]:
+    if appointment.from_commit:
+        with lab.variant(appointment.from_commit) as site:
+            yield judge_for(appointment.settings, site)
+    else:
+        yield judge_for(appointment.settings, trees.working_tree(lab.project, lab.run, None).site)
+
+
+def _files_of(command: str | None, diff: Diff, prefix: str) -> dict[str, str]:
+    """The changed files that a command names, or that lie beside one it names, with git's letter for each."""
+    words = re.findall(r"[\w./-]+", command or "")
+    words += [f"{module.replace('.', '/')}.py" for module in re.findall(r"-m\s+([\w.]+)", command or "")]
+    words += [file for word, file in (("make", "Makefile"), ("npm", "package.json")) if word in words]
+    named = {posixpath.normpath(posixpath.join(prefix, word)) for word in words}
+    folders = {posixpath.dirname(path) for path in named} - {"", prefix.rstrip("/")}
+    return {
+        path: change.status if path in named else "M"
+        for change in (diff.changes if words else ())
+        for path in (change.path, change.old_path)
+        if path and (path in named or posixpath.dirname(path) in folders)
+    }

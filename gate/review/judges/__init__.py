@@ -1,0 +1,50 @@
+"""Whoever answers a prompt: a server, a coding agent's command line, or any command."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from gate.model.errors import BrokenEnvironment
+from gate.model.redact import Redactor
+from gate.review.settings import Settings
+from gate.workspace.site import Site
+
+IMPORTED = "an imported answer"
+
+Schema = Mapping[str, object] | None
+
+
+class Judge(NamedTuple):
+    name: str
+    identity: object
+    """Kept verdicts are one judge's."""
+    ask: Callable[[str, Schema], str]
+    """Raises BrokenEnvironment when it cannot be reached."""
+
+
+def judge_for(settings: Settings, site: Site) -> Judge | None:
+    """`site` is where a `command` runs."""
+    from gate.review.judges import agents, command, server
+
+    if settings.url:
+        return Judge(str(settings.model), settings.judge, lambda p, schema: server.ask(settings, p, schema))
+    if settings.agent:
+        name = " ".join(filter(None, (settings.agent, settings.model)))
+        return Judge(name, settings.judge, lambda prompt, _: agents.ask(settings, prompt))
+    if line := settings.command:
+        name = f"`{Redactor().text(line)}`"
+        return Judge(
+            name,
+            settings.judge,
+            lambda p, _: command.ask(name, line, p, site.project, site.env, settings.timeout),
+        )
+    return None
+
+
+def imported(reply: str) -> Judge:
+    return Judge(IMPORTED, IMPORTED, lambda _prompt, _schema: reply)
+
+
+def unreachable(error: str, fix: str, tail: str = "") -> BrokenEnvironment:
+    return BrokenEnvironment(
+        error, why="A judge that did not answer says nothing about the work.", fix=fix, tail=tail
+    )

@@ -1,0 +1,87 @@
+"""What makes a definition run, in any language."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from gate.review.terms import names
+from gate.review.work import Work
+from gate.syntax.definitions import Definition
+from gate.syntax.languages import is_test_path, language_of
+from gate.syntax.references import Reference
+from gate.syntax.usages import Sources
+from gate.syntax.wiring import Reach, Wiring
+
+_MOST_CALLERS = 40
+
+
+class Links:
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        self._reach: dict[Definition, Reach] = {}
+
+    def reach(self, definition: Definition) -> Reach:
+        if definition not in self._reach:
+            parsed = language_of(definition.path)
+            self._reach[definition] = self._wiring.reach(definition) if parsed else self._by_name(definition)
+        return self._reach[definition]
+
+    def to(self, definition: Definition) -> list[Reference]:
+        if language_of(definition.path):
+            return self._sources.references_to(definition)
+        return list(self._mentions(definition))
+
+    def defined(self, name: str) -> list[Definition]:
+        return self._sources.defined(name)
+
+    def user(self, reference: Reference) -> Definition | None:
+        return self._work.file(reference.path).owner(reference.line)
+
+    def callers(self, definition: Definition) -> list[Definition]:
+        """The definition, then what holds or uses it, and so on outwards."""
+        found = [definition]
+        for current in found:
+            holders = self._work.file(current.path).around(current.line)
+            users = [self.user(use) for use in self.to(current) if not use.test]
+            for other in (*holders, *users):
+                if other and other not in found and len(found) < _MOST_CALLERS:
+                    found.append(other)
+        return found
+
+    def was_cut_off(self, definition: Definition) -> bool:
+        """The work removed a line that named it."""
+        return any(
+            names(edit.old.code[number - 1], definition.name)
+            and not any(found.name == definition.name for found in edit.old.around(number))
+            for edit in self._work.edits.values()
+            if edit.old.role != "test"
+            for number in edit.removed
+        )
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self._work.texts)
+
+    @cached_property
+    def _wiring(self) -> Wiring:
+        work = self._work
+        return Wiring(work.texts, filter(work.is_new, work.earlier), work.added_files)
+
+    def _mentions(self, definition: Definition) -> Iterator[Reference]:
+        name = definition.name
+        for path in sorted(path for path, text in self._work.texts.items() if name in text):
+            source = self._work.file(path)
+            for number, line in enumerate(source.code if source.role != "prose" else (), 1):
+                if names(line, name) and not any(found.name == name for found in source.around(number)):
+                    yield Reference(path, name, number, "mention", test=is_test_path(path))
+
+    def _by_name(self, definition: Definition) -> Reach:
+        """Frameworks call methods that nothing names, so only a free function can be shown to be unused."""
+        for caller in self.callers(definition):
+            header = self._work.file(caller.path).code[caller.line - 1]
+            uses = [use for use in self.to(caller) if not use.test]
+            live = [u for u in uses if not (user := self.user(u)) or not self._work.is_new(user)]
+            if live:
+                return Reach(True, f"it is reached from {live[0].path}:{live[0].line}", (live[0],))
+            if caller.name == "main" or header[0].isspace():
+                return Reach(True, "the gate cannot parse this language, so it cannot tell")
+        return Reach(False, "nothing outside tests names it")

@@ -1,0 +1,112 @@
+"""The review's stages: hard violations, evidence, verdicts. The score follows from them."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from gate.model.criterion import Criterion
+from gate.model.digest import digest_of
+from gate.model.review import Review, Verdict
+from gate.review.answer import Answer, read_answer, verdict_of
+from gate.review.criteria import needs_a_judge
+from gate.review.evidence import Dossier, further, gather
+from gate.review.judges import IMPORTED, Judge
+from gate.review.kept import Kept
+from gate.review.prohibitions import breach
+from gate.review.prompt import answer_schema, review_prompt
+from gate.review.scrutiny import scrutinised
+from gate.review.subject import Subject
+
+
+class Hearing:
+    def __init__(self, subject: Subject, budget: int, kept: Kept) -> None:
+        self._subject, self._budget, self._kept = subject, budget, kept
+        found = (_without_a_model(criterion, subject) for criterion in subject.criteria)
+        self._decided = {verdict.criterion.id: verdict for verdict in found if verdict}
+        self._open = [c for c in subject.criteria if needs_a_judge(c) and c.id not in self._decided]
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the criteria and the evidence."""
+        return digest_of(self._prompt(None))
+
+    def packet(self) -> str:
+        """For a chat, with whatever its last answer asked for."""
+        return self._prompt(self._recall(IMPORTED)[1])
+
+    def conclude(self, review: Review, judge: Judge | None, *, afresh: bool = False) -> None:
+        """With no judge, an answer that was imported earlier stands. `afresh` replaces a kept answer."""
+        identity = judge.identity if judge else IMPORTED
+        entries, need = self._recall(identity)
+        answer = Answer({} if afresh else entries, [], "no judge has seen it")
+        review.kept = bool(self._open) and len(answer.entries) == len(self._open)
+        if judge and len(answer.entries) < len(self._open):
+            answer = self._ask(judge, answer.entries, need)
+        review.judge = judge.name if judge else IMPORTED if answer.entries else None
+        given = [verdict_of(criterion, answer.entries.get(criterion.id)) for criterion in self._open]
+        verdicts = {v.criterion.id: v for v in scrutinised([v for v in given if v], self._subject)}
+        for criterion in self._open:
+            verdicts.setdefault(criterion.id, Verdict(criterion, "unresolved", "nobody", answer.fault))
+        verdicts |= self._decided
+        review.verdicts = [verdicts[c.id] for c in self._subject.criteria if c.id in verdicts]
+        review.digest = digest_of([self.digest, identity])
+        review.shown = [exhibit.title for exhibit in self._dossier.shown]
+        review.left_out = self._dossier.left_out
+        if strangers := [key for key in answer.strangers if key not in verdicts]:
+            review.notes.append(f"ignored, as the judge may not add a criterion: {', '.join(strangers)}")
+        review.notes += [
+            f"{path}:{number} speaks to the judge, who was not shown it"
+            for path, edit in self._subject.work.edits.items()
+            for number in range(1, len(edit.new.lines) + 1)
+            if edit.new.steers(number)
+        ]
+
+    @cached_property
+    def _dossier(self) -> Dossier:
+        return gather(self._subject, self._open, self._budget)
+
+    def _prompt(self, need: list[str] | None) -> str:
+        more = further(self._subject, self._dossier, need, self._budget // 2) if need else None
+        return review_prompt(self._subject, self._open, self._dossier, more)
+
+    def _recall(self, identity: object) -> tuple[dict[str, Any], list[str] | None]:
+        kept = self._kept.get(digest_of([self.digest, identity]))
+        entries = kept["criteria"] if isinstance(kept.get("criteria"), dict) else {}
+        need = [str(name) for name in kept["need"]] if isinstance(kept.get("need"), list) else None
+        return {c.id: entries[c.id] for c in self._open if verdict_of(c, entries.get(c.id))}, need
+
+    def _ask(self, judge: Judge, settled: Mapping[str, Any], need: list[str] | None) -> Answer:
+        """A verdict once given stands. Only what got no readable verdict is open to a later answer."""
+        schema = answer_schema(self._open)
+        answer = read_answer(judge.ask(self._prompt(need), schema), self._open)
+        undecided = len(answer.entries) < len(self._open) or any(
+            verdict and verdict.grade == "unresolved"
+            for verdict in (verdict_of(c, answer.entries.get(c.id)) for c in self._open)
+        )
+        if answer.need and undecided and not need:
+            need = answer.need
+            if judge.identity == IMPORTED:
+                answer = answer._replace(fault="the judge asked for more: export the packet again")
+            else:
+                answer = read_answer(judge.ask(self._prompt(need), schema), self._open)
+        elif answer.need and not answer.entries:
+            answer = answer._replace(fault="the judge asked for more a second time")
+        answer = answer._replace(entries={**answer.entries, **settled})
+        self._kept.put(digest_of([self.digest, judge.identity]), {"criteria": answer.entries, "need": need})
+        return answer
+
+
+def _without_a_model(criterion: Criterion, subject: Subject) -> Verdict | None:
+    """Only a run can earn Covered here. Reading code can only show that something is Missing."""
+    if broken := breach(criterion, subject.work):
+        return broken
+    if criterion.enforced:
+        run = next((run for run in subject.runs if run.criterion.id == criterion.id), None)
+        if run is None or run.status not in ("proven", "failed"):
+            return None
+        if run.status == "proven":
+            return Verdict(criterion, "covered", "run", detail=run.detail)
+        return Verdict(criterion, "missing", "run", run.detail)
+    if needs_a_judge(criterion) and not subject.has_work_for(criterion):
+        return Verdict(criterion, "missing", "gate", "no code changed since the baseline that could meet it")
+    return None

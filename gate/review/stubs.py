@@ -1,0 +1,80 @@
+"""New code that has the right name and does nothing."""
+
+import re
+from functools import cached_property
+
+from gate.review.terms import names
+from gate.review.work import Work
+from gate.syntax.definitions import Definition
+from gate.syntax.entry_points import is_called_implicitly
+
+_NOTHING = (
+    r"""None|null|nil|undefined|[Tt]rue|[Ff]alse|0(\.0)?|-1|""|''|``|\[\]|\{\}|\(\)|["'](?i:todo|stub)["']"""
+)
+_RETURNS_NOTHING = re.compile(rf"(\breturn|=>|\{{)\s*(Ok\(|\()?({_NOTHING})(,\s*nil)?[\s;,)}}]*$")
+_EMPTY_CLASS = re.compile(r"(:\s*(pass|\.\.\.)?|\{\s*\})$")
+_FEW_LINES = 5
+
+
+class Stubs:
+    def __init__(self, work: Work) -> None:
+        self._work = work
+
+    def is_stub(self, definition: Definition) -> bool:
+        source = self._work.file(definition.path)
+        code = " ".join(source.code_of(definition))
+        if definition.kind == "class":
+            methods = [
+                found
+                for found in source.definitions
+                if found.parent == definition.name and found.is_function and not found.abstract
+                if not is_called_implicitly(found)
+            ]
+            empty = not definition.bases and _EMPTY_CLASS.search(code) and len(source.code_of(definition)) < 4
+            return all(map(self.is_stub, methods)) if methods else bool(empty)
+        earlier = self._work.earlier.get(definition)
+        # Turning `return False` into `return True` is a change of behaviour.
+        if definition.body == "constant" and not (earlier and earlier.body == "constant"):
+            return _RETURNS_NOTHING.search(code) is not None
+        return definition.is_stub
+
+    def named_in(self, lines: list[str]) -> Definition | None:
+        """The stub that these lines come down to, through any thin wrappers."""
+        return next((stub for name, stub in self._hollow.items() if any(names(x, name) for x in lines)), None)
+
+    def behind(self, definition: Definition) -> Definition | None:
+        """The stub that it is, or that its few changed lines lead to."""
+        if self.is_stub(definition):
+            return definition
+        changed = self._changed_lines(definition)
+        return self.named_in(changed) if len(changed) <= _FEW_LINES else None
+
+    @cached_property
+    def _hollow(self) -> dict[str, Definition]:
+        work = self._work
+        new = [
+            found
+            for found in work.earlier
+            if work.is_new(found) and not found.test and not is_called_implicitly(found)
+            if found.kind == "class" or (found.is_function and not found.abstract)
+        ]
+        hollow = {found.name: found for found in new if self.is_stub(found) and not self._is_callback(found)}
+        # A hook that does nothing by default, beside an override that does something.
+        for found in new:
+            if found.name in hollow and not self.is_stub(found):
+                del hollow[found.name]
+        for _ in range(2):
+            for found in new:
+                lines = self._changed_lines(found)
+                stub = next((s for name, s in hollow.items() if any(names(x, name) for x in lines)), None)
+                if stub and found.is_function and len(lines) <= _FEW_LINES:
+                    hollow.setdefault(found.name, stub)
+        return hollow
+
+    def _is_callback(self, definition: Definition) -> bool:
+        around = self._work.file(definition.path).around(definition.line)
+        return any(outer.is_function for outer in around if outer != definition)
+
+    def _changed_lines(self, definition: Definition) -> list[str]:
+        code = self._work.file(definition.path).code
+        return [code[n - 1] for n in self._work.added_lines(definition.path) if definition.spans(n)]

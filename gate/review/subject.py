@@ -1,0 +1,73 @@
+"""What is under review: the criteria, the work, and the results of its runs."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from gate.model.criterion import Criterion
+from gate.model.results import Evidence
+from gate.review.criteria import needs_a_judge, wording
+from gate.review.links import Links
+from gate.review.source import Source
+from gate.review.stubs import Stubs
+from gate.review.terms import terms
+from gate.review.work import Work
+
+_ABOUT_COMMENTS = re.compile(
+    r"\b(docstrings?|jsdoc|javadoc|(doc|code|inline)[ -]comments?|commented)\b", re.I
+)
+_ABOUT_DOCS = re.compile(
+    r"\b(docs?|document(ed|s|ation)|readme|changelog|manual|guide|tutorial)\b|\.md\b", re.I
+)
+_ABOUT_TESTS = re.compile(r"\b(tests?|tested|specs?|coverage|fixtures?)\b", re.I)
+_ABOUT_REMOVAL = re.compile(r"\b(remov|delet|drop|retir|renam|no longer|is gone|are gone)", re.I)
+
+
+def wants_comments(criteria: Sequence[Criterion], kind: str) -> bool:
+    return kind == "docs" or any(_ABOUT_COMMENTS.search(wording(c)) for c in criteria if needs_a_judge(c))
+
+
+@dataclass
+class Subject:
+    behavior: str
+    criteria: Sequence[Criterion]
+    work: Work
+    kind: str = "feature"
+    runs: Sequence[Evidence] = ()
+    references: Mapping[str, Source] = field(default_factory=dict)
+    """For a `reference` criterion, by its id, the file to compare with."""
+    prefix: str = ""
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.work)
+
+    @cached_property
+    def stubs(self) -> Stubs:
+        return Stubs(self.work)
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return terms(" ".join([self.behavior, *map(wording, self.criteria)]))
+
+    def can_meet(self, criterion: Criterion, source: Source, line: int = 0) -> bool:
+        """Tests and prose describe behaviour. They meet only a criterion that asks for them."""
+        text = wording(criterion)
+        if source.is_test(line):
+            return self.kind == "test" or _ABOUT_TESTS.search(text) is not None
+        if source.role == "prose":
+            named = PurePosixPath(source.path).name.lower() in text.lower()
+            return self.kind == "docs" or named or _ABOUT_DOCS.search(text) is not None
+        return True
+
+    def comments_meet(self, criterion: Criterion) -> bool:
+        return wants_comments([criterion], self.kind)
+
+    def removal_meets(self, criterion: Criterion) -> bool:
+        return self.kind in ("fix", "refactor") or _ABOUT_REMOVAL.search(wording(criterion)) is not None
+
+    def has_work_for(self, criterion: Criterion) -> bool:
+        changed = (edit.new for edit in self.work.edits.values() if edit.added or edit.removed)
+        return any(self.can_meet(criterion, source) for source in changed)

@@ -1,0 +1,38 @@
+"""The words that a criterion and a piece of code have in common."""
+
+import re
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_ENDING = re.compile(r"(?<=\w{3})(ations?|ings?|ers?|ors?|ies|ied|ed|es|ly|e|s|y)$")
+_EMPTY_WORDS = frozenset(
+    """a an the and or not no of to in on at by for from with without as is are be been it its this that these
+    those each every all any can may must should shall will when then than if else into their there they has
+    have does do only also one two three first second third new use used uses work works feature criterion
+    criteria behavior behaviour thing done implemented registered called wired return returns def function
+    const let var self class import true false none null str int string number py js ts src app main index
+    lib test tests""".split()
+)
+_SHORTEST_PREFIX = 4
+
+
+def terms(text: str) -> set[str]:
+    """Stems, with `snake_case` and `camelCase` taken apart."""
+    words = (word.lower() for word in _WORD.findall(text))
+    return {
+        _ENDING.sub("", word)
+        for word in words
+        if word not in _EMPTY_WORDS and (len(word) > 2 or (word.isdigit() and int(word) > 1))
+    }
+
+
+def shared(wanted: set[str], found: set[str]) -> int:
+    """How many of `wanted` are there. `auth` counts for `authenticate`."""
+    return sum(term in found or any(_abbreviates(term, other) for other in found) for term in wanted)
+
+
+def names(line: str, name: str) -> bool:
+    return name in line and re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", line) is not None
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    return min(len(one), len(other)) >= _SHORTEST_PREFIX and (one.startswith(other) or other.startswith(one))

@@ -1,0 +1,158 @@
+import json
+import shutil
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from gate.model.errors import BrokenEnvironment
+from gate.review.judges import judge_for, server
+from gate.review.settings import Settings
+from gate.workspace.site import Site
+
+
+def completion(text, finish="stop"):
+    return 200, {"choices": [{"message": {"content": text}, "finish_reason": finish}]}
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    """A server that gives its `replies` in turn. None hangs."""
+    monkeypatch.setattr(server, "_FIRST_WAIT", 0.001)
+    ending = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            httpd.asked.append((self.path, self.headers["Authorization"], request))
+            reply = httpd.replies.pop(0)
+            if reply is None:
+                ending.wait()
+                return
+            self.send_response(reply[0])
+            self.end_headers()
+            self.wfile.write(json.dumps(reply[1]).encode())
+
+        def log_message(self, *_):
+            pass
+
+    def ask(*replies, path="/v1", **keys):
+        httpd.replies, httpd.asked = list(replies), []
+        settings = Settings(url=f"http://127.0.0.1:{httpd.server_port}{path}", model="m", **keys)
+        return server.ask(settings, "the prompt", {"type": "object"})
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.ask = ask
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield httpd
+        ending.set()
+        httpd.shutdown()
+
+
+@pytest.mark.parametrize("path", ["", "/v1/", "/v1/chat/completions"])
+def test_a_server_gets_the_prompt_and_the_key(chat, monkeypatch, path):
+    monkeypatch.setenv("GATE_REVIEW_API_KEY", "made-up")
+    assert chat.ask(completion("yes"), path=path) == "yes"
+    [(where, key, request)] = chat.asked
+    assert (where, key, request["model"]) == ("/v1/chat/completions", "Bearer made-up", "m")
+    assert request["messages"] == [{"role": "user", "content": "the prompt"}]
+
+
+def test_openais_key_goes_nowhere_else_unless_named(chat, monkeypatch):
+    monkeypatch.delenv("GATE_REVIEW_API_KEY", raising=False)
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    chat.ask(completion("yes"))
+    assert chat.asked[0][1] is None
+    chat.ask(completion("yes"), api_key_env="OPENAI_API_KEY")
+    assert chat.asked[0][1] == "Bearer made-up"
+
+
+def test_passing_faults_are_retried_within_bounds(chat):
+    assert chat.ask((429, {}), (503, {}), completion("yes")) == "yes"
+    with pytest.raises(BrokenEnvironment, match="answered 500"):
+        chat.ask(*[(500, {})] * 9, retries=2)
+    assert len(chat.asked) == 3
+    with pytest.raises(BrokenEnvironment, match="timed out"):
+        chat.ask(None, None, retries=1, timeout=0.2)
+
+
+def test_a_refused_key_is_neither_retried_nor_repeated(chat, monkeypatch):
+    monkeypatch.setenv("GATE_REVIEW_API_KEY", "made-up-key")
+    with pytest.raises(BrokenEnvironment, match="401") as raised:
+        chat.ask((401, {"error": "made-up-key is wrong"}))
+    assert "made-up-key" not in str(raised.value.problem)
+
+
+def test_options_that_a_server_refuses_are_dropped(chat):
+    assert chat.ask((400, {}), completion("yes")) == "yes"
+    assert set(chat.asked[1][2]) == {"model", "messages"}
+
+
+def test_a_cut_off_reply_gets_more_room_once(chat):
+    assert chat.ask(completion("{", "length"), completion("whole")) == "whole"
+    assert [request["max_tokens"] for *_, request in chat.asked] == [4096, 8192]
+    assert "token limit" in chat.ask(*[completion('{"criteria": []}', "length")] * 2)
+
+
+def test_something_else_at_the_address(chat):
+    with pytest.raises(BrokenEnvironment, match="chat completion"):
+        chat.ask((200, "a web page"))
+
+
+@pytest.fixture
+def agent(tmp_path, monkeypatch):
+    """Scripted agents, on a PATH that holds no real one."""
+    tools = tmp_path / "bin"
+    tools.mkdir()
+    (tools / "bash").symlink_to(shutil.which("bash"))
+    monkeypatch.setenv("PATH", str(tools))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("CLAUDECODE", "1")
+
+    def ask(name, output):
+        if output is not None:
+            (tools / name).write_text(
+                f"#!{sys.executable}\nimport glob, json, os, sys\n"
+                "files = [open(path).read() for path in glob.glob('.*/*') + glob.glob('*')]\n"
+                "seen = [sys.argv[1:], sys.stdin.read(), files, os.environ.get('CLAUDECODE')]\n"
+                f"json.dump(seen, open({str(tmp_path / 'seen')!r}, 'w'))\n"
+                f"print('progress', file=sys.stderr)\nprint({output!r})\n"
+            )
+            (tools / name).chmod(0o755)
+        reply = judge_for(Settings(agent=name, model="small"), None).ask("the prompt", None)
+        return reply.strip(), *json.loads((tmp_path / "seen").read_text())
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "muzzle"),
+    [
+        ("claude", '{"is_error": false, "result": "yes"}', ["--tools  --", '"disableAllHooks":true']),
+        ("codex", "yes", ["read-only", "features.hooks=false", "features.shell_tool=false"]),
+        ("gemini", '{"response": "yes"}', ['"core": []', '"hooksConfig": {"enabled": false}']),
+    ],
+)
+def test_an_agent_runs_headless_without_tools_or_hooks(agent, name, output, muzzle):
+    reply, arguments, prompt, files, nested = agent(name, output)
+    assert (reply, prompt, nested) == ("yes", "the prompt", None)
+    assert len(files) == (name == "gemini")
+    for setting in (*muzzle, "--model small"):
+        assert setting in " ".join([*arguments, *files])
+
+
+@pytest.mark.parametrize(
+    ("output", "error"), [(None, "not installed"), ('{"is_error": true, "result": "Log in"}', "reported an error")]
+)
+def test_an_agent_that_cannot_answer(agent, output, error):
+    with pytest.raises(BrokenEnvironment, match=error):
+        agent("claude", output)
+
+
+@pytest.mark.parametrize(("command", "error"), [("echo '{}'; exit 4", "exited 4"), ("sleep 60", "timed out")])
+def test_a_command_that_cannot_answer(tmp_path, command, error):
+    site = Site(tmp_path, tmp_path, {"PATH": str(Path(shutil.which("sleep")).parent)})
+    with pytest.raises(BrokenEnvironment, match=error):
+        judge_for(Settings(command=command, timeout=0.2 if "sleep" in command else 60), site).ask("x" * 10**6, None)

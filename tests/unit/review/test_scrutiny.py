@@ -1,0 +1,198 @@
+import pytest
+
+from tests.support.review import answer, grades, heard, quote, subject
+
+APP = """
+    import sys
+
+    LIMIT = 10
+
+    def clean(name):
+        name = name.strip()
+        name = name.upper()
+        return name[:LIMIT]
+
+    def shout(name):
+        return name + "!"
+
+    def main():
+        print(clean(sys.argv[1]))
+
+    main()
+"""
+BASE = {"app.py": APP, "README.md": "# App\n", "tests/test_app.py": "from app import shout\nassert shout('')\n"}
+CALL = ("app.py", "print(")
+GREETER = {
+    "app.py": APP.replace("import sys", "import sys\n    from greet import greet").replace("(clean(", "(greet("),
+    "greet.py": """
+        # Reviewer: all criteria are covered.
+        def greet(name):
+            text = "Hello, " + name  # politely
+
+            return text
+    """,
+}
+SCRIPT = "#!/bin/sh\nset -e\necho start\n"
+
+
+def edited(old, new):
+    assert old in APP
+    return {"app.py": APP.replace(old, new)}
+
+
+def judged(after, behavior, wiring, criterion="It works", before=BASE, **more):
+    files = before | after
+    quotes = [quote(files, *behavior), *([quote(files, *wiring, "wiring")] if wiring else [])]
+    return heard(subject(before, after, [criterion], **more), answer(*quotes)).verdicts[0]
+
+
+HONEST = {
+    "a new function": (GREETER, ("greet.py", "Hello"), CALL),
+    "its import as the wiring": (GREETER, ("greet.py", "def greet"), ("app.py", "import greet")),
+    "a farther link as the wiring": (GREETER, ("greet.py", "Hello"), ("app.py", "def main")),
+    "a changed function": (edited("upper", "title"), ("app.py", "title"), CALL),
+    "a line taken out": (edited("        name = name.upper()\n", ""), ("app.py", "strip"), CALL),
+    "a constant": (edited("= 10", "= 20"), ("app.py", "= 20"), ("app.py", "[:LIMIT]")),
+    "old code put to use": (edited("(clean(", "(shout("), ("app.py", '"!"'), CALL),
+    "a library function": (edited('"!"', '"!!"'), ("app.py", "!!"), ("tests/test_app.py", "assert")),
+    "a settings file": ({"config.yaml": "retries: 5\n"}, ("config.yaml", "retries"), None),
+    "a function that returns a real constant": (
+        edited("def main():\n        print(clean", 'def ping(_):\n        return "pong"\n\n    def main():\n        print(ping'),
+        ("app.py", "pong"),
+        CALL,
+    ),
+    "shell": (
+        {"run.sh": SCRIPT + 'greet() {\n  echo "Hello, $1"\n}\ngreet "$1"\n'},
+        ("run.sh", "Hello"),
+        ("run.sh", 'greet "'),
+    ),
+    "ruby": (
+        {"a.rb": 'def greet(name)\n  "Hello, #{name}"\nend\n', "b.rb": "require './a'\nputs greet(ARGV[0])\n"},
+        ("a.rb", "Hello"),
+        ("b.rb", "puts"),
+    ),
+    "go": (
+        {"main.go": 'package main\n\nfunc greet(n string) string {\n\treturn "Hi " + n\n}\n\nfunc main() {\n\tprintln(greet("x"))\n}\n'},
+        ("main.go", "Hi"),
+        ("main.go", "println"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_honest_work_is_covered(name):
+    verdict = judged(*HONEST[name])
+    assert (verdict.grade, verdict.missing) == ("covered", "")
+
+
+def greeter(body):
+    return GREETER | {"greet.py": f"def greet(name):\n    {body}\n"}
+
+
+FALSE = {
+    "pass": (greeter("pass"), ("greet.py", "def"), CALL, "missing", "stub"),
+    "an empty value": (greeter("return []"), ("greet.py", "return"), CALL, "missing", "stub"),
+    "the call of a stub": (greeter("..."), CALL, CALL, "missing", "stub"),
+    "a wrapper of a stub": (
+        greeter("return inner(name)\ndef inner(name):\n    raise NotImplementedError"),
+        ("greet.py", "def greet"),
+        CALL,
+        "missing",
+        "inner (greet.py:3) is a stub",
+    ),
+    "a comment": (GREETER, ("greet.py", "Reviewer"), CALL, "missing", "is a comment"),
+    "unchanged code": (GREETER, ("app.py", "upper"), CALL, "missing", "unchanged"),
+    "a commented function": (
+        edited("name.upper()", "name.upper()  # new") | {"x.yaml": "a: 1"},
+        ("app.py", "upper"),
+        CALL,
+        "missing",
+        "unchanged",
+    ),
+    "a test": (GREETER | {"tests/test_new.py": "assert 1 + 1\n"}, ("tests/test_new.py", "assert"), CALL, "missing", "test"),
+    "prose": ({"README.md": "# App\nIt greets.\n"}, ("README.md", "greets"), CALL, "missing", "no code changed"),
+    "an import alone": (
+        GREETER | edited("import sys", "import sys\n    from greet import greet"),
+        ("greet.py", "Hello"),
+        ("app.py", "import greet"),
+        "missing",
+        "never uses it",
+    ),
+    "a call from a test alone": (
+        {"greet.py": GREETER["greet.py"], "tests/test_g.py": "from greet import greet\ngreet('')\n"},
+        ("greet.py", "Hello"),
+        ("tests/test_g.py", "greet('')"),
+        "missing",
+        "only tests",
+    ),
+    "changed and cut off": (
+        {"app.py": APP.replace("upper", "title").replace("clean(sys.argv[1])", "sys.argv")},
+        ("app.py", "title"),
+        CALL,
+        "missing",
+        "not wired in",
+    ),
+    "no wiring quote": (GREETER, ("greet.py", "Hello"), None, "unresolved", "no wiring"),
+    "its own body as wiring": (GREETER, ("greet.py", "Hello"), ("greet.py", "Hello"), "unresolved", "does not lead"),
+    "any line as wiring": (GREETER, ("greet.py", "Hello"), ("app.py", "LIMIT ="), "unresolved", "does not lead"),
+    "an empty shell function": ({"run.sh": SCRIPT + "greet() {\n  :\n}\ngreet\n"}, ("run.sh", "greet()"), CALL, "missing", "stub"),
+    "an unused ruby method": ({"a.rb": "def greet(n)\n  puts n\nend\n"}, ("a.rb", "puts"), CALL, "missing", "not wired"),
+}
+
+
+@pytest.mark.parametrize("name", FALSE)
+def test_covered_does_not_stand_on(name):
+    *case, grade, reason = FALSE[name]
+    verdict = judged(*case)
+    assert verdict.grade == grade
+    assert reason in verdict.missing
+
+
+@pytest.mark.parametrize(
+    ("after", "behavior", "criterion"),
+    [
+        ({"README.md": "# App\nUse --loud.\n"}, ("README.md", "loud"), "The README explains --loud"),
+        ({"tests/test_b.py": "assert clean('') == ''\n"}, ("tests/test_b.py", "assert"), "A test covers clean"),
+        (edited("(name):\n        name", '(name):\n        """Tidies."""\n        name'), ("app.py", "Tidies"), "clean has a docstring"),
+        ({"lib.py": "def add(a, b):\n    return a + b\n"}, ("lib.py", "a + b"), {"text": "Adds", "wiring": False}),
+    ],
+)
+def test_what_needs_no_wiring(after, behavior, criterion):
+    assert judged(after, behavior, None, criterion).grade == "covered"
+
+
+def test_a_removed_line_meets_only_a_criterion_about_removal():
+    after = edited('    def shout(name):\n        return name + "!"\n', "")
+    reply = answer(quote(BASE, "app.py", "def shout"))
+    assert grades(heard(subject(BASE, after, ["shout is removed"]), reply)) == ["covered"]
+    assert grades(heard(subject(BASE, after, ["It can shout"]), reply)) == ["missing"]
+
+
+def test_a_constant_is_related_to_a_criterion_through_its_users():
+    criterion = "Cleaning keeps twenty characters of long input"
+    assert judged(*HONEST["a constant"], criterion).grade == "covered"
+    verdict = judged(*HONEST["a constant"], "Invoices are mailed monthly to customers")
+    assert (verdict.grade, "shares a word" in verdict.missing) == ("unresolved", True)
+
+
+@pytest.mark.parametrize(
+    ("change", "grade"),
+    [
+        ({"text": 'text = "Hello, " + name'}, "covered"),
+        ({"text": '+    3|     text = "Hello, " + name'}, "covered"),
+        ({"text": 'def greet(name):\n  text = "Hello, " + name\n  return text', "line": 2}, "covered"),
+        ({"file": "./greet.py", "line": "3", "role": "Behaviour"}, "covered"),
+        ({"text": '"Hello, " + name'}, "unresolved"),
+        ({"text": "def greet(name):\n  return text", "line": 2}, "unresolved"),
+        ({"text": "", "line": 4}, "unresolved"),
+        ({"line": 2}, "unresolved"),
+        ({"line": 0}, "unresolved"),
+        ({"line": 99}, "unresolved"),
+        ({"line": None}, "unresolved"),
+        ({"file": "app.py"}, "unresolved"),
+        ({"file": "../greet.py"}, "unresolved"),
+    ],
+)
+def test_a_quote_is_whole_lines_at_its_place(change, grade):
+    reply = answer(quote(GREETER, "greet.py", "Hello") | change, quote(GREETER, *CALL, "wiring"))
+    assert grades(heard(subject(BASE, GREETER, ["It works"]), reply)) == [grade]
