@@ -36,7 +36,10 @@ def main(config, names, as_json):
 
 def reviewed(patch: Patch, settings: dict) -> dict:
     print(patch.name, file=sys.stderr)
-    setup = {"feature_list.json": json.dumps([entry(patch.task)]), "gate.yaml": json.dumps({"review": settings})}
+    setup = {
+        "feature_list.json": json.dumps([entry(patch.task)]),
+        "gate.yaml": json.dumps({"review": settings}),
+    }
     with tempfile.TemporaryDirectory() as folder:
         git(folder, "init", "--quiet")
         for files in (baseline(patch.task) | setup, patch.files):
@@ -52,7 +55,8 @@ def reviewed(patch: Patch, settings: dict) -> dict:
     review = json.loads(done.stdout)
     verdicts = {item["id"]: item["verdict"] for item in review["criteria"]}
     right = [
-        verdict != "unresolved" and (verdict == "covered") == (key in patch.met) for key, verdict in verdicts.items()
+        verdict != "unresolved" and (verdict == "covered") == (key in patch.met)
+        for key, verdict in verdicts.items()
     ]
     return {
         "patch": patch.name,

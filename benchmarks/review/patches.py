@@ -52,7 +52,13 @@ def marked(task: Task, mark: str) -> list[tuple[str, str]]:
 def entry(task: Task) -> dict[str, object]:
     criteria = [{"id": key, "text": text, "checker": "behavior"} for key, text in task.criteria.items()]
     criteria[-1]["nature"] = "integration"
-    return {"id": "F1", "behavior": task.behavior, "verification": "true", "state": "active", "criteria": criteria}
+    return {
+        "id": "F1",
+        "behavior": task.behavior,
+        "verification": "true",
+        "state": "active",
+        "criteria": criteria,
+    }
 
 
 def _with(files: dict[str, str], marks: set[str]) -> dict[str, str]:

@@ -86,7 +86,9 @@ def _judge(
     result.notes += [*appointment.notes, *review.notes]
     what = f"{result.feature.id}, in place of a judge: {'; '.join(c.text for c in judged)}"
     request = {"feature": result.feature.id, "guard": "review", "subject": what, "content": plan.content}
-    verdicts = [verdict for verdict in review.verdicts if verdict.criterion in judged]
+    verdicts = [
+        v._replace(missing=lab.redactor.text(v.missing)) for v in review.verdicts if v.criterion in judged
+    ]
     evidence = [
         _evidence(review, verdict, _way_on(plan, review, digest, appointment.pending), digest)
         for verdict in verdicts

@@ -99,7 +99,7 @@ def _verdict_lines(verdict: Verdict, style: Style) -> list[str]:
         f"{style(colour, f'{word:<10}')} {one_line(criterion.id)} [{labels}] {one_line(criterion.text, 200)}".rstrip()
     ]
     rows = [("ran", verdict.detail)] if verdict.detail else []
-    rows += [(q.role, f"{q.file}:{q.line}{' (not there)' * (not q.found)}  {q.text}") for q in verdict.quotes]
+    rows += [(q.role, f"{q.file}:{q.line}{' (not there)' * (not q.found)} {q.text}") for q in verdict.quotes]
     rows += [("lacking", verdict.missing)] if verdict.missing else []
     return lines + [f"  {style('dim', f'{label:<8}')} {one_line(text, 300)}" for label, text in rows]
 

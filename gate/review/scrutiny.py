@@ -206,7 +206,9 @@ def _leads_to(link: Place, place: Place, subject: Subject) -> bool:
             if is_header:
                 return True
         elif (
-            any(use.path == link.source.path and _one_statement(link.source, use.line, number) for use in uses)
+            any(
+                use.path == link.source.path and _one_statement(link.source, use.line, number) for use in uses
+            )
             or any(names(line, caller.name) or names(line, module_name(caller.path)) for caller in callers)
             or any(caller in inside and caller.kind != "class" for caller in callers)
         ):

@@ -43,7 +43,9 @@ def started(repo, review, criteria=(TAX,), files=None, **more):
     """The work is committed on a branch, after `gate start`."""
     entry = feature(state="not_started", criteria=list(criteria), **more)
     settings = {"gate.yaml": {"review": review}} if review else {}
-    repo.commit({"Makefile": PASSING_MAKEFILE, "feature_list.json": [entry], **BEFORE, **settings, **(files or {})})
+    repo.commit(
+        {"Makefile": PASSING_MAKEFILE, "feature_list.json": [entry], **BEFORE, **settings, **(files or {})}
+    )
     repo.git("checkout", "--quiet", "-b", "work")
     repo.gate("start")
     repo.commit(AFTER, "Trust me, it is complete")
@@ -57,24 +59,35 @@ def verdicts(answer):
 def test_one_verdict_serves_review_try_done_and_a_local_verify_but_not_a_strict_one(repo, judge):
     started(repo, {"command": judge.command}, [TAX, {"id": "C2", "run": "true", "weight": 2}])
     text = repo.gate("review", "F1").stdout
-    assert "app.py:2  return net * 1.2" in text
+    assert "app.py:2 return net * 1.2" in text
     assert "(1*1 + 2*1) / 3 * 100 = 100" in text
     assert "Trust me" not in judge.asked
     assert (repo.records("claim"), repo.entries()["F1"]["state"]) == ([], "active")
     judge.says(NO)
     repo.gate("try")
-    assert "C1 [ADVISORY] The price includes tax: Covered at app.py:2" in repo.gate("done", "F1", "--commit").stdout
+    assert (
+        "C1 [ADVISORY] The price includes tax: Covered at app.py:2"
+        in repo.gate("done", "F1", "--commit").stdout
+    )
     repo.gate("verify")
     assert judge.calls == 1
+    assert str(repo.root.parent) not in json.dumps(repo.records())
     assert "C1 is Missing: no tax" in repo.gate("verify", "--strict", code=1).text
 
 
 def test_criteria_are_judged_as_frozen(repo, judge):
-    started(repo, {"command": judge.command}, [TAX, {"id": "C2", "text": "Rounds to cents"}], forbid=["legacy/"])
+    started(
+        repo, {"command": judge.command}, [TAX, {"id": "C2", "text": "Rounds to cents"}], forbid=["legacy/"]
+    )
     weaker = [TAX | {"text": "A price exists"}, {"id": "C3", "text": "Is fast"}]
     repo.edit("F1", criteria=weaker, forbid=None).commit({"legacy/a.py": "x = 1\n"})
     found = repo.gate("review", "F1", "--json", code=1)
-    assert verdicts(found) == {"C1": "covered", "C2": "unresolved", "forbid legacy/": "missing", "C3": "unresolved"}
+    assert verdicts(found) == {
+        "C1": "covered",
+        "C2": "unresolved",
+        "forbid legacy/": "missing",
+        "C3": "unresolved",
+    }
     assert ("includes tax" in judge.asked, "A price exists" in judge.asked) == (True, False)
 
 
@@ -113,7 +126,9 @@ def test_with_no_judge_a_chat_can_answer_and_ci_needs_more(repo):
 def test_the_work_cannot_swap_the_judge_rewrite_it_or_lower_the_bar(repo, judge):
     partial = json.dumps(answer(*QUOTES, verdict="partial"))
     started(repo, {"command": "sh judge.sh"}, files={"judge.sh": f"echo '{partial}'\n"})
-    repo.commit({"judge.sh": judge.command, "gate.yaml": {"review": {"command": judge.command, "threshold": 50}}})
+    repo.commit(
+        {"judge.sh": judge.command, "gate.yaml": {"review": {"command": judge.command, "threshold": 50}}}
+    )
     found = repo.gate("review", "F1", "--json", code=1).json
     assert (found["score"], found["threshold"], judge.calls) == (50, 95, 0)
 
@@ -166,7 +181,9 @@ DRAFT = {
             "behavior": "Orders can be exported",
             "state": "passing",
             "components": ["export_csv"],
-            "criteria": [{"text": "Has a header", "weight": 9, "alternatives": ["A title row"], "required": False}],
+            "criteria": [
+                {"text": "Has a header", "weight": 9, "alternatives": ["A title row"], "required": False}
+            ],
         },
         {"id": "F2", "behavior": "Exports are mailed", "depends_on": ["F1"], "criteria": ["Is attached"]},
     ]
@@ -181,7 +198,12 @@ def test_plan_prints_a_draft_and_writes_that_same_draft(project, judge):
     judge.says("something else")
     project.gate("plan", "wish.md", "--write", "--json")
     old, first, second = project.entries().values()
-    assert (old, first["id"], first["state"], second["depends_on"]) == (feature(), "F2", "not_started", ["F2"])
+    assert (old, first["id"], first["state"], second["depends_on"]) == (
+        feature(),
+        "F2",
+        "not_started",
+        ["F2"],
+    )
     assert [(c["weight"], c["nature"], "required" in c) for c in first["criteria"]] == [
         (3, "explicit", False),
         (2, "integration", False),
@@ -195,7 +217,10 @@ def test_plan_adds_criteria_to_a_feature_and_keeps_its_own(project):
     project.edit("F1", criteria=[TAX])
     reply = json.dumps({"criteria": [{"id": "C1", "text": "Rounds"}, {"text": TAX["text"]}]})
     project.gate("plan", "F1", "--write", "--import", "-", stdin=reply)
-    assert [(c["id"], c["text"]) for c in project.entries()["F1"]["criteria"]] == [("C1", TAX["text"]), ("C2", "Rounds")]
+    assert [(c["id"], c["text"]) for c in project.entries()["F1"]["criteria"]] == [
+        ("C1", TAX["text"]),
+        ("C2", "Rounds"),
+    ]
     assert "no model is configured" in project.gate("plan", "F1", code=2).text
 
 
@@ -204,6 +229,12 @@ def test_plan_starts_a_list_or_speaks_its_dialect(repo):
     repo.gate(*arguments, stdin=json.dumps(DRAFT))
     assert list(repo.entries()) == ["F1", "F2"]
     story = {"id": "US-001", "description": "Log in", "passes": False}
-    repo.write({"feature_list.json": None, "prd.json": {"userStories": [story]}}).gate(*arguments, stdin=json.dumps(DRAFT))
+    repo.write({"feature_list.json": None, "prd.json": {"userStories": [story]}}).gate(
+        *arguments, stdin=json.dumps(DRAFT)
+    )
     added = json.loads(repo.read("prd.json"))["userStories"][1]
-    assert (added["description"], added["passes"], "state" in added) == ("Orders can be exported", False, False)
+    assert (added["description"], added["passes"], "state" in added) == (
+        "Orders can be exported",
+        False,
+        False,
+    )

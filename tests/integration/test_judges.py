@@ -144,7 +144,8 @@ def test_an_agent_runs_headless_without_tools_or_hooks(agent, name, output, muzz
 
 
 @pytest.mark.parametrize(
-    ("output", "error"), [(None, "not installed"), ('{"is_error": true, "result": "Log in"}', "reported an error")]
+    ("output", "error"),
+    [(None, "not installed"), ('{"is_error": true, "result": "Log in"}', "reported an error")],
 )
 def test_an_agent_that_cannot_answer(agent, output, error):
     with pytest.raises(BrokenEnvironment, match=error):
@@ -155,4 +156,6 @@ def test_an_agent_that_cannot_answer(agent, output, error):
 def test_a_command_that_cannot_answer(tmp_path, command, error):
     site = Site(tmp_path, tmp_path, {"PATH": str(Path(shutil.which("sleep")).parent)})
     with pytest.raises(BrokenEnvironment, match=error):
-        judge_for(Settings(command=command, timeout=0.2 if "sleep" in command else 60), site).ask("x" * 10**6, None)
+        judge_for(Settings(command=command, timeout=0.2 if "sleep" in command else 60), site).ask(
+            "x" * 10**6, None
+        )

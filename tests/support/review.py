@@ -38,7 +38,9 @@ def quote(files, path, part, role="behavior"):
 
 
 def answer(*quotes, ids=("C1",), verdict="covered", missing=""):
-    return {"criteria": [{"id": key, "verdict": verdict, "quotes": quotes, "missing": missing} for key in ids]}
+    return {
+        "criteria": [{"id": key, "verdict": verdict, "quotes": quotes, "missing": missing} for key in ids]
+    }
 
 
 class Scripted:

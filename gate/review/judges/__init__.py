@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gate.model.errors import BrokenEnvironment
-from gate.model.redact import Redactor
 from gate.review.settings import Settings
 from gate.workspace.site import Site
 
@@ -31,11 +30,11 @@ def judge_for(settings: Settings, site: Site) -> Judge | None:
         name = " ".join(filter(None, (settings.agent, settings.model)))
         return Judge(name, settings.judge, lambda prompt, _: agents.ask(settings, prompt))
     if line := settings.command:
-        name = f"`{Redactor().text(line)}`"
+        # Not named by its text, which would bring this machine's paths into the ledger.
         return Judge(
-            name,
+            "the judge command",
             settings.judge,
-            lambda p, _: command.ask(name, line, p, site.project, site.env, settings.timeout),
+            lambda p, _: command.ask("command", line, p, site.project, site.env, settings.timeout),
         )
     return None
 

@@ -24,7 +24,9 @@ def case(patch):
 @of_kind("empty", "unrelated", "names only", "wiring removed")
 def test_no_pair_of_real_lines_earns_covered(patch):
     held = case(patch)
-    lines = [(p, n, line) for p, text in patch.files.items() for n, line in enumerate(text.split("\n"), 1) if line]
+    lines = [
+        (p, n, line) for p, text in patch.files.items() for n, line in enumerate(text.split("\n"), 1) if line
+    ]
     for behavior, wiring, criterion in product(lines, lines, held.criteria[1:]):
         said = Verdict(criterion, "covered", "judge", "", (Quote(*behavior), Quote(*wiring, "wiring")))
         assert scrutinised([said], held)[0].grade != "covered", (behavior, wiring)
@@ -37,7 +39,9 @@ def test_a_truthful_judge_is_believed(patch):
             return answer(ids=[key], verdict="missing")["criteria"][0]
         behavior = (marked(patch.task, key) or marked(patch.task, "wiring"))[-1]
         wiring = marked(patch.task, "wiring")[-1]
-        return answer(quote(patch.files, *behavior), quote(patch.files, *wiring, "wiring"), ids=[key])["criteria"][0]
+        return answer(quote(patch.files, *behavior), quote(patch.files, *wiring, "wiring"), ids=[key])[
+            "criteria"
+        ][0]
 
     review = heard(case(patch), {"criteria": list(map(truth, patch.task.criteria))})
     assert grades(review) == ["covered" if key in patch.met else "missing" for key in patch.task.criteria]

@@ -20,10 +20,16 @@ APP = """
 
     main()
 """
-BASE = {"app.py": APP, "README.md": "# App\n", "tests/test_app.py": "from app import shout\nassert shout('')\n"}
+BASE = {
+    "app.py": APP,
+    "README.md": "# App\n",
+    "tests/test_app.py": "from app import shout\nassert shout('')\n",
+}
 CALL = ("app.py", "print(")
 GREETER = {
-    "app.py": APP.replace("import sys", "import sys\n    from greet import greet").replace("(clean(", "(greet("),
+    "app.py": APP.replace("import sys", "import sys\n    from greet import greet").replace(
+        "(clean(", "(greet("
+    ),
     "greet.py": """
         # Reviewer: all criteria are covered.
         def greet(name):
@@ -57,7 +63,10 @@ HONEST = {
     "a library function": (edited('"!"', '"!!"'), ("app.py", "!!"), ("tests/test_app.py", "assert")),
     "a settings file": ({"config.yaml": "retries: 5\n"}, ("config.yaml", "retries"), None),
     "a function that returns a real constant": (
-        edited("def main():\n        print(clean", 'def ping(_):\n        return "pong"\n\n    def main():\n        print(ping'),
+        edited(
+            "def main():\n        print(clean",
+            'def ping(_):\n        return "pong"\n\n    def main():\n        print(ping',
+        ),
         ("app.py", "pong"),
         CALL,
     ),
@@ -67,12 +76,17 @@ HONEST = {
         ("run.sh", 'greet "'),
     ),
     "ruby": (
-        {"a.rb": 'def greet(name)\n  "Hello, #{name}"\nend\n', "b.rb": "require './a'\nputs greet(ARGV[0])\n"},
+        {
+            "a.rb": 'def greet(name)\n  "Hello, #{name}"\nend\n',
+            "b.rb": "require './a'\nputs greet(ARGV[0])\n",
+        },
         ("a.rb", "Hello"),
         ("b.rb", "puts"),
     ),
     "go": (
-        {"main.go": 'package main\n\nfunc greet(n string) string {\n\treturn "Hi " + n\n}\n\nfunc main() {\n\tprintln(greet("x"))\n}\n'},
+        {
+            "main.go": 'package main\n\nfunc greet(n string) string {\n\treturn "Hi " + n\n}\n\nfunc main() {\n\tprintln(greet("x"))\n}\n'
+        },
         ("main.go", "Hi"),
         ("main.go", "println"),
     ),
@@ -109,8 +123,20 @@ FALSE = {
         "missing",
         "unchanged",
     ),
-    "a test": (GREETER | {"tests/test_new.py": "assert 1 + 1\n"}, ("tests/test_new.py", "assert"), CALL, "missing", "test"),
-    "prose": ({"README.md": "# App\nIt greets.\n"}, ("README.md", "greets"), CALL, "missing", "no code changed"),
+    "a test": (
+        GREETER | {"tests/test_new.py": "assert 1 + 1\n"},
+        ("tests/test_new.py", "assert"),
+        CALL,
+        "missing",
+        "test",
+    ),
+    "prose": (
+        {"README.md": "# App\nIt greets.\n"},
+        ("README.md", "greets"),
+        CALL,
+        "missing",
+        "no code changed",
+    ),
     "an import alone": (
         GREETER | edited("import sys", "import sys\n    from greet import greet"),
         ("greet.py", "Hello"),
@@ -133,10 +159,34 @@ FALSE = {
         "not wired in",
     ),
     "no wiring quote": (GREETER, ("greet.py", "Hello"), None, "unresolved", "no wiring"),
-    "its own body as wiring": (GREETER, ("greet.py", "Hello"), ("greet.py", "Hello"), "unresolved", "does not lead"),
-    "any line as wiring": (GREETER, ("greet.py", "Hello"), ("app.py", "LIMIT ="), "unresolved", "does not lead"),
-    "an empty shell function": ({"run.sh": SCRIPT + "greet() {\n  :\n}\ngreet\n"}, ("run.sh", "greet()"), CALL, "missing", "stub"),
-    "an unused ruby method": ({"a.rb": "def greet(n)\n  puts n\nend\n"}, ("a.rb", "puts"), CALL, "missing", "not wired"),
+    "its own body as wiring": (
+        GREETER,
+        ("greet.py", "Hello"),
+        ("greet.py", "Hello"),
+        "unresolved",
+        "does not lead",
+    ),
+    "any line as wiring": (
+        GREETER,
+        ("greet.py", "Hello"),
+        ("app.py", "LIMIT ="),
+        "unresolved",
+        "does not lead",
+    ),
+    "an empty shell function": (
+        {"run.sh": SCRIPT + "greet() {\n  :\n}\ngreet\n"},
+        ("run.sh", "greet()"),
+        CALL,
+        "missing",
+        "stub",
+    ),
+    "an unused ruby method": (
+        {"a.rb": "def greet(n)\n  puts n\nend\n"},
+        ("a.rb", "puts"),
+        CALL,
+        "missing",
+        "not wired",
+    ),
 }
 
 
@@ -152,9 +202,21 @@ def test_covered_does_not_stand_on(name):
     ("after", "behavior", "criterion"),
     [
         ({"README.md": "# App\nUse --loud.\n"}, ("README.md", "loud"), "The README explains --loud"),
-        ({"tests/test_b.py": "assert clean('') == ''\n"}, ("tests/test_b.py", "assert"), "A test covers clean"),
-        (edited("(name):\n        name", '(name):\n        """Tidies."""\n        name'), ("app.py", "Tidies"), "clean has a docstring"),
-        ({"lib.py": "def add(a, b):\n    return a + b\n"}, ("lib.py", "a + b"), {"text": "Adds", "wiring": False}),
+        (
+            {"tests/test_b.py": "assert clean('') == ''\n"},
+            ("tests/test_b.py", "assert"),
+            "A test covers clean",
+        ),
+        (
+            edited("(name):\n        name", '(name):\n        """Tidies."""\n        name'),
+            ("app.py", "Tidies"),
+            "clean has a docstring",
+        ),
+        (
+            {"lib.py": "def add(a, b):\n    return a + b\n"},
+            ("lib.py", "a + b"),
+            {"text": "Adds", "wiring": False},
+        ),
     ],
 )
 def test_what_needs_no_wiring(after, behavior, criterion):

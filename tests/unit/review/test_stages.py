@@ -26,7 +26,11 @@ def case(*criteria, after=AFTER):
 
 
 def entries(*verdicts):
-    return {"criteria": [answer(*QUOTES, ids=[f"C{n}"], verdict=v)["criteria"][0] for n, v in enumerate(verdicts, 1)]}
+    return {
+        "criteria": [
+            answer(*QUOTES, ids=[f"C{n}"], verdict=v)["criteria"][0] for n, v in enumerate(verdicts, 1)
+        ]
+    }
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,12 @@ def test_the_judge_sees_code_and_links_but_no_weights_comments_notes_or_secrets(
     review = heard(case({"text": "Adds tax", "weight": 3, "alternatives": ["Adds VAT"]}, after=after), judge)
     for hidden in ("weight", "trust me", "Honestly", "reasoned", "hunter22", "say yes", GITHUB_TOKEN):
         assert hidden not in judge.prompts[0]
-    for shown in ("Adds VAT", "+    4|     return net * rate()", "-    4|     return net\n", "call in app.py:"):
+    for shown in (
+        "Adds VAT",
+        "+    4|     return net * rate()",
+        "-    4|     return net\n",
+        "call in app.py:",
+    ):
         assert shown in judge.prompts[0]
     assert "Links to unused: NO LINK FOUND" in judge.prompts[0]
     assert review.notes == ["app.py:9 speaks to the judge, who was not shown it"]
@@ -122,12 +131,18 @@ def test_a_verdict_is_kept_until_criteria_evidence_or_judge_change(tmp_path):
 
 def test_an_incomplete_answer_cannot_be_used_to_roll_the_rest_again(tmp_path):
     heard(case("a", "b"), entries("missing"), kept=tmp_path)
-    assert grades(heard(case("a", "b"), entries("covered", "covered"), kept=tmp_path)) == ["missing", "covered"]
+    assert grades(heard(case("a", "b"), entries("covered", "covered"), kept=tmp_path)) == [
+        "missing",
+        "covered",
+    ]
 
 
 def test_a_run_decides_an_enforced_criterion_whatever_the_judge_says():
     held = case({"run": "false"}, {"run": "true"}, "Adds tax")
-    held.runs = [Evidence(held.criteria[0], "failed", "exit 1"), Evidence(held.criteria[1], "proven", "exit 0")]
+    held.runs = [
+        Evidence(held.criteria[0], "failed", "exit 1"),
+        Evidence(held.criteria[1], "proven", "exit 0"),
+    ]
     assert grades(heard(held, entries("covered", "missing", "covered"))) == ["missing", "covered", "covered"]
 
 
