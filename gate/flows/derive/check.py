@@ -39,7 +39,13 @@ def derive(files: Files) -> Derived:
     chosen += _not_covered(chosen, _from_makefile(files))
     for folder in _parts(files):
         part = files.inside(folder)
-        chosen += _not_covered(chosen, _judged(manifests.check_steps(part), part, folder))
+        steps = list(manifests.check_steps(part))
+        chosen += _not_covered(chosen, _judged(steps, part, folder))
+        notes += [
+            f"left out of check, as it installs, publishes or rewrites: {_in_folder(step.command, folder)}"
+            for step in steps
+            if not is_safe(step.command, part)
+        ]
         if not any(found.is_e2e for found in chosen):
             chosen += _judged(manifests.e2e_steps(part), part, folder)
     unique = {found.step.command: found for found in reversed(chosen)}
@@ -48,18 +54,32 @@ def derive(files: Files) -> Derived:
     return Derived([f.step for f in check], [f.step for f in ordered if f.is_e2e], list(dict.fromkeys(notes)))
 
 
+def left_out_of(command: str, steps: list[Step], files: Files) -> list[Step]:
+    """The steps of a kind that the command does not reach."""
+    reached = {purpose.role for purpose in purposes(command, files)}
+    return [
+        step
+        for step in steps
+        if {p.role for p in purposes(step.command, files)} - reached - {"check", "build"}
+    ]
+
+
 def _from_ci(files: Files, notes: list[str]) -> Iterator[_Found]:
     for script in ci_scripts(files):
         for command in commands_of(script):
             folder = os.path.relpath(f"/{command.folder}", f"/{files.prefix}")
-            if folder.startswith("..") or not (aims := purposes(command.text, there := files.inside(folder))):
-                continue
-            if not is_safe(command.text, there) or _calls_our_targets(command.text, folder, there):
+            there = files.inside(folder)
+            aims = set() if folder.startswith("..") else purposes(command.text, there, script.label)
+            if (
+                not aims
+                or not is_safe(command.text, there)
+                or _calls_our_targets(command.text, folder, there)
+            ):
                 continue
             if command.portable:
                 yield _Found(Step(_in_folder(_with_variables(command), folder), script.source), folder, aims)
             else:
-                notes.append(f"left out of check, as it only works in CI: {command.text} ({script.source})")
+                notes.append(f"left out of check, as it cannot stand alone: {command.text} ({script.source})")
 
 
 def _calls_our_targets(command: str, folder: str, files: Files) -> bool:

@@ -29,7 +29,7 @@ E2E_NAMES = ("test:e2e", "e2e", "test-e2e", "e2e:test")
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _PYTHON_LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
-_NOT_A_CHECK = re.compile(r"no test specified|--fix\b(?!-)|--write\b|--watch(?:All)?(?!\S)|^echo [^&;|]*$")
+_NOT_A_CHECK = re.compile(r"no test specified|--fix\b(?!-)|--write\b|--watch(?:All)?(?!\S)")
 _E2E_FOLDERS = ("tests/e2e", "test/e2e", "e2e")
 
 

@@ -48,7 +48,16 @@ _NAMES = {
 }
 _NOT_PROGRAMS = re.compile(
     r"(?:echo|printf|cat|ls|mkdir|rm|cp|mv|ln|chmod|touch|tar|git|sleep|set|source|\.|which|test|\[\[?|grep|sed|"
-    r"tee|kill|pkill|psql|createdb|mysql|pg_isready|alembic|if|for|while|exit|cd|export)(?:\s|$)"
+    r"tee|kill|pkill|psql|createdb|mysql|pg_isready|alembic|if|for|while|exit|cd|export|fi|done|esac|else)(?:\s|$)"
+)
+_ASSERTS = re.compile(r"! (?:git )?grep |test -z ")
+_MAY_ASSERT = re.compile(r"(?:grep|test|\[\[?|git diff|git grep) ")
+_CHECK_LABEL = re.compile(
+    r"\b(?:lint\w*|tests?|checks?|types?|typecheck|style|verify|validate)\b", re.IGNORECASE
+)
+_OTHER_LABEL = re.compile(
+    r"(?:install|set ?up|prepare|wait|start|stop|seed|create|upload|report|deploy|publish|release|check ?out)\b",
+    re.IGNORECASE,
 )
 _SHIPS = re.compile(
     r"(?:^|[\s;&|(])(?:sudo|apt(?:-get)?|brew|kubectl|helm|terraform|aws|gcloud|az|ssh|scp|rsync|twine|gh|vercel|"
@@ -74,9 +83,12 @@ _TEST_FILE = re.compile(r"\S*\btests?[/_]\S+")
 _PRELUDE = re.compile(r"^(?:\w+=(?:'[^']*'|\"[^\"]*\"|\S*)\s+)+")
 
 
-def purposes(command: str, files: Files) -> set[Purpose]:
-    """By the tools that it reaches through scripts and targets; failing that, by its name."""
+def purposes(command: str, files: Files, label: str = "") -> set[Purpose]:
+    """By the tools that it reaches through scripts and targets; failing that, by its name or its CI step's."""
     called = _PRELUDE.sub("", command)
+    labelled = bool(_CHECK_LABEL.search(label)) and not _OTHER_LABEL.match(label)
+    if _ASSERTS.match(called) or (labelled and _MAY_ASSERT.match(called)):
+        return {Purpose(ANY, "check")}
     if _NOT_PROGRAMS.match(called) or re.search(r"(?:--version|--help)$", called):
         return set()
     text = _expanded(called, files)
@@ -87,17 +99,18 @@ def purposes(command: str, files: Files) -> set[Purpose]:
     named = next((role for role, name in _NAMES.items() if re.search(name, words)), None)
     if named == "e2e":
         return {Purpose(ANY, named)}
-    if _SCRIPT_CALL.match(called) and named and not found:
-        return {Purpose("node", named)}
-    return found or ({Purpose(ANY, named)} if named else set())
+    if found or (_OTHER_LABEL.match(label) and named != "build"):
+        return found
+    if named:
+        return {Purpose("node" if _SCRIPT_CALL.match(called) else ANY, named)}
+    return {Purpose(ANY, "check")} if labelled else set()
 
 
 def is_safe(command: str, files: Files) -> bool:
     """It installs, deploys, publishes and rewrites nothing, itself or through the scripts that it calls."""
     text = _TEST_FILE.sub("", _expanded(command, files))
-    return not any(signs.search(text) for signs in (_SHIPS, _INSTALLS, _REWRITES)) and not _NEEDS_CI.search(
-        command
-    )
+    harmful = any(signs.search(text) for signs in (_SHIPS, _INSTALLS, _REWRITES))
+    return not harmful and not _NEEDS_CI.search(command)
 
 
 def covers(chosen: set[Purpose], wanted: set[Purpose]) -> bool:

@@ -19,6 +19,7 @@ class Script(NamedTuple):
     folder: str = "."
     """From the repository's top folder."""
     env: Mapping[str, Any] = {}
+    label: str = ""
 
 
 def ci_scripts(files: Files) -> Iterator[Script]:
@@ -45,7 +46,13 @@ def _github(workflow: dict[str, Any], source: str) -> Iterator[Script]:
             is_shell = str(step.get("shell", "bash")).partition(" ")[0] in ("bash", "sh")
             if isinstance(step.get("run"), str) and is_shell and _always_counts(step):
                 env = table(workflow, "env") | table(job, "env") | table(step, "env")
-                yield Script(step["run"], source, str(step.get("working-directory", ".")), env)
+                yield Script(
+                    step["run"],
+                    source,
+                    str(step.get("working-directory", ".")),
+                    env,
+                    str(step.get("name", "")),
+                )
 
 
 def _always_counts(part: dict[str, Any]) -> bool:
@@ -61,4 +68,5 @@ def _gitlab(pipeline: dict[str, Any], source: str) -> Iterator[Script]:
             lines = [
                 line for part in items(job.get("script")) for line in items(part) if isinstance(line, str)
             ]
-            yield Script("\n".join(lines), source, env=table(pipeline, "variables") | table(job, "variables"))
+            env = table(pipeline, "variables") | table(job, "variables")
+            yield Script("\n".join(lines), source, ".", env, name)

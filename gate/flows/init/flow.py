@@ -3,17 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from gate.checks.make import goals_of
-from gate.flows.derive.check import derive
 from gate.flows.derive.files import Files
-from gate.flows.derive.makefile import makefile_name, rules
+from gate.flows.derive.makefile import makefile_name
 from gate.flows.derive.services import find_migrations, find_services
 from gate.flows.init import adoption, edits
 from gate.flows.init.instructions import agents_edits, starter_list
 from gate.flows.init.settings import settings_text
-from gate.flows.init.targets import makefile_edits
+from gate.flows.init.targets import as_one_command, choose_commands, makefile_edits
 from gate.model.config import CONFIG_NAME
-from gate.model.setup import Change, Edit, Setup, Step
+from gate.model.setup import Change, Edit, Setup
 from gate.store.discovery import locate_or_place
 from gate.store.ledger import LEDGER
 from gate.store.local import local_folder
@@ -54,8 +52,15 @@ def init(
 
 def _basic_edits(project: Project, setup: Setup) -> list[Edit]:
     files = Files.in_working_tree(project.git, project.prefix)
-    planned = _makefile(project, files, setup) + _settings(project, files, setup)
-    planned += agents_edits(project.root, project.list_name, project.config.check)
+    choose_commands(project, files, setup)
+    # An ignored Makefile is one that a tool generates, and the clean checkout would lack it.
+    with_make = not (setup.check and _is_ignored(project, makefile_name(files)))
+    check, e2e = ("make check", "make e2e") if with_make else map(as_one_command, (setup.check, setup.e2e))
+    planned = makefile_edits(project, files, setup) if with_make else []
+    planned += _settings(project, files, setup, check, e2e if setup.e2e else None)
+    planned += agents_edits(project.root, project.list_name, check if not with_make else project.config.check)
+    if _is_ignored(project, f"{LEDGER}/record.json"):
+        setup.notes.append(f"git ignores {LEDGER}/, but proofs need it committed: take it out of .gitignore")
     if project.list_file.exists():
         setup.notes += _list_notes(project)
     else:
@@ -66,37 +71,29 @@ def _basic_edits(project: Project, setup: Setup) -> list[Edit]:
     return planned
 
 
-def _makefile(project: Project, files: Files, setup: Setup) -> list[Edit]:
-    name, existing, config = makefile_name(files), rules(files), project.config
-    derived = derive(files)
-    setup.check, setup.e2e = derived.check, derived.e2e
-    if "check" not in goals_of(config.check):
-        setup.check = [Step(config.check, CONFIG_NAME)]
-    elif "check" in existing:
-        setup.check = [Step("make check", name)]
-    else:
-        setup.notes += derived.notes
-    if config.e2e and "e2e" not in goals_of(config.e2e):
-        setup.e2e = [Step(config.e2e, CONFIG_NAME)]
-    elif "e2e" in existing:
-        setup.e2e = [Step("make e2e", name)]
-    if not setup.check:
-        setup.notes.append(f"no lint, type or test command was found, so `check` fails until you edit {name}")
-    return makefile_edits(project.root / name, existing, setup.check, setup.e2e)
+def _is_ignored(project: Project, name: str) -> bool:
+    git = Git(project.git.top, {"GIT_LITERAL_PATHSPECS": "0"})
+    return git.maybe("check-ignore", "--", project.prefix + name) is not None
 
 
-def _settings(project: Project, files: Files, setup: Setup) -> list[Edit]:
+def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str | None) -> list[Edit]:
     services, path = find_services(files), project.root / CONFIG_NAME
     if path.exists():
         setup.services = [service.name for service in project.config.services]
+        if services.recognised and not setup.services:
+            names = ", ".join(services.recognised)
+            setup.notes.append(
+                f"{CONFIG_NAME} was kept. It names no service, and {services.file} has {names}"
+            )
         return []
     setup.services = list(services.recognised)
     if services.others:
         names = ", ".join(services.others)
-        setup.notes.append(f"left out of {services.file}: {names}. Add what tests need under `services`")
+        setup.notes.append(
+            f"not taken from {services.file}: {names}. If tests need one, add it to `services`"
+        )
     named_list = project.list_name if project.list_name != "feature_list.json" else None
-    e2e = "make e2e" if setup.e2e else None
-    content = settings_text("make check", e2e, services, find_migrations(files), named_list)
+    content = settings_text(check, e2e, services, find_migrations(files), named_list)
     return [Edit(path, content.encode(), "the settings: what to run, and the services that it needs")]
 
 

@@ -38,5 +38,9 @@ def settings_text(
 def _yaml(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_yaml(item)}" for key, item in value.items()) + "}"
-    plain = re.fullmatch(r"[A-Za-z][\w ./-]*\w", value) and value.lower() not in ("true", "false", "null")
+    plain = re.fullmatch(r"[A-Za-z](?:[\w ./-]*\w)?", value) and value.lower() not in (
+        "true",
+        "false",
+        "null",
+    )
     return str(value) if plain else json.dumps(value, ensure_ascii=False)

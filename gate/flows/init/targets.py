@@ -1,33 +1,100 @@
 """The Makefile's `check`, `e2e` and `verify` targets."""
 
-from collections.abc import Collection, Sequence
-from pathlib import Path
+import re
+import shlex
+from collections.abc import Sequence
 
-from gate.flows.derive.makefile import recipe_prefix
-from gate.flows.init.edits import appended, text_of
-from gate.model.setup import Edit, Step
+from gate.checks.make import goals_of
+from gate.flows.derive.check import Derived, derive, left_out_of
+from gate.flows.derive.files import Files
+from gate.flows.derive.makefile import Rule, makefile_name, recipe_prefix, rules
+from gate.flows.init.edits import appended
+from gate.model.config import CONFIG_NAME
+from gate.model.setup import Edit, Setup, Step
+from gate.store.project import Project
 
-_WANTED = {
-    "check": "the lint, type and test commands of this project",
-    "e2e": "the end-to-end tests, and set e2e in gate.yaml",
+_UNWRITTEN = {
+    "check": "Edit the check target: put there the lint, type and test commands of this project.",
+    "e2e": "Edit the e2e target: put there the end-to-end tests. Then set e2e in gate.yaml.",
 }
+# make runs each line with plain sh, where a failure before a pipe is lost.
+_NEEDS_BASH = re.compile(r"(?<!\|)\|(?!\|)|\[\[|<\(|&>|\{\S*,\S*\}")
 
 
-def makefile_edits(
-    path: Path, existing: Collection[str], check: Sequence[Step], e2e: Sequence[Step]
-) -> list[Edit]:
-    recipes = {"check": _recipe("check", check), "e2e": _recipe("e2e", e2e), "verify": ["gate verify"]}
+def choose_commands(project: Project, files: Files, setup: Setup) -> None:
+    """What the project has already said stands. The rest is derived."""
+    derived, config = derive(files), project.config
+    own_check, own_e2e = _own("check", config.check, files), _own("e2e", config.e2e, files)
+    setup.check = derived.check if own_check is None else own_check
+    setup.e2e = derived.e2e if own_e2e is None else own_e2e
+    if own_check is None:
+        setup.notes += derived.notes
+    elif own_check and not (project.root / CONFIG_NAME).exists():
+        setup.notes += _omissions(own_check[0].command, derived, files)
+    if not setup.check:
+        name = makefile_name(files)
+        setup.notes.append(f"no lint, type or test command was found, so `check` fails until you edit {name}")
+
+
+def makefile_edits(project: Project, files: Files, setup: Setup) -> list[Edit]:
+    name, existing = makefile_name(files), rules(files)
+    recipes = {
+        "check": _recipe("check", setup.check),
+        "e2e": _recipe("e2e", setup.e2e),
+        "verify": ["gate verify"],
+    }
     missing = [target for target in recipes if target not in existing]
     if not missing:
         return []
-    prefix = recipe_prefix(text_of(path))
-    rules = [f"{target}:\n" + "".join(f"{prefix}{line}\n" for line in recipes[target]) for target in missing]
-    addition = "\n".join([f".PHONY: {' '.join(missing)}\n", *rules])
-    return [appended(path, addition, f"{', '.join(missing)}: the same commands for people, agents and CI")]
+    source = files.text(name)
+    # Under .ONESHELL, only the last line's exit code would count.
+    line = "({}) || exit 1\n" if ".ONESHELL" in source else "{}\n"
+    blocks = [
+        f"{t}:\n" + "".join(recipe_prefix(source) + line.format(c) for c in recipes[t]) for t in missing
+    ]
+    addition = "\n".join([f".PHONY: {' '.join(missing)}\n", *blocks])
+    summary = f"{', '.join(missing)}: the same commands for people, agents and CI"
+    return [appended(project.root / name, addition, summary)]
+
+
+def as_one_command(steps: Sequence[Step]) -> str:
+    return " && ".join(
+        f"({s.command})" if "&&" in s.command or "||" in s.command else s.command for s in steps
+    )
+
+
+def _own(target: str, configured: str | None, files: Files) -> list[Step] | None:
+    if configured and target not in goals_of(configured):
+        return [Step(configured, CONFIG_NAME)]
+    rule = rules(files).get(target)
+    if rule is None:
+        return None
+    return [] if _is_unwritten(target, rule) else [Step(f"make {target}", makefile_name(files))]
+
+
+def _is_unwritten(target: str, rule: Rule) -> bool:
+    return any(_UNWRITTEN[target] in line for line in rule.recipe)
+
+
+def _omissions(command: str, derived: Derived, files: Files) -> list[str]:
+    names = ", ".join(f"`{step.command}`" for step in left_out_of(command, derived.check, files))
+    return [f"your `check` target was kept, and does not seem to run {names}"] if names else []
 
 
 def _recipe(target: str, steps: Sequence[Step]) -> list[str]:
     if not steps:
-        return [f"@echo 'Edit the {target} target in the Makefile: put there {_WANTED[target]}.' >&2; exit 1"]
-    lines = (step.command.replace("$", "$$") for step in steps)
-    return [f"$(MAKE) {line[5:]}" if line.startswith("make ") else line for line in lines]
+        return [f"echo '{_UNWRITTEN[target]}' >&2; exit 1"]
+    return [_recipe_line(step.command) for step in steps]
+
+
+def _recipe_line(command: str) -> str:
+    if "\n" in (command := command.strip()):
+        # Only gate.yaml can give several lines, and a recipe's line cannot hold them.
+        command = f'bash -o pipefail -c "$(printf %b {shlex.quote(_escaped(command))})"'
+    elif _NEEDS_BASH.search(command):
+        command = f"bash -o pipefail -c {shlex.quote(command)}"
+    return re.sub(r"^make ", "$(MAKE) ", command.replace("$", "$$"))
+
+
+def _escaped(script: str) -> str:
+    return script.replace("\\", "\\\\").replace("\n", "\\n")

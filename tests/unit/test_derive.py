@@ -1,0 +1,233 @@
+"""What `gate init` and a replay choose to run, from a project's own files."""
+
+import json
+from textwrap import dedent, indent
+
+import pytest
+
+from gate.flows.derive.check import derive
+from gate.flows.derive.files import Files
+from gate.flows.derive.makefile import rules
+from gate.flows.derive.services import find_migrations, find_services
+from gate.flows.init.settings import settings_text
+from gate.store.config import parse_config
+
+CI = ".github/workflows/ci.yml"
+
+
+def files(contents, prefix=""):
+    texts = {name: dedent(c) if isinstance(c, str) else json.dumps(c) for name, c in contents.items()}
+    return Files(texts, lambda name: texts[name].encode(), prefix)
+
+
+def check(contents, prefix=""):
+    return [step.command for step in derive(files(contents, prefix)).check]
+
+
+def workflow(*steps, on="push", **job):
+    steps = [{"run": step} if isinstance(step, str) else step for step in steps]
+    return {"on": on, "jobs": {"ci": {"steps": [{"uses": "actions/checkout@v4"}, *steps], **job}}}
+
+
+def package(**scripts):
+    return {"package.json": {"scripts": {name.replace("_", ":"): body for name, body in scripts.items()}}}
+
+
+@pytest.mark.parametrize(
+    ("contents", "commands"),
+    [
+        ({"README.md": ""}, []),
+        (package(test='echo "Error: no test specified" && exit 1'), []),
+        (
+            package(test="vitest", lint="eslint .", typecheck="tsc", dev="vite", deploy="vercel"),
+            ["npm run lint", "npm run typecheck", "npm test"],
+        ),
+        (
+            package(test="node t.js", lint="node l.js") | {"pnpm-lock.yaml": ""},
+            ["pnpm run lint", "pnpm run test"],
+        ),
+        (package(lint="eslint --fix .", test="jest --watch", test_ci="jest"), ["npm run test:ci"]),
+        (package(test="jest", posttest="npm publish"), []),
+        (package(test="echo testing"), ["npm test"]),
+        (
+            {"package.json": {"devDependencies": {"typescript": "5"}}, "tsconfig.json": "{}"},
+            ["npx --no-install tsc --noEmit"],
+        ),
+        (
+            {"pyproject.toml": "[tool.ruff.lint]\n[tool.mypy]\nfiles = ['a']\n[tool.pytest.ini_options]"},
+            ["ruff check .", "mypy", "python3 -m pytest"],
+        ),
+        (
+            {
+                "pyproject.toml": "[dependency-groups]\ndev = ['pytest>=8', 'mypy', 'ruff']",
+                "uv.lock": "",
+                "src/a.py": "",
+            },
+            ["uv run ruff check .", "uv run mypy src", "uv run pytest"],
+        ),
+        (
+            {"pyproject.toml": "[project]\nname = 'x'", "tests/test_a.py": "def test_a(): ..."},
+            ["python3 -m pytest"],
+        ),
+        ({"tests/test_a.py": "class A(TestCase): ..."}, ["python3 -m unittest discover -s tests"]),
+        ({"Cargo.toml": "[workspace]"}, ["cargo clippy --workspace --all-targets", "cargo test --workspace"]),
+        ({"go.mod": "", ".golangci.yml": ""}, ["golangci-lint run", "go vet ./...", "go test ./..."]),
+        (
+            {"Makefile": "lint:\n\t./l\ntest: lint\n\tgo test\ndeploy:\n\tscp a b", "go.mod": ""},
+            ["make lint", "make test", "go vet ./..."],
+        ),
+        (
+            {"web/package.json": {"scripts": {"test": "jest"}}, "api/go.mod": "", "examples/go.mod": ""},
+            ["cd api && go vet ./...", "cd api && go test ./...", "cd web && npm test"],
+        ),
+        ({"package.json": "{broken", "go.mod": ""}, ["go vet ./...", "go test ./..."]),
+    ],
+)
+def test_from_manifests(contents, commands):
+    assert check(contents) == commands
+
+
+def test_ci_goes_first_and_the_manifests_add_what_it_leaves_out():
+    contents = {CI: workflow("pytest -q -x"), "pyproject.toml": "[tool.ruff]\n[tool.pytest.ini_options]"}
+    assert derive(files(contents)).check == [("pytest -q -x", CI), ("ruff check .", "pyproject.toml")]
+
+
+def test_a_script_counts_for_what_it_runs():
+    contents = package(ci="npm run lint && npm test", lint="eslint .", test="jest") | {
+        CI: workflow("npm run ci")
+    }
+    assert check(contents) == ["npm run ci"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "pip install pytest ruff",
+        "python -m pip install -e '.[test]'",
+        "npm ci",
+        "uv sync --group test",
+        "sudo apt-get install shellcheck",
+        "npx playwright install --with-deps",
+        "go install honnef.co/go/tools/cmd/staticcheck@latest",
+        "./scripts/deploy.sh --env test",
+        "npm run deploy:test",
+        "twine check dist/*",
+        "cargo publish --no-verify",
+        "docker build -t test .",
+        "bash <(curl -s https://example.com/coverage)",
+        "pytest --shard ${{ matrix.shard }}",
+        "pytest --token $API_TOKEN",
+        "ruff format .",
+        "ruff check . || true",
+        "flake8 --exit-zero",
+        "echo running tests",
+        "pytest --version",
+        "cp .env.test .env",
+        "make check",
+        "gate verify --strict",
+        "if [ -d tests ]; then\n  pytest\nfi",
+        "cat > run <<END\npytest\nEND",
+        {"run": "mypy .", "continue-on-error": True},
+        {"run": "pytest", "if": "runner.os == 'Windows'"},
+        {"run": "pytest", "shell": "pwsh"},
+        {"run": "pytest", "working-directory": "${{ matrix.folder }}"},
+    ],
+    ids=str,
+)
+def test_steps_that_are_never_taken(step):
+    assert check({CI: workflow(step, "go vet ./...")}) == ["go vet ./..."]
+
+
+@pytest.mark.parametrize(
+    ("step", "commands"),
+    [
+        ("pip install . && ruff check . && pytest", ["ruff check .", "pytest"]),
+        (
+            "set -e\n# Both.\nruff check \\\n  src  # quick\nblack --check .",
+            ["ruff check src", "black --check ."],
+        ),
+        ("pytest -k 'a && b; c'", ["pytest -k 'a && b; c'"]),
+        ("pytest tests/test_deploy.py tests/install", ["pytest tests/test_deploy.py tests/install"]),
+        ("cargo test --release", ["cargo test --release"]),
+        ("cd web\nnpm ci\nnpm test", ["cd web && npm test"]),
+        ({"run": "npm test", "working-directory": "./my web"}, ["cd 'my web' && npm test"]),
+        (
+            {"run": "pytest", "env": {"PYTHONPATH": "src", "DATABASE_URL": "x"}},
+            ["export PYTHONPATH=src && pytest"],
+        ),
+        ("export WHERE=tests\npytest $WHERE", ["export WHERE=tests && pytest $WHERE"]),
+        ('test -z "$(gofmt -l .)"', ['test -z "$(gofmt -l .)"']),
+        ("ruff check $(git ls-files '*.py')", ["ruff check $(git ls-files '*.py')"]),
+        ("python tools/lint.py", ["python tools/lint.py"]),
+        ("npm run build", ["npm run build"]),
+        ({"name": "Lint", "run": "! grep -rn 'print(' src"}, ["! grep -rn 'print(' src"]),
+        ({"name": "Style check", "run": "python tools/tabs.py"}, ["python tools/tabs.py"]),
+    ],
+    ids=str,
+)
+def test_steps_that_are_taken(step, commands):
+    assert check({CI: workflow(step)}) == commands
+
+
+def test_a_step_that_only_works_in_ci_is_told_and_replaced():
+    derived = derive(files({CI: workflow("pytest -n ${{ env.N }}"), "pytest.ini": ""}))
+    assert [step.command for step in derived.check] == ["python3 -m pytest"]
+    assert "pytest -n" in derived.notes[0]
+
+
+@pytest.mark.parametrize("on", ["schedule", {"push": {"tags": ["v*"]}}, ["release", "workflow_dispatch"]])
+def test_workflows_that_do_not_run_on_changes_are_passed_over(on):
+    assert check({CI: workflow("pytest", on=on)}) == []
+
+
+def test_a_project_in_a_subfolder_takes_only_its_own_steps():
+    steps = ({"run": "pytest", "working-directory": "api"}, {"run": "npm test", "working-directory": "web"})
+    assert check({CI: workflow(*steps, "shellcheck a.sh")}, "api/") == ["pytest"]
+
+
+def test_gitlab():
+    jobs = (
+        "lint: {script: [npm ci, npm run lint]}\nship: {stage: deploy, script: npm test}\nx: !reference [a]"
+    )
+    assert check({".gitlab-ci.yml": jobs}) == ["npm run lint"]
+
+
+def test_end_to_end_tests_are_kept_apart():
+    derived = derive(
+        files(package(test="jest", test_e2e="playwright test") | {CI: workflow("npm run test:e2e")})
+    )
+    assert ([s.command for s in derived.check], [s.command for s in derived.e2e]) == (
+        ["npm test"],
+        ["npm run test:e2e"],
+    )
+
+
+def test_rules_are_read_from_includes_and_not_from_variables_or_comments():
+    makefile = (
+        "include mk/*.mk\n.PHONY: e2e\ncheck := 1\n# verify:\nall lint: a # b\ndefine x\nverify: y\nendef\n"
+    )
+    found = rules(files({"Makefile": makefile, "mk/test.mk": "test: ; pytest\n"}))
+    assert set(found) == {".PHONY", "all", "lint", "test"}
+
+
+def test_services_are_recognised_by_image_and_written_as_valid_settings():
+    services = """
+        db: {image: "${IMAGE:-docker.io/library/postgres:16}"}
+        db-test: {image: pgvector/pgvector:pg16}
+        "no": {image: "axllent/mailpit@sha256:abc"}
+        cache: {image: redis:7-alpine}
+        exporter: {image: bitnami/postgres-exporter}
+        web: {build: ., ports: !reset []}
+    """
+    project = files(
+        {"compose.yaml": "services:" + indent(dedent(services), "  "), "api/alembic.ini": ""}, "api/"
+    )
+    found = find_services(project)
+    config = parse_config(settings_text("make check", None, found, find_migrations(project)).encode())
+    assert {s.name: s.kind for s in config.services} == {
+        "db-test": "postgres",
+        "no": "mail",
+        "cache": "other",
+    }
+    assert config.services[2].env == {"REDIS_URL": "redis://{host}:{port:6379}"}
+    assert (found.others, config.migrations.up) == (["db", "exporter", "web"], "alembic upgrade head")
