@@ -2,19 +2,51 @@ import click
 
 from gate.cli.invocation import Invocation
 from gate.cli.options import subcommand
+from gate.model.hosts import CI_SYSTEMS, HOSTS
 
 
-@subcommand("init", "gate init --dry-run\ngate init && git add -A && git commit -m 'Adopt the gate'")
+@subcommand(
+    "init",
+    "gate init --dry-run\ngate init --agent claude --ci github\n"
+    "gate init && git add -A && git commit -m 'Adopt the gate'",
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be written, and write nothing.")
-def command(invocation: Invocation, dry_run: bool) -> int:
+@click.option(
+    "--agent",
+    "agents",
+    type=click.Choice([*HOSTS, "none"]),
+    multiple=True,
+    help="Install this host's hooks. By default, those that the repository shows signs of.",
+)
+@click.option("--ci", type=click.Choice(CI_SYSTEMS), help="Write the merge check for this CI system.")
+@click.option("--shards", metavar="N", type=click.IntRange(1, 200), help="With --ci: split it over N jobs.")
+@click.option("--source", metavar="URL", help="With --ci: where the job installs the gate from.")
+@click.option("--pre-push", is_flag=True, help="Run `gate verify` from git's pre-push hook.")
+@click.option("--remove", is_flag=True, help="Take out what --agent, --ci or --pre-push put in.")
+def command(
+    invocation: Invocation,
+    dry_run: bool,
+    agents: tuple[str, ...],
+    ci: str | None,
+    shards: int | None,
+    source: str | None,
+    pre_push: bool,
+    remove: bool,
+) -> int:
     """Set up or adopt a repository.
 
     Adds Makefile targets, gate.yaml and a Definition of Done, and records what is already marked done as
     legacy. It overwrites nothing, never edits the list, and is safe to run twice.
     """
+    if (shards or source is not None) and (remove or not ci):
+        raise click.UsageError("--shards and --source go with --ci, and without --remove")
     from gate.flows.init.flow import init
+    from gate.flows.init.integrations import planners
     from gate.render.setup import setup_json, setup_text
 
-    setup = init(invocation.folder.resolve(), invocation.chosen_list, dry_run=dry_run)
+    more = planners(agents, ci, source=source, shards=shards, pre_push=pre_push, remove=remove)
+    setup = init(
+        invocation.folder.resolve(), invocation.chosen_list, dry_run=dry_run, more=more, basics=not remove
+    )
     invocation.show(setup, setup_text, setup_json)
     return 0

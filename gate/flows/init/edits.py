@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -68,3 +69,18 @@ def apply(edits: Iterable[Edit], staging: Callable[[], Path]) -> None:
         text.write_atomically(edit.path, edit.content, staging())
         if edit.executable:
             edit.path.chmod(edit.path.stat().st_mode | 0o111)
+
+
+def without(path: Path, passage: re.Pattern[str], summary: str) -> list[Edit]:
+    """Undoes `appended`. A file with nothing else in it is removed."""
+    old = content_of(path) or b""
+    encoding = text.encoding_of(old)
+    before = text_of(path)
+    if not (found := passage.search(before)):
+        return []
+    head, tail = before[: found.start()], before[found.end() :]
+    after = (head[:-1] if head.endswith("\n\n") else head) + tail
+    if not after.strip() and not path.is_symlink():
+        return [Edit(path, None, summary)]
+    newline = "\r\n" if "\r\n".encode(encoding.codec) in old else "\n"
+    return [Edit(path, encoding.encode(after.replace("\n", newline)), summary)]

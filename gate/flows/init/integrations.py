@@ -1,0 +1,30 @@
+"""Which edits the host and CI options of `gate init` stand for."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from gate.flows.init.ci import ci_edits, ci_removal
+from gate.flows.init.flow import Planner
+from gate.flows.init.hosts import host_edits
+from gate.flows.init.pre_push import pre_push_edits
+
+
+def planners(
+    agents: Sequence[str],
+    ci: str | None,
+    *,
+    source: str | None,
+    shards: int | None,
+    pre_push: bool,
+    remove: bool,
+) -> list[Planner]:
+    """Unless told otherwise, the hosts that the repository shows signs of. Removing takes only what is named."""
+    chosen: list[Planner] = []
+    hosts = [name for name in agents if name != "none"]
+    if hosts or not (agents or (remove and (ci or pre_push))):
+        chosen.append(partial(host_edits, hosts, remove=remove))
+    if ci:
+        chosen.append(partial(ci_removal, ci) if remove else partial(ci_edits, ci, source, shards))
+    if pre_push:
+        chosen.append(partial(pre_push_edits, remove=remove))
+    return chosen

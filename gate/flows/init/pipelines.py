@@ -1,0 +1,183 @@
+"""The text of the merge check for each CI system."""
+
+import json
+import shlex
+from typing import NamedTuple
+
+HEADER = "# Written by `gate init --ci`. It calls the gate itself, since a branch can edit its own Makefile."
+FOOTER = "# End of what `gate init --ci` wrote."
+
+_VERIFY = 'gate verify --strict --accept "$GATE_ACCEPT"'
+_NO_SOURCE = '"${GATE_SOURCE:?set the variable GATE_SOURCE to where the gate is installed from}"'
+
+
+class Pipeline(NamedTuple):
+    name: str
+    folder: str
+    """The project's, from the repository's top. Empty for the top itself."""
+    branch: str
+    source: str | None
+    shards: int | None
+    tools: list[str]
+    """Commands that install what the checks need."""
+
+
+def github(pipeline: Pipeline) -> str:
+    lines = [
+        HEADER,
+        f"name: {pipeline.name}",
+        "",
+        "on:",
+        "  pull_request:",
+        "  merge_group:",
+        "  push:",
+        f"    branches: [{json.dumps(pipeline.branch)}]",
+        "",
+        "permissions:",
+        "  contents: read",
+        "",
+        "env:",
+        "  # A repository variable, which no branch can set: the digests that a maintainer accepts.",
+        "  GATE_ACCEPT: ${{ vars.GATE_ACCEPT }}",
+        f"  GATE_SOURCE: {json.dumps(pipeline.source) if pipeline.source else '${{ vars.GATE_SOURCE }}'}",
+        "",
+        "jobs:",
+    ]
+    if not pipeline.shards:
+        steps = [*_github_setup(pipeline, with_tools=True), *_github_run(pipeline, _VERIFY)]
+        return _joined([*lines, *_github_job(pipeline.name, [], steps)])
+    return _joined([*lines, *_github_shards(pipeline, pipeline.shards), "", *_github_combine(pipeline)])
+
+
+def _github_shards(pipeline: Pipeline, total: int) -> list[str]:
+    matrix = ["strategy:", "  fail-fast: false", "  matrix:", f"    shard: {list(range(1, total + 1))}"]
+    matrix += ["env:", "  SHARD: ${{ matrix.shard }}"]
+    # Outside the checkout, where a new file would be an uncommitted change.
+    command = f'{_VERIFY} --shard "$SHARD/{total}" --json > "$RUNNER_TEMP/shard-$SHARD.json"'
+    upload = [
+        "- uses: actions/upload-artifact@v6",
+        "  if: always()",
+        "  with:",
+        "    name: gate-shard-${{ matrix.shard }}",
+        "    path: ${{ runner.temp }}/shard-${{ matrix.shard }}.json",
+        "    overwrite: true",
+    ]
+    steps = [*_github_setup(pipeline, with_tools=True), *_github_run(pipeline, command), *upload]
+    return _github_job("shard", matrix, steps)
+
+
+def _github_combine(pipeline: Pipeline) -> list[str]:
+    always = [
+        "needs: shard",
+        "# GitHub counts a skipped job as passed, so this one always runs.",
+        "if: always()",
+    ]
+    download = [
+        "- uses: actions/download-artifact@v7",
+        "  with:",
+        "    pattern: gate-shard-*",
+        "    merge-multiple: true",
+        "    path: ${{ runner.temp }}",
+    ]
+    combine = _github_run(pipeline, 'gate verify --combine "$RUNNER_TEMP"/shard-*.json')
+    return _github_job(
+        pipeline.name, always, [*_github_setup(pipeline, with_tools=False), *download, *combine]
+    )
+
+
+def _github_job(name: str, keys: list[str], steps: list[str]) -> list[str]:
+    return _indented([f"{name}:", *_indented([*keys, "runs-on: ubuntu-latest", "steps:", *_indented(steps)])])
+
+
+def _github_setup(pipeline: Pipeline, *, with_tools: bool) -> list[str]:
+    steps = [
+        "- uses: actions/checkout@v7",
+        "  with:",
+        "    fetch-depth: 0",
+        "    submodules: recursive",
+        "    persist-credentials: false",
+        "- name: Install the gate",
+        f"  run: pipx install {_NO_SOURCE}",
+    ]
+    if with_tools:
+        steps.append("# Install here what the checks need, unless `setup` in gate.yaml builds it.")
+        steps += [line for command in pipeline.tools for line in _github_run(pipeline, command)]
+    return steps
+
+
+def _github_run(pipeline: Pipeline, command: str) -> list[str]:
+    return [
+        f"- run: {command}",
+        *[f"  working-directory: {json.dumps(pipeline.folder)}"] * bool(pipeline.folder),
+    ]
+
+
+def gitlab(pipeline: Pipeline, stage: str) -> str:
+    """GATE_ACCEPT is left undefined here: it comes from the project's CI/CD settings."""
+    lines = [
+        HEADER,
+        "# A maintainer accepts a lowered bar with the variable GATE_ACCEPT, under Settings > CI/CD.",
+    ]
+    if not pipeline.shards:
+        return _joined(
+            [*lines, *_gitlab_job(pipeline, pipeline.name, stage, [], f"{_VERIFY} --junit gate.xml"), FOOTER]
+        )
+    # Artifacts must lie in the checkout, and only here is a new file no uncommitted change.
+    folder = ".gate/local/shards"
+    shard = (
+        f'mkdir -p {folder} && {_VERIFY} --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --junit gate.xml '
+        f'--json > "{folder}/shard-$CI_NODE_INDEX.json"'
+    )
+    name = f"{pipeline.name}-shard"
+    lines += _gitlab_job(pipeline, name, stage, [f"parallel: {pipeline.shards}"], shard)
+    lines += [f"    paths: [{json.dumps(_within(pipeline, folder))}]", ""]
+    combine = f"gate verify --combine {folder}/shard-*.json --junit gate.xml"
+    lines += _gitlab_job(
+        pipeline._replace(tools=[]), pipeline.name, stage, [f"needs: [{name}]"], combine, "always"
+    )
+    return _joined([*lines, FOOTER])
+
+
+def _gitlab_job(
+    pipeline: Pipeline, name: str, stage: str, keys: list[str], command: str, when: str | None = None
+) -> list[str]:
+    conditions = ("$CI_MERGE_REQUEST_IID", "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH")
+    rules = [
+        line for condition in conditions for line in (f"- if: {condition}", *[f"  when: {when}"] * bool(when))
+    ]
+    script = [
+        'python -m pip install --quiet pipx && export PATH="$PATH:$HOME/.local/bin"',
+        f"pipx install {_NO_SOURCE}",
+        *[f"cd {shlex.quote(pipeline.folder)}"] * bool(pipeline.folder),
+        *pipeline.tools,
+        command,
+    ]
+    body = [
+        f"stage: {json.dumps(stage)}",
+        "image: python:3.13  # or any image with Python 3.11+, git, make and what the checks need",
+        *keys,
+        "rules:",
+        *_indented(rules),
+        "variables:",
+        '  GIT_DEPTH: "0"',
+        "  GIT_SUBMODULE_STRATEGY: recursive",
+        *[f"  GATE_SOURCE: {json.dumps(pipeline.source)}"] * bool(pipeline.source),
+        "script:",
+        *(f"  - {json.dumps(line) if line.startswith('cd ') else line}" for line in script),
+        "artifacts:",
+        "  when: always",
+        f"  reports: {{junit: {json.dumps(_within(pipeline, 'gate.xml'))}}}",
+    ]
+    return [f"{name}:", *_indented(body)]
+
+
+def _within(pipeline: Pipeline, name: str) -> str:
+    return f"{pipeline.folder}/{name}" if pipeline.folder else name
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _joined(lines: list[str]) -> str:
+    return "\n".join(lines) + "\n"
