@@ -20,7 +20,7 @@ _WHY = "Only a run of the gate sets an entry passing, and writes its proof and i
 
 def objection_to(changes: list[Change]) -> str | None:
     problem = next(filter(None, map(_problem_with, changes)), None)
-    return problem and "\n".join(problem_lines(problem, Style()))
+    return "\n".join(problem_lines(problem, Style())) if problem else None
 
 
 def _problem_with(change: Change) -> Problem | None:
