@@ -5,7 +5,7 @@ ENV := .venv/.installed
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: env lint check e2e test verify demo bench soak lock
+.PHONY: env lint check e2e test verify demo bench claims soak lock
 
 env: $(ENV)
 
@@ -35,6 +35,16 @@ verify: $(ENV)
 
 demo: $(ENV)
 	$(BIN)/python examples/password_reset/demo.py
+
+bench: $(ENV)
+	$(BIN)/python -m benchmarks.speed
+
+claims: $(ENV)
+	$(BIN)/python -m benchmarks.claims
+
+# The fault and property tests, with new random cases and twenty times as many.
+soak: $(ENV)
+	GATE_TESTS_SOAK=20 $(BIN)/pytest -q -n auto tests/e2e/test_faults.py tests/integration/test_state_machine.py
 
 # Needs uv. The result installs with plain pip.
 lock:
