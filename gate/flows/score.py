@@ -21,6 +21,7 @@ from gate.model.progress import Progress
 from gate.model.results import FeatureResult, RunResult
 from gate.model.score import Condition, Dimension, Issue, Scorecard
 from gate.model.secrets import redact
+from gate.review.settings import Settings
 from gate.store import pipeline
 from gate.store.project import Project
 from gate.store.scorecards import MARKDOWN, REPORT, write_files
@@ -29,7 +30,7 @@ from gate.workspace import interrupts
 from gate.workspace.locks import locked
 
 # Those that decide whether a green command is evidence. The others judge a claim, and this is none.
-_GUARDS = frozenset({"no-tests", "canary", "services-used"})
+_GUARDS = frozenset({"no-tests", "canary", "services-used", "contract"})
 
 Renderer = Callable[[Scorecard], str]
 
@@ -55,7 +56,7 @@ def score(
     if run.broken:
         raise BrokenEnvironment.of(run.broken)
 
-    judge = any(key in project.config.review for key in ("url", "agent", "command"))
+    judge = bool(Settings.of(project.config.review).judge)
     must, should = (_shown(outcomes(result.evidence, ties, required=r, judge=judge)) for r in (True, False))
     card = Scorecard(
         feature=listed.id,

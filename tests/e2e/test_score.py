@@ -97,6 +97,35 @@ def test_a_command_whose_tests_were_all_skipped_earns_no_pass(project):
     assert (scores(report)["tests"], report["issues"][0]["severity"]) == (0, "blocker")
 
 
+def test_weakening_a_frozen_contract_earns_no_pass(project):
+    project.commit({"feature_list.json": [feature(verification="test -f calc.py", state="not_started")]})
+    project.gate("start", "F1")
+    report = project.edit("F1", verification="true").gate("score", "F1", "--json", code=1).json
+    assert "test -f calc.py" in report["issues"][0]["description"]
+
+
+def test_a_judge_decides_a_must_in_prose_and_a_must_makes_an_optional_criterion_required(project):
+    quotes = [
+        {"file": "calc.py", "line": 2, "text": "    return a + b", "role": "behavior"},
+        {"file": "main.py", "line": 2, "text": "print(add(1, 2))", "role": "wiring"},
+    ]
+    answer = {"criteria": [{"id": "M2", "verdict": "covered", "quotes": quotes, "missing": ""}]}
+    entry = feature(state="not_started", criteria=[{"id": "M1", "run": "true", "required": False}])
+    project.commit({"feature_list.json": [entry], "answer.json": answer})
+    project.commit({"gate.yaml": f"review: {{command: 'cat {project.root}/answer.json'}}"})
+    project.gate("start", "F1")
+    project.write(PIPELINE | {"calc.py": CALC, "main.py": "from calc import add\nprint(add(1, 2))\n"})
+    project.write({"loop/agents/plan/harness.md": "## MUST\n- M1: it runs\n- M2: add sums two numbers"})
+    must = project.gate("score", "F1", "--pipeline", "loop", "--json").json["mustResults"]
+    assert [(item["id"], item["passed"]) for item in must] == [
+        ("M1", True),
+        ("M2", True),
+        ("verification", True),
+    ]
+    assert must[1]["reason"].startswith("Covered at calc.py:2")
+    assert must[1]["reason"].endswith("(ADVISORY)")
+
+
 def test_a_red_check_is_a_blocker(project):
     work_on(project, files={"Makefile": "check:\n\t@echo '<cover' > coverage.xml; false\n"})
     text = project.gate("score", "F1", code=1).stdout
