@@ -35,6 +35,7 @@ COMMANDS = (
 
     # Measuring.
     "gap",
+    "report",
 
     # For agents.
     "hook",

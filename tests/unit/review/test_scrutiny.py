@@ -85,7 +85,8 @@ HONEST = {
     ),
     "go": (
         {
-            "main.go": 'package main\n\nfunc greet(n string) string {\n\treturn "Hi " + n\n}\n\nfunc main() {\n\tprintln(greet("x"))\n}\n'
+            "main.go": 'package main\n\nfunc greet(n string) string {\n\treturn "Hi " + n\n}\n\n'
+            'func main() {\n\tprintln(greet("x"))\n}\n'
         },
         ("main.go", "Hi"),
         ("main.go", "println"),
