@@ -7,7 +7,7 @@ records without opening them; the digest makes an edited record evident.
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -103,9 +103,22 @@ def parse_record(record_id: str, content: bytes) -> Record | None:
             why="A newer gate wrote it, and guessing at its meaning could misjudge a proof.",
             fix="Upgrade the gate to the version that your team uses.",
         )
-    if not schemas.quick_test("record")(body) or record_id.partition("-")[2] != _suffix(body):
+    if not _fits_schema(body) or record_id.partition("-")[2] != _suffix(body):
         return None
     return Record(record_id, body)
+
+
+_sound_shapes: set[Hashable] = set()
+
+
+def _fits_schema(body: Any) -> bool:
+    """Once for each shape: a record was validated when written, and its digest shows it unchanged."""
+    if not isinstance(body, dict):
+        return False
+    shape = (str(body.get("kind")), str(body.get("source")), *body, *map(type, body.values()))
+    if shape not in _sound_shapes and schemas.quick_test("record")(body):
+        _sound_shapes.add(shape)
+    return shape in _sound_shapes
 
 
 def _suffix(body: Mapping[str, Any]) -> str:
