@@ -81,3 +81,9 @@ def test_a_javascript_setup_that_swallows_failures_is_refused(repo):
     setup = "globalThis.test = (name, body) => require('node:test')(name, () => { try { body() } catch {} })"
     work = {"setup.js": setup, "a.test.js": "require('./setup.js'); test('doubles', () => { double(2) })"}
     assert "doubles was made to fail, and passed" in claim(repo, work, "node --test a.test.js", code=1)
+
+
+def test_a_printed_summary_is_no_test_where_there_are_none(repo):
+    criterion = {"id": "C1", "text": "tested", "checker": "test", "run": "sh -c 'echo 3 passed in 0.01s'"}
+    calculator(repo, "true", files={"tests/test_add.py": None}, criteria=[criterion])
+    assert "there is no such test" in findings(repo, "canary", code=1)

@@ -111,7 +111,8 @@ def test_old_tests_that_need_the_makefiles_environment_are_run_through_it(repo):
 def test_the_features_own_test_may_not_be_eased_though_it_never_passed(repo):
     calculator(repo, OWN_COMMAND, files=only("tests-kept"), state="not_started")
     repo.git("switch", "--create", "work")
-    repo.commit({"tests/test_double.py": TEST_DOUBLE})
+    marked = TEST_DOUBLE.replace("def", "import pytest\n@pytest.mark.xfail(reason='to do (F1)')\ndef")
+    repo.commit({"tests/test_double.py": marked + "def test_later(): pytest.fail('not written yet')"})
     repo.gate("start", "F1")
     repo.commit(
         {"calc.py": CALC + DOUBLE.replace("* 2", ""), "tests/test_double.py": TEST_DOUBLE.replace("4", "2")}

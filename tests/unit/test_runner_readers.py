@@ -131,6 +131,16 @@ def test_a_file_that_only_defines_tests(ending, idle):
     assert only_defines_tests(f"def test_a(): assert f()\n{ending}".encode()) is idle
 
 
+def test_newer_node_gives_reasons_in_its_recap():
+    recap = "\n✖ failing tests:\n\ntest at a.js:2:1\n✖ sums (1.2ms)\n  TypeError: add is not a function"
+    [report] = read_text(f"✖ sums (1.2ms)\n{NODE_SUMMARY}{recap}", "npm test", PLACES)
+    assert [(case.line, case.message) for case in report.cases] == [(2, "TypeError: add is not a function")]
+
+
+def test_a_file_in_nodes_junit_is_no_test():
+    assert read_xml(b'<testsuites><testcase name="a.test.js" classname="test"/></testsuites>').passed == 0
+
+
 def test_junit_cases():
     found = [(case.name, case.status, case.message) for case in read_xml(XML).cases]
     assert found == [

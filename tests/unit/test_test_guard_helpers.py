@@ -4,8 +4,10 @@ import pytest
 
 from gate.guards.testing import inline
 from gate.guards.testing.failures import cause_of
+from gate.guards.testing.hollow import is_hollow
 from gate.guards.testing.likeness import keeps_assertions
 from gate.guards.testing.sabotage import ADDED_TEST, sabotaged
+from gate.guards.testing.unmark import unmarked
 from gate.syntax import testcases
 
 WRAPPERS = {
@@ -110,3 +112,46 @@ def test_rust_tests_are_paired_with_another_source():
     assert inline.combined("lib.rs", new, old).split() == (
         ["#[inline]", "fn", "a()", "->", "u8", "{", "2", "}", *old.split("\n", 1)[1].split()]
     )
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "hollow"),
+    [
+        ("py", "pass", True),
+        ("py", "assert f(2) == 4 or True", True),
+        ("py", "x = f(2); assert x == x", True),
+        ("py", "return; assert f(2) == 4", True),
+        ("py", "try: assert f(2) == 4\n    except AssertionError: pass", True),
+        ("js", "", True),
+        ("js", "const x = f(); expect(x).toBe(x)", True),
+        ("py", "f(2)", False),
+        ("py", "import app", False),
+        ("py", "assert get(1) is get(1)", False),
+        ("py", "assert True; assert f(2) == 4", False),
+        ("py", "try: f(0)\n    except Exception: pass\n    assert log() == []", False),
+        ("py", "try: f(0); assert False\n    except ValueError: pass", False),
+        ("py", "with pytest.raises(ValueError): f(0)", False),
+        ("js", "expect(() => f(0)).toThrow()", False),
+        ("rs", "f(2).unwrap();", False),
+    ],
+)
+def test_hollow_tests(suffix, body, hollow):
+    [test] = testcases.tests_in(f"a.{suffix}", WRAPPERS[suffix].format(body))
+    assert is_hollow(test) is hollow
+
+
+@pytest.mark.parametrize(
+    ("path", "marked", "bare"),
+    [
+        ("a.py", b"@pytest.mark.skip(\n reason='later'\n)\ndef test_a(): ...", b"\ndef test_a(): ..."),
+        ("a.py", b"@pytest.mark.skipif(WINDOWS)\n", b"@pytest.mark.skipif(WINDOWS)\n"),
+        (
+            "a.ts",
+            b"it.skip('a', f); xit('b', g); test.skip(isMac)",
+            b"it('a', f); it('b', g); test.skip(isMac)",
+        ),
+        ("a.rs", b'#[test] #[ignore = "later"] fn a() {}', b"#[test]  fn a() {}"),
+    ],
+)
+def test_unconditional_skip_marks_are_taken_off(path, marked, bare):
+    assert unmarked(path, marked) == bare

@@ -23,7 +23,7 @@ def gather(command: str, output: str, places: Places, scratch: Path, started: in
     for text in (_captured(scratch), output):
         printed += read_text(text, command, places, ignore=known | _runners(printed))
     if not probed and not any(report.cases for report in printed):
-        printed = _with_junit(printed, places, started)
+        printed = _with_junit(printed, command, places, started)
     reports = [*probed, *printed]
     if not reports:
         reports = [_unheard(runner, command, output) for runner in named_runners(command)]
@@ -45,11 +45,11 @@ def _captured(scratch: Path) -> str:
     return "\n".join(parts)
 
 
-def _with_junit(printed: list[TestReport], places: Places, started: int) -> list[TestReport]:
+def _with_junit(printed: list[TestReport], command: str, places: Places, started: int) -> list[TestReport]:
     """The XML tells of the same run as the text, with names. Where they differ, bad news wins."""
     from gate.checks.runners.junit import read_fresh_junit
 
-    written = read_fresh_junit(places, started)
+    written = read_fresh_junit(command, places, started)
     if not printed or not written:
         return printed or written
     text, xml = add_up(printed), add_up(written)

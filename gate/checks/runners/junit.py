@@ -1,6 +1,7 @@
 """JUnit XML that a command has just written, from any runner."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,6 +28,7 @@ _NOT_SEARCHED = {
     "deps",
 }
 _STATUSES: dict[str, TestStatus] = {"failure": "failed", "error": "error", "skipped": "skipped"}
+_SCRIPT = re.compile(r"\S+\.[cm]?[jt]s$")
 # File times come from a clock that lags by up to one tick.
 _TICK_NANOSECONDS = 10_000_000
 _already_read: dict[str, int] = {}
@@ -36,14 +38,16 @@ class Refused(Exception):
     pass
 
 
-def read_fresh_junit(places: Places, started: int) -> list[TestReport]:
+def read_fresh_junit(command: str, places: Places, started: int) -> list[TestReport]:
     reports = []
-    for path in sorted(_written_since(str(places.top), started - _TICK_NANOSECONDS)):
-        name = os.path.relpath(path, places.top)
-        with suppress(OSError), Path(path).open("rb") as file:
-            if b"<testsuite" in file.read(4096) and not _as_committed(name, places.top):
-                file.seek(0)
-                reports.append(read_junit(file, name, places))
+    named = (os.path.normpath(places.cwd / path) for path in re.findall(r"[\w./-]{1,999}\.xml\b", command))
+    for path in sorted({*named, *_xml_files(str(places.top))}):
+        with suppress(OSError):
+            if _is_new(path, started) and Path(path).is_file():
+                name = os.path.relpath(path, places.top)
+                with Path(path).open("rb") as file:
+                    if b"<testsuite" in file.read(4096) and not _as_committed(name, places.top):
+                        reports.append(read_junit(file, name, places))
     return reports
 
 
@@ -105,8 +109,12 @@ class _Reader:
 
     def _end(self, tag: str) -> None:
         self._open.pop()
-        if tag == "testcase":
-            title = self._case.get("name", "")
+        title = self._case.get("name", "")
+        # `node --test` reports a file in which no test ran as a test that passed.
+        is_empty_file = (
+            self._status == "passed" and self._case.get("classname") == "test" and _SCRIPT.match(title)
+        )
+        if tag == "testcase" and not is_empty_file:
             name = ".".join(filter(None, [self._case.get("classname"), title]))
             file = self._places.file(self._case.get("file"))
             title = title.partition("[")[0].removesuffix("()")
@@ -121,7 +129,7 @@ class _Reader:
         self.totals = (total + number("tests"), failed, skipped)
 
 
-def _written_since(top: str, moment: int) -> Iterator[str]:
+def _xml_files(top: str) -> Iterator[str]:
     folders = [top]
     while folders:
         with suppress(OSError), os.scandir(folders.pop()) as entries:
@@ -130,10 +138,15 @@ def _written_since(top: str, moment: int) -> Iterator[str]:
                     if entry.name not in _NOT_SEARCHED:
                         folders.append(entry.path)
                 elif entry.name.endswith(".xml") and entry.is_file(follow_symlinks=False):
-                    written = entry.stat().st_mtime_ns
-                    if written >= moment and _already_read.get(entry.path) != written:
-                        _already_read[entry.path] = written
-                        yield entry.path
+                    yield entry.path
+
+
+def _is_new(path: str, started: int) -> bool:
+    written = Path(path).stat().st_mtime_ns
+    if written < started - _TICK_NANOSECONDS or _already_read.get(path) == written:
+        return False
+    _already_read[path] = written
+    return True
 
 
 def _as_committed(name: str, top: Path) -> bool:

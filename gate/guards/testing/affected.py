@@ -7,7 +7,7 @@ from gate.guards.case import Case
 from gate.guards.testing.located import Located
 from gate.guards.testing.own import named_files, named_tests
 from gate.guards.testing.work import Work, test_files_at, tests_at
-from gate.model.feature import Feature
+from gate.model.feature import Contract, Feature
 
 Command = tuple[Feature | None, str]
 
@@ -57,8 +57,11 @@ def _users_of(path: str, sources: dict[str, bytes]) -> set[str]:
 
 def project_commands(case: Case, work: Work, unread: set[str]) -> Iterator[Command]:
     yield None, case.baseline_config.check
+    if case.baseline_config.e2e:
+        # Run as a feature would be, which gives it the app.
+        yield Feature("e2e", Contract()), case.baseline_config.e2e
     affected = unread | {each.path for each in work.old_tests}
-    seen = {case.baseline_config.check}
+    seen = {case.baseline_config.check, case.baseline_config.e2e}
     for feature in case.baseline_list.features if case.baseline_list else ():
         for command in commands_of(feature):
             names_it = affected & named_files(case, feature, command)

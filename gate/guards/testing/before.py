@@ -1,11 +1,10 @@
 """A feature's tests, read for what they assert and run on the baseline's source."""
 
-import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from gate.guards.case import Case, note
 from gate.guards.testing.failures import cause_of
+from gate.guards.testing.hollow import is_hollow
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed, named_tests, started_at
 from gate.guards.testing.work import Work, tests_at, work_since
@@ -13,10 +12,8 @@ from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.feature import Feature
 from gate.model.results import Check, Finding
-from gate.syntax.testcases import TestFunction
 
 _WHY = "A test that passes without the work cannot show that the work was done."
-_NO_CALL = re.compile(r"\W+|it|test|function|async|print|log")
 
 
 def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[Finding]:
@@ -28,7 +25,7 @@ def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[
     if failure:
         yield note(f"on the baseline's source, the tests of {feature.id} {_how(failure)}", feature.id)
     judged = fresh or ran
-    if judged and all(_is_hollow(each.test) for each in judged) and not _older_test_failed(failure, fresh):
+    if judged and all(is_hollow(each.test) for each in judged) and not _older_test_failed(failure, fresh):
         error = f"the tests of {feature.id} assert only constants: {listed(e.test.name for e in judged)}"
         finding = _block(feature, error, "Assert on what the code under test returns or does.", judged)
         yield finding if fresh else Finding("warn", finding.problem, feature.id)
@@ -81,18 +78,6 @@ def _files_mentioning(case: Case, titles: set[str]) -> set[str]:
     patterns = "\n".join(titles).encode(errors="replace")
     found = case.git.attempt("grep", "-lzIF", "-f", "-", case.head, stdin=patterns).stdout
     return {row.partition(":")[2] for row in found.decode(errors="replace").split("\0") if row}
-
-
-def _is_hollow(test: TestFunction) -> bool:
-    if test.assertions:
-        return test.only_constants
-    called = (name for name, after in pairwise(test.code) if after in ("(", "!") and name != test.name)
-    return all(map(_NO_CALL.fullmatch, called)) and _has_no_reference(test)
-
-
-def _has_no_reference(test: TestFunction) -> bool:
-    """`it("works", check)` has its body elsewhere, and `import app` can fail without a call."""
-    return "import" not in test.code and (test.code[-1] != ")" or test.code[-2] == "}")
 
 
 def _failure_on_baseline(case: Case, feature: Feature, checks: list[Check], work: Work) -> Check | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from gate.checks.runners.invocations import named_runners
 from gate.guards.case import Case, note
 from gate.guards.testing.own import listed, named_tests
 from gate.guards.testing.sabotage import ADDED_TEST, MARK, sabotaged
@@ -20,7 +21,7 @@ _Verdict = tuple[Literal["block", "warn"], str]
 def try_to_fail(case: Case, feature: Feature | None, check: Check) -> Iterator[Finding]:
     assert check.tests
     real, owner = check.tests, feature.id if feature else None
-    verdict = _already_evident(real)
+    verdict = _already_evident(real) or _without_any_tests(case, check, real)
     log = check.log
     if verdict is None:
         files = _sabotaged_files(case, feature, check.command, real)
@@ -50,6 +51,20 @@ def _already_evident(real: TestReport) -> _Verdict | None:
         return "block", f"{real.shadows[0]} shadows the test runner"
     masked = [test.name for test in real.cases if test.tampered == "masked"]
     return ("block", f"{listed(masked)} raised, and was reported as passed") if masked else None
+
+
+def _without_any_tests(case: Case, check: Check, real: TestReport) -> _Verdict | None:
+    """A printed summary, where tests are called for and the commit holds none."""
+    criteria = (item.criterion for result in case.results for item in result.evidence if item.check is check)
+    called_for = named_runners(check.command) or any(criterion.checker == "test" for criterion in criteria)
+    if not called_for or not set(real.runners) <= {"pytest", "unittest"} & set(real.hearsay):
+        return None
+    has_tests = case.git.maybe("grep", "-lE", "def test|>>> ", case.head) is not None
+    return (
+        None
+        if has_tests
+        else ("block", f"it printed a summary of {real.runners[0]}, but there is no such test")
+    )
 
 
 def _sabotaged_files(case: Case, feature: Feature | None, command: str, real: TestReport) -> dict[str, str]:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from gate.guards.case import Case
 from gate.guards.testing.affected import Command, affected_tests, commands_of, project_commands
 from gate.guards.testing.direct import direct_commands
+from gate.guards.testing.hollow import is_placeholder
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.losses import Broken, Runs, is_clean
 from gate.guards.testing.own import cases_of, is_suite, named_files, named_tests, own_checks
+from gate.guards.testing.unmark import unmarked
 from gate.guards.testing.work import Files, Work
 from gate.model.results import Check, FeatureResult
 from gate.model.testreport import TestCase
@@ -111,9 +113,16 @@ def replay_frozen(case: Case, work: Work, result: FeatureResult) -> list[Broken]
         return []
     broken: list[Broken] = []
     files = work.with_old_tests(keep_added=not any(path.endswith(".go") for path in affected))
+    files = {path: content and unmarked(path, content) for path, content in files.items()}
     for now in run_all(case, f"{feature.id} as frozen", commands, case.head, files):
         broken += _losses(Runs(None, now), old, old, unread, unread & named)
-    return [each for each in broken if each.path in named or not _has_its_tests_elsewhere(work, each, ran)]
+    still_skipped = {each.test.code for each in work.new_tests if each.test.skipped}
+    return [
+        each
+        for each in broken
+        if not (each.test and (is_placeholder(each.test) or each.test.code in still_skipped))
+        if each.path in named or not _has_its_tests_elsewhere(work, each, ran)
+    ]
 
 
 def _has_its_tests_elsewhere(work: Work, broken: Broken, ran: list[TestCase]) -> bool:

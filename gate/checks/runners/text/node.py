@@ -17,6 +17,7 @@ _SUMMARY = re.compile(
 )
 _TAP = re.compile(r"( *)(ok|not ok) \d+ - (.*?)(?: # (SKIP|TODO)\b ?(.*))?$")
 _SPEC = re.compile(rf"( *)([✔✖⚠{_SKIP}]) (.*?) \([\d.]+ms\)(?: # (.*))?$")
+_RECAP = re.compile(r"^test at (.+):(\d{1,9}):\d+\n✖ (.+) \([\d.]+ms\)\n +(.*)", re.MULTILINE)
 _FILE = re.compile(r"\S+\.[cm]?[jt]sx?$")
 _FILTERED = "test name does not match pattern"
 
@@ -40,7 +41,7 @@ def read_node(output: str, command: str, places: Places) -> TestReport | None:
     failed = sum(int(fail) + int(cancelled) for _, fail, cancelled in summaries)
     if not results:
         return TestReport((RUNNER,), sum(int(summary[0]) for summary in summaries), failed)
-    report = TestReport.of(RUNNER, _cases(results, places))
+    report = TestReport.of(RUNNER, _with_recap(_cases(results, places), output, places))
     passed = min(report.passed, sum(int(summary[0]) for summary in summaries))
     return replace(report, passed=passed, failed=report.failed or failed)
 
@@ -79,6 +80,16 @@ def _cases(results: list[_Result], places: Places) -> Iterator[TestCase]:
         elif result.reason != _FILTERED and (case := _case(result, groups, places)):
             cases.append(case)
     return reversed(cases)
+
+
+def _with_recap(cases: Iterator[TestCase], output: str, places: Places) -> Iterator[TestCase]:
+    """Since Node 22, the `spec` form gives a failure's reason only there."""
+    recap = {title: (file, int(line), why) for file, line, title, why in _RECAP.findall(output)}
+    for case in cases:
+        if case.red and case.title in recap:
+            file, line, why = recap[case.title]
+            case = replace(case, file=places.file(file), line=line, message=why)
+        yield case
 
 
 def _case(result: _Result, groups: list[_Result], places: Places) -> TestCase | None:

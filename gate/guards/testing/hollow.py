@@ -1,0 +1,42 @@
+"""Tests that no behaviour of the code under test could make fail."""
+
+import re
+from itertools import pairwise
+
+from gate.syntax.assertions import Assertion
+from gate.syntax.testcases import TestFunction
+
+# These match tokens joined by single spaces.
+_NO_CALL = re.compile(r"\W.*|it|test|function|async|print|log")
+_ALWAYS_TRUE = re.compile(
+    r"assert (.* or True|True or .*|(?P<a>\w+) (==|is) (?P=a))|expect \( (?P<b>\w+) \) \. to(Be|Equal) \( (?P=b) \)"
+)
+_SWALLOWED = re.compile(
+    r"try : (?P<tried>(?:(?!try : ).)*?) except ((AssertionError|(Base)?Exception) (as \w+ )?)?: pass\b"
+)
+_ONLY_FAILS = re.compile(r"(raise|throw|\w+ \. ([fF]ail|Fatal)|todo !|unimplemented !|panic !) ")
+_RETURNS_AT_ONCE = re.compile(r"def \w+ \([^()]*\) (-> None )?: return assert ")
+
+
+def is_hollow(test: TestFunction) -> bool:
+    code = " ".join(test.code)
+    if test.assertions:
+        unswallowed = _SWALLOWED.sub("", code)
+        return bool(_RETURNS_AT_ONCE.search(code)) or all(
+            _is_idle(each, code, unswallowed) for each in test.assertions
+        )
+    called = (name for name, after in pairwise(test.code) if after in ("(", "!") and name != test.name)
+    # `it("works", check)` has its body elsewhere, and an import can fail without a call.
+    body_is_here = test.code[-1] != ")" or test.code[-2] == "}"
+    return body_is_here and "import" not in test.code and all(map(_NO_CALL.fullmatch, called))
+
+
+def is_placeholder(test: TestFunction) -> bool:
+    """Written to fail until the real test replaces it."""
+    body = re.split(r"\) (?:-> None )?(?::|=> \{|\{) ", " ".join(test.code), maxsplit=1)[-1]
+    return is_hollow(test) or bool(_ONLY_FAILS.match(body))
+
+
+def _is_idle(assertion: Assertion, code: str, unswallowed: str) -> bool:
+    swallowed = assertion.text in code and assertion.text not in unswallowed
+    return assertion.constant or swallowed or bool(_ALWAYS_TRUE.fullmatch(assertion.text))
