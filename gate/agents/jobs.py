@@ -150,6 +150,10 @@ class Job:
             return ""
 
 
+def any_running(root: Path) -> bool:
+    return any(job.running for job in _jobs(root))
+
+
 def _jobs(root: Path) -> list[Job]:
     """Oldest first."""
     return sorted(

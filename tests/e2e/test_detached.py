@@ -3,6 +3,8 @@ import signal
 
 import pytest
 
+from tests.support.hosts import Host
+
 
 @pytest.fixture
 def slow(project, tmp_path):
@@ -17,6 +19,7 @@ def test_a_detached_claim_goes_on_and_gives_its_result_when_asked(project, slow)
     job = project.gate("done", "F1", "--detach", "--json").json["job"]
     asked = project.gate("wait", job, "--timeout", "0", "--json", code=75).json
     assert (asked["state"], asked["ok"]) == ("running", False)
+    assert Host("codex", project).stop("F1 is implemented, and the gate is running.") is None
     assert project.records() == []
     slow.touch()
     assert "VERIFIED 1/1 F1" in project.at(".gate").gate("wait").stdout

@@ -91,6 +91,18 @@ def test_a_claim_about_a_proven_feature_is_not_one_about_the_next(project, claud
     assert "gate done F2" in claude.stop("All done.")
 
 
+def test_another_agents_active_feature_is_not_held_against_proven_work(project, claude):
+    project.commit({LIST: [feature("F1"), feature("F2")]})
+    project.gate("done", "F1", env={"CLAUDE_CODE_SESSION_ID": "talk-1"})
+    assert claude.stop("All done.") is None
+
+
+def test_a_flip_that_was_committed_is_a_declared_claim_too(project, claude):
+    project.edit("F1", state="passing").commit()
+    assert claude.stop("Done.")
+    assert [claim["feature"] for claim in declared(project)] == ["F1"]
+
+
 def test_it_gives_up_after_three_blocks_in_one_conversation_and_says_so(project, claude):
     assert [bool(claude.stop("Done.")) for _ in range(2)] == [True, True]
     assert claude.stop("May I go now?") is None

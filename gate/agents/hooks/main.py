@@ -9,7 +9,7 @@ import json
 import os
 import sys
 
-from gate.agents.hooks.payload import Payload, Reply
+from gate.agents.hooks.payload import OutOfTime, Payload, Reply
 
 EVENTS = ("start", "pre-tool", "stop")
 
@@ -42,24 +42,24 @@ def _answer(event: str | None) -> Reply:
         from gate.agents.hooks.pre_tool import pre_tool
 
         return pre_tool(payload)
-    _set_deadline()
-    if event == "start":
-        from gate.agents.hooks.start import start
-
-        return start(payload)
-    from gate.agents.hooks.stop import stop
-
-    return stop(payload)
+    return _within_the_deadline(event, payload)
 
 
-def _set_deadline() -> None:
+def _within_the_deadline(event: str, payload: Payload) -> Reply:
     import signal
 
+    from gate.agents.hooks.start import start
+    from gate.agents.hooks.stop import stop
+
     def give_up(*_: object) -> None:
-        raise TimeoutError(f"no answer within {_DEADLINE_SECONDS} s")
+        raise OutOfTime(f"no answer within {_DEADLINE_SECONDS} s")
 
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(_DEADLINE_SECONDS)
+    try:
+        return start(payload) if event == "start" else stop(payload)
+    finally:
+        signal.alarm(0)
 
 
 def _complain(text: str) -> None:

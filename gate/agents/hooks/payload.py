@@ -9,6 +9,10 @@ Reply = dict[str, object]
 _GEMINI_EVENTS = ("AfterAgent", "BeforeTool")
 
 
+class OutOfTime(Exception):
+    """Not TimeoutError: that is an OSError, which a reader of files would take for a missing one."""
+
+
 class Payload:
     def __init__(self, fields: dict[str, object]) -> None:
         self.fields = fields

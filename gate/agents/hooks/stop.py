@@ -6,10 +6,11 @@ import sys
 from gate.agents.hooks import replies, transcript
 from gate.agents.hooks.conversation import Conversation, remembered
 from gate.agents.hooks.declared import record_declared
-from gate.agents.hooks.payload import Payload, Reply
+from gate.agents.hooks.payload import OutOfTime, Payload, Reply
 from gate.agents.hooks.whereabouts import project_of
 from gate.agents.hooks.wording import claim_in
 from gate.agents.hooks.work import Work
+from gate.agents.jobs import any_running
 from gate.flows.audit import audit
 from gate.model.errors import GateError, Problem
 from gate.model.feature import Feature
@@ -21,6 +22,7 @@ MOST_BLOCKS = 3
 _PROBLEMS_SHOWN = 5
 _MESSAGE_KEYS = ("last_assistant_message", "prompt_response", "response")
 _ENDED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
+_WAITING = "has no fresh proof, and background work is still running"
 _LAST_TIME = (
     "The gate will not send this conversation back again. If the turn ends without a proof, "
     "the user needs to be told plainly that the work ended unverified."
@@ -36,7 +38,7 @@ def stop(payload: Payload) -> Reply:
             return {}
         with remembered(project.root, payload) as conversation:
             return _answer(project, payload, conversation)
-    except (GateError, OSError) as error:
+    except (GateError, OSError, OutOfTime) as error:
         # Without its count of blocks, too, the hook could send the agent back for ever.
         return replies.tell_user(
             payload, f"gate: could not check this turn, so it is unverified: {one_line(str(error))}"
@@ -49,8 +51,10 @@ def _answer(project: Project, payload: Payload, conversation: Conversation) -> R
         return {}
     message = _last_message(payload, conversation)
     work = Work(project, conversation, payload.conversation)
-    claimed = work.claimed(claim_in(message, project.features.by_id))
-    excuses = {f.id: excuse for f in claimed if (excuse := _excuse(payload, work, f))}
+    claim = claim_in(message, project.features.by_id)
+    claimed = work.claimed(claim)
+    waiting = _WAITING if claimed and (_has_background_work(payload) or any_running(project.root)) else None
+    excuses = {f.id: excuse for f in claimed if (excuse := waiting or work.excuse_for(f))}
     unproven = [feature for feature in claimed if feature.id not in excuses]
     problems = audit(project).problems + [_not_proven(f, work) for f in unproven if not work.fails_audit(f)]
     is_echo = conversation.note_stop(payload, message)
@@ -58,7 +62,7 @@ def _answer(project: Project, payload: Payload, conversation: Conversation) -> R
         _settle(project, conversation, work)
         notice = "; ".join(f"{key} {excuse}" for key, excuse in excuses.items())
         return replies.tell_user(payload, f"gate: not verified: {one_line(notice)}") if notice else {}
-    declared = list({feature.id: feature for feature in (*unproven, *work.flipped())}.values())
+    declared = list({feature.id: feature for feature in (*unproven, *work.flipped(claim))}.values())
     _record(project, declared, payload)
     conversation.held = [feature.id for feature in declared] or conversation.held
     if not is_echo or not conversation.blocks:
@@ -75,12 +79,10 @@ def _last_message(payload: Payload, conversation: Conversation) -> str:
     return conversation.response or transcript.last_message(payload.text("transcript_path", "transcriptPath"))
 
 
-def _excuse(payload: Payload, work: Work, feature: Feature) -> str | None:
+def _has_background_work(payload: Payload) -> bool:
     listed = (payload.fields.get(key) for key in ("background_tasks", "session_crons"))
     tasks = [task for group in listed if isinstance(group, list) for task in group]
-    if any(not isinstance(task, dict) or task.get("status") not in _ENDED for task in tasks):
-        return "has no fresh proof, and background work is still running"
-    return work.excuse_for(feature)
+    return any(not isinstance(task, dict) or task.get("status") not in _ENDED for task in tasks)
 
 
 def _not_proven(feature: Feature, work: Work) -> Problem:
@@ -104,7 +106,7 @@ def _record(project: Project, features: list[Feature], payload: Payload) -> None
     try:
         if features:
             record_declared(project, features, payload)
-    except (GateError, OSError) as error:
+    except (GateError, OSError, OutOfTime) as error:
         print(f"gate hook: the claim was not recorded: {error}", file=sys.stderr)
 
 

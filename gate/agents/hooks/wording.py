@@ -25,11 +25,13 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _CLAUSE_END = _pattern(
     r""";|\s[-\u2013]\s|\u2014 | ,?\s(?=(?:but|though|although|however|except|because|so)\b)
     | ,\s(?=(?:and\s)?(?:should|shall|do|would|want|can|let|next|with|no|not|i|we|it|all|the)\b)
+    | (?:,|\sand)\s(?=\S+\s(?:is|has|remains|needs|comes)\b)
     | \sand\s(?=(?:i|we|it|all|the|will|should|can)\b)"""
 )
 
-_END = r"(?:done|completed?|finished|implemented|delivered|shipped|accomplished)"
-_GOOD = r"(?:passing|passes|pass|passed|green|verified|fixed|resolved|working|works|ready|in\splace|live)"
+_END = r"(?:done|completed?|finished|implemented|delivered|shipped|accomplished|wrapped\sup)"
+_READY = r"ready(?!\s(?:to\s(?:start|begin|be\sstarted|be\spicked)|when|for\s(?:work|implementation)))"
+_GOOD = rf"(?:passing|passes|pass|passed|green|verified|fixed|resolved|working|works|{_READY}|in\splace|live)"
 _IS = r"(?:(?:\b(?:is|are|has|have|been|was|were|now|all|both|also|already|indeed|100%|\w+ly)|'s)\s+)"
 _THING = r"(?:feature|task|story|ticket|issue|implementation|work|job|fix|change)s?"
 _WHOLE = rf"(?:{_THING}|everything|it|that|this|i'm|we're|i\sam|we\sare)"
@@ -38,8 +40,11 @@ _OUTRIGHT = _pattern(
     rf"""^\W*(?:(?:ok|okay|great|all|and|status:)\W+)*(?:{_END}|all\sset)\s*(?:$|[^\w\s]|and\b|with\s@)
     | \b{_WHOLE}\b:?\s*{_IS}{{0,5}}{_END}\b(?!\s(?:by|using|through|via)\b)
     | @(?:\s*\([^)]*\))?\W*(?:feature\s)?{_IS}{{0,5}}(?:{_END}|{_GOOD})\b
-    | \b(?:completed|finished|implemented|delivered|shipped|done\swith)\s(?:(?:implementing|work\son|feature)\s)*@(?!'s)
-    | \b(?:completed|finished)\s(?:the|this|all|your|every)\s(?:\w+\s)?(?:feature|task|implementation|work|story)s?\b
+    | \b(?:complete[sd]|finishe[sd]|implemented|delivered|shipped|done\swith)
+      \s(?:(?:implementing|work\son|feature|the)\s)*@(?!'s)
+    | @\W{{0,3}}[\u2705\u2713\u2714]
+    | \b(?:complete[sd]|finishe[sd])\s(?:the|this|all|your|every)
+      \s(?:\w+\s)?(?:feature|task|implementation|work|story)s?\b
     | \bmarked\s.*\b(?:{_END}|passing)\b"""
 )
 _IMPLIED = _pattern(

@@ -11,6 +11,7 @@ from gate.store.project import Project
 from gate.store.standings import current_content, standings
 
 _RECENT_RECORDS = 200
+_FEW = 3
 
 
 class Work:
@@ -50,18 +51,19 @@ class Work:
             return "waits for a person: gate approve"
         return None
 
-    def flipped(self) -> list[Feature]:
+    def flipped(self, claim: Claim) -> list[Feature]:
         """Set passing by hand in this conversation, as far as can be told."""
-        committed = self._project.features_at("HEAD")
-        before = {f.id for f in committed.features if f.state != "passing"} if committed else set()
-        ledger = self._project.ledger
-        return [
+        ledger, committed = self._project.ledger, self._project.features_at("HEAD")
+        ticked = [
             feature
             for key, feature in self._features.items()
-            if self._worths[key].standing == "unproven"
-            if not any(record.proves for record in ledger.records("claim", key))
-            if key in before or ledger.ids_of("start", key)
+            if self.fails_audit(feature) and not any(record.proves for record in ledger.records("claim", key))
         ]
+        # Many at once are more likely a list that was never adopted.
+        if claim.general and len(ticked) <= _FEW:
+            return ticked
+        open_at_head = {f.id for f in committed.features if f.state != "passing"} if committed else set()
+        return [f for f in ticked if f.id in open_at_head or ledger.ids_of("start", f.id)]
 
     def is_stale(self, feature: Feature) -> bool:
         return self._worths[feature.id].standing == "stale"
@@ -74,10 +76,14 @@ class Work:
         return any(state not in ("passing", "blocked") for state in states)
 
     def _in_hand(self) -> list[str]:
+        """Of several active features, those that it never touched may be another agent's."""
         active = [key for key, feature in self._features.items() if feature.state == "active"]
-        touched = [key for key in (*self._conversation.held, *self._touched()) if key in self._features]
-        # Of several active features, the others may be another agent's.
-        return [key for key in active if key in touched] or active or touched[-1:]
+        touched = [key for key in self._touched() if key in self._features]
+        if own := [key for key in active if key in touched]:
+            return own
+        if self.fresh.intersection(touched):
+            return []
+        return active or [key for key in (*self._conversation.held, *touched) if key in self._features][-1:]
 
     def _touched(self) -> list[str]:
         """What this conversation started or claimed since its work was last proven, oldest first."""

@@ -35,6 +35,8 @@ IDS = ["F1", "F2", "F10", "US-003", "7", "csv-export"]
         "The feature is done but I did not run the tests.",
         "I'm done with the feature.",
         "Finished implementing the export.",
+        "This completes the feature.",
+        "The export is really finished.",
     ],
 )
 def test_a_claim_about_the_work_at_large(message):
@@ -58,6 +60,10 @@ def test_a_claim_about_the_work_at_large(message):
         ("F1 is done. Next I'll look at F2.", ["F1"]),
         ("F1 is done, shall I start F2?", ["F1"]),
         ("F1 is complete. Which one do you want next?", ["F1"]),
+        ("F1 is verified and F2 is ready to start.", ["F1"]),
+        ("F1 is done, F2 is untouched.", ["F1"]),
+        ("That completes F1.", ["F1"]),
+        ("- F1 \u2705\n- F2 to do", ["F1"]),
         ("Feature 7 is complete.", ["7"]),
         ("csv-export is finished", ["csv-export"]),
         ("F1 is implemented in export.py.", ["F1"]),
