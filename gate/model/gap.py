@@ -43,7 +43,7 @@ class Tally(NamedTuple):
     @classmethod
     def of(cls, tasks: Iterable[Task]) -> "Tally":
         outcomes = [task.outcome for task in tasks]
-        return cls(*map(outcomes.count, ("refuted", "confirmed", "undecided")))
+        return cls(outcomes.count("refuted"), outcomes.count("confirmed"), outcomes.count("undecided"))
 
     @property
     def decided(self) -> int:

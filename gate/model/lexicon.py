@@ -9,7 +9,7 @@ TOOLS = _words("""
     alembic awk bash bats bazel behave biome bun bunx cargo cd cmake cmp composer ctest curl cypress dart deno
     django-admin docker docker-compose dotnet eslint flake8 flutter gate gcc git golangci-lint gradle grep hatch
     hurl java jest jq mocha mvn mypy newman node nox npm npx pdm perl php phpunit pip pipenv pipx playwright pnpm
-    poetry prettier psql py.test pylint pyright pytest python rake redis-cli rg Rscript rspec ruby ruff sed sh
+    poetry prettier psql py.test pylint pyright pytest python rake redis-cli rg R Rscript rspec ruby ruff sed sh
     shellcheck sqlite3 tox ts-node tsc tsx uv uvx vitest wget xargs xcodebuild yarn zig zsh
 """)
 ALSO_WORDS = _words("""
@@ -44,3 +44,10 @@ PROSE_OPENERS = _words("""
     code browser tests testing covered tested verified done pending passed passing ok yes unknown automated
 """)
 """In lower case they still begin a sentence, unless shell syntax follows."""
+
+
+def is_tool(program: str) -> bool:
+    """No sentence begins with it, unless the sentence is about that command."""
+    if program.startswith(("./", "../", ".venv/", "node_modules/.bin/")):
+        return True
+    return program in TOOLS or program.rstrip("0123456789.") in TOOLS

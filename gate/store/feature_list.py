@@ -89,9 +89,9 @@ class FeatureList:
                         f'{feature.id}: {key} "{entry[key]}" is no state that the gate knows, so it is not read '
                         "as done; map it under dialect.states in gate.yaml"
                     )
-            if feature.state != "passing" and (key := self._key_that_says_done(entry)):
+            if feature.state != "passing" and (outvoted := self._key_that_says_done(entry)):
                 notes.append(
-                    f'{feature.id}: "{key}" says done but another key does not, so it is not read as done'
+                    f'{feature.id}: "{outvoted}" says done but another key does not, so it is not read as done'
                 )
             if entry.get("kind") not in (None, *entries.KINDS):
                 notes.append(f'{feature.id}: kind "{entry["kind"]}" is unknown, so it counts as "feature"')

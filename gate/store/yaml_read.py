@@ -1,5 +1,6 @@
 """YAML in which `off`, `true` and `22:22` mean what a reader of gate.yaml expects."""
 
+import math
 import re
 from typing import Any
 
@@ -13,6 +14,8 @@ MAX_NODES = 20_000
 MAX_DEPTH = 50
 
 _WHY = "A setting that is misread could let a false claim through."
+_LAYOUT = re.compile(r"^[ \t]+|(?<=[:,-])[ \t]+|(?<![ \t])[ \t]+(?=#|\r?$)", re.MULTILINE)
+_QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""('[^'\n]*'|"[^"\n]*")|\xa0""")
 _MERGE = "tag:yaml.org,2002:merge"
 
 
@@ -23,7 +26,7 @@ class YamlDocument:
         """Tags are never acted on. `allow_tags` is for other tools' files, which use them."""
         self._name = name
         self._lines: dict[JsonPath, int] = {}
-        text = _without_tabs(text) if "\t" in text else text
+        text = _with_plain_spaces(text) if "\t" in text or "\xa0" in text else text
         try:
             root = yaml.compose(text, yaml.SafeLoader)
         except (yaml.YAMLError, ValueError, OverflowError) as error:
@@ -102,12 +105,23 @@ def _scalar(text: str) -> Any:
     return float(text) if re.fullmatch(r"-?\d+\.\d+", text) else text
 
 
-def _without_tabs(text: str) -> str:
-    """YAML forbids tabs as indentation, but people's editors write them."""
+def _with_plain_spaces(text: str) -> str:
+    """YAML forbids tabs as indentation, but editors write them; web pages leave no-break spaces."""
+    text = _QUOTED_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
+    if _empty_values(text) < math.inf:
+        return text
+    # Beside lines indented with spaces, the right width is the one that leaves no key without its value.
+    return min((_expanded(text, width) for width in (2, 4, 8)), key=_empty_values)
+
+
+def _expanded(text: str, tab_width: int) -> str:
+    return _LAYOUT.sub(lambda gap: gap[0].expandtabs(tab_width), text)
+
+
+def _empty_values(text: str) -> float:
+    """Infinite for a text that is not YAML."""
     try:
-        list(yaml.scan(text, yaml.SafeLoader))
+        events = yaml.parse(text, yaml.SafeLoader)
+        return sum(isinstance(event, yaml.ScalarEvent) and not event.value for event in events)
     except (yaml.YAMLError, ValueError, OverflowError):
-        return re.sub(
-            r"(?m)^[ \t]+|(?<=[:,-])[ \t]+|[ \t]+(?=#|\r?$)", lambda gap: gap[0].expandtabs(2), text
-        )
-    return text
+        return math.inf

@@ -230,6 +230,7 @@ def test_a_preparation_among_the_steps_proves_nothing(text):
         ("$ pytest -q", ("command", "pytest -q")),
         ("`pytest -q`", ("command", "pytest -q")),
         ("```sh\npytest -q\n```", ("command", "pytest -q")),
+        ("grep\xa0-q 'a\xa0b' f\r\npytest", ("command", "grep -q 'a\xa0b' f\npytest")),
         ("manual", ("manual", "")),
         ("Manual: print it and look", ("manual", "print it and look")),
         ("MANUAL - ask a user", ("manual", "ask a user")),

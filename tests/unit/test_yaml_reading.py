@@ -21,9 +21,11 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("  ", "\t").encode(),
         CLEAN.replace(": ", ":\t").encode(),
+        CLEAN.replace("    ", "\t").encode(),
+        CLEAN.replace(" ", "\xa0").encode(),
         f"---\n{CLEAN}...\n".encode(),
     ],
-    ids=["bom", "two boms", "utf-16", "no bom", "crlf", "tabs", "tab after colon", "markers"],
+    ids=["bom", "two boms", "utf-16", "no bom", "crlf", "tabs", "after colon", "mixed", "nbsp", "markers"],
 )
 def test_it_reads_like_a_clean_file(content):
     config = parse_config(content)

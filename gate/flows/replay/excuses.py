@@ -68,16 +68,17 @@ class Excuses:
             top, path = name.partition(".")[0], name.strip(".").replace(".", "/")
             # One that the commit has, and Python did not find, only wants installing.
             committed = _has_module(self._files.matching("*.py"), path)
-            yield name, not committed and not self._is_declared(top) and _has_module(self._ever_seen, top)
+            is_own = _has_module(self._ever_seen, top)
+            is_package = _has_module(self._files.matching("*/__init__.py"), top)
+            yield name, is_own and not committed and (is_package or not self._is_declared(top))
 
     def _node_modules(self, output: str) -> Iterator[tuple[str, bool]]:
         for name in dict.fromkeys(_NODE_MODULE.findall(output)):
             yield name, name.startswith((".", "/", "@/", "~/", "#", "src/")) and "node_modules" not in name
 
     def _is_declared(self, package: str) -> bool:
-        named = re.compile(
-            rf"""(?<!name = )(?<!name=)(?:^|["']){re.escape(package)}\s*(?:[<>=~!]=|[<>\[])""", re.M | re.I
-        )
+        """As a requirement, which the project's own `name = "shop"` is not."""
+        named = re.compile(rf"""(?:^|[\[,\n]\s*["']){re.escape(package)} *(?:$|["'<>=~!;\[])""", re.M | re.I)
         return any(named.search(self._files.text(name)) for name in self._files.matching(*_DECLARATIONS))
 
     @cached_property

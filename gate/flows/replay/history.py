@@ -133,7 +133,8 @@ def _checked_alike(old: Feature, new: Feature) -> bool:
 
 
 def _likeness(old: Feature, new: Feature) -> float:
-    return SequenceMatcher(None, *(f.contract.behavior.lower().split() for f in (old, new))).ratio()
+    one, other = (f.contract.behavior.lower().split() for f in (old, new))
+    return SequenceMatcher(None, one, other).ratio()
 
 
 def _names_over_time(git: Git, path: str) -> list[str]:
