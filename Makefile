@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-ENV := .venv/.installed
+# Named after its inputs, not dated: a fresh checkout of the same lock file needs no new install.
+ENV := $(BIN)/.installed-$(firstword $(shell cat requirements.lock pyproject.toml | cksum))
 # Every test starts the gate as a process; without bytecode each start compiles it anew.
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -9,8 +10,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 env: $(ENV)
 
-$(ENV): requirements.lock pyproject.toml
-	$(PYTHON) -m venv .venv
+$(ENV):
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	rm -f $(BIN)/.installed-*
 	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
