@@ -101,6 +101,10 @@ class Job:
         except OSError:
             return time.time()
 
+    @property
+    def seconds(self) -> float:
+        return max(0, time.time() - self.started)
+
     def wait(self, seconds: float | None, until: Callable[[], bool] = bool) -> bool:
         """Whether it has ended."""
         began = time.monotonic()
@@ -139,7 +143,7 @@ class Job:
             "job": self.id,
             "state": "running" if self.running else "ended",
             "ok": False,
-            "seconds": round(max(0, time.time() - self.started), 3),
+            "seconds": round(self.seconds, 3),
             "stage": next(reversed(self.progress), None),
         }
 

@@ -22,7 +22,9 @@ def test_a_detached_claim_goes_on_and_gives_its_result_when_asked(project, slow)
     assert Host("codex", project).stop("F1 is implemented, and the gate is running.") is None
     assert project.records() == []
     slow.touch()
-    assert "VERIFIED 1/1 F1" in project.at(".gate").gate("wait").stdout
+    latest = project.at(".gate").gate("wait")
+    assert "VERIFIED 1/1 F1" in latest.stdout
+    assert job in latest.stderr
     assert project.gate("wait", job, "--json").json["features"][0]["stamped"]
     assert project.standings() == {"F1": "fresh"}
 

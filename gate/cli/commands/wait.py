@@ -18,6 +18,9 @@ def command(invocation: Invocation, job_id: str | None, timeout: float | None, c
     from gate.agents.jobs import Job
 
     job = Job.find(invocation.project().root, job_id)
+    if job_id is None:
+        # The latest may be older than the caller thinks.
+        click.echo(f"gate: job {job.id}, started {job.seconds:.0f} s ago", err=True)
     if cancel:
         job.cancel()
     if job.wait(timeout):
