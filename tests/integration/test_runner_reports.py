@@ -52,7 +52,7 @@ def watch(repo, tmp_path):
     numbers = count()
 
     def run(command, cwd=".", exit_code=None):
-        env = with_python_shim(repo.env) | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        env = with_python_shim(repo.env)
         scratch, log = tmp_path / f"watch-{next(numbers)}", tmp_path / "log"
         watcher = Watch(command, Site(repo.root, repo.root, env), repo.root / cwd, scratch)
         done = process.run(command, cwd=repo.root / cwd, env={**env, **watcher.env}, log=log, timeout=300)

@@ -30,6 +30,8 @@ def scratch_environment(home: Path, temp: Path) -> dict[str, str]:
         "HOME": str(home),
         "TMPDIR": str(temp),
         "GIT_CONFIG_NOSYSTEM": "1",
+        # The scratch projects use none of this environment's plugins, and loading them triples each run.
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
     for name, default in (("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")):
         env[name] = os.environ.get(name, str(Path.home() / default))

@@ -25,7 +25,6 @@ OWN_COMMAND = "pytest -q tests/test_double.py"
 
 def calculator(repo, verification=OWN_COMMAND, check="true", files=None, **entry):
     """A first commit with `add` and its test, and a feature F1 that is yet to bring `double`."""
-    repo.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     start = {
         "Makefile": f"check:\n\t{check}\n",
         "feature_list.json": [feature(verification=verification, **entry)],
