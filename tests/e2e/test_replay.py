@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tests.support.project import PASSING_MAKEFILE, feature
+from tests.support.services import need_backend
 
 LIST = "feature_list.json"
 
@@ -69,8 +70,12 @@ def test_what_the_machine_lacks_is_undecided_and_what_the_commit_lacks_is_refute
         done("package", "python -c 'import no_such_package'"),
         done("forgotten", "python -c 'import shop.export'"),
         done("skipped", "pytest -q -p no:cacheprovider test_skipped.py"),
+        done("hidden", "pytest -q -k fails test_more.py || true"),
+        done("optional", "pytest -q -k optional test_more.py"),
         done("both", ["false", "no-such-program --version"]),
     ]
+    more = "import pytest\ndef test_fails(): 1 / 0\ndef test_optional(): pytest.importorskip('absent')\n"
+    repo.write({"test_more.py": more})
     skipped = "import pytest\n@pytest.mark.skip\ndef test_it(): pass\n"
     repo.commit(
         {"Makefile": PASSING_MAKEFILE, LIST: entries, "shop/__init__.py": "", "test_skipped.py": skipped}
@@ -83,9 +88,11 @@ def test_what_the_machine_lacks_is_undecided_and_what_the_commit_lacks_is_refute
         "package": "undecided",
         "forgotten": "refuted",
         "skipped": "refuted",
+        "hidden": "refuted",
+        "optional": "undecided",
         "both": "refuted",
     }
-    assert (answer.json["gap"], answer.json["undecided"]) == (1, 2)
+    assert (answer.json["gap"], answer.json["undecided"]) == (1, 3)
 
 
 def test_with_no_check_an_entry_is_judged_by_its_command_or_not_at_all(repo):
@@ -105,3 +112,11 @@ def test_a_project_in_a_subfolder_that_moved_there(repo):
         ("A", "confirmed"),
         ("B", "refuted"),
     ]
+
+
+def test_services_come_from_the_compose_file_of_that_commit(repo):
+    need_backend("native")
+    connects = "python -c 'import psycopg; psycopg.connect().execute(\"select 1\")'"
+    repo.commit({"compose.yaml": "services: {db: {image: 'postgres:16'}}", LIST: [done("A", connects)]})
+    answer = repo.gate("gap", "--replay", "--json", env={"GATE_BACKEND": "native"})
+    assert outcomes(answer) == [("A", "confirmed")]

@@ -64,9 +64,15 @@ class Judge:
         self._lab.stack.ensure_alive()
         if check.broken:
             return Verdict("undecided", failure, (check.shown,), check.log)
-        if excuse := self._excuses.for_output(self._lab.runner.output_of(check)[-1_000_000:]):
+        if excuse := self._excuses.for_output(self._said_by(check)):
             return Verdict("undecided", f"`{check.shown}`: {excuse}", (check.shown,), check.log)
         return Verdict("refuted", failure, (check.shown,), check.log)
+
+    def _said_by(self, check: Check) -> str:
+        """Where every test was skipped, the reasons count too: runners do not print them unasked."""
+        tests = check.tests
+        reasons = [case.message for case in tests.cases] if tests and not tests.passed + tests.failed else []
+        return "\n".join([self._lab.runner.output_of(check)[-1_000_000:], *reasons])
 
 
 def _failure(check: Check) -> str | None:
@@ -74,6 +80,10 @@ def _failure(check: Check) -> str | None:
     if check.problem:
         counts = f" ({tests.summary})" if tests and tests.failed else ""
         return check.problem.error.removeprefix(f"{check.name}: ") + counts
-    if tests and tests.counted and not check.exit_code and (not tests.passed or not tests.finished):
+    if not tests or check.exit_code:
+        return None
+    if tests.failed or not tests.finished:
+        return f"`{check.shown}` exited 0, but its tests did not all run and pass ({tests.summary})"
+    if tests.counted and not tests.passed:
         return f"`{check.shown}` exited 0, but no test passed ({tests.summary})"
     return None
