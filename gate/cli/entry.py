@@ -10,6 +10,10 @@ def main() -> None:
         from gate.agents.hooks.main import run_hook
 
         sys.exit(run_hook(next(iter(_after_global_options(words[1:])), None)))
+    import gc
+
+    # Start-up and reading a list make many objects and no garbage.
+    gc.set_threshold(100_000)
     from gate.cli.boundary import guarded
 
     sys.exit(guarded(arguments, lambda: _dispatch(arguments)))

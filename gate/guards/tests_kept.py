@@ -18,9 +18,12 @@ def inspect(case: Case) -> Iterator[Finding]:
 
 
 def _replay(case: Case, frozen: list[tuple[FeatureResult, str]]) -> Iterator[Finding]:
+    from gate.guards.testing.work import work_since
+
+    if not frozen and not work_since(case, case.base).touches_old_tests:
+        return
     from gate.guards.testing.keeping import judge_broken
     from gate.guards.testing.replay import Replay, replay_baseline, replay_frozen
-    from gate.guards.testing.work import work_since
 
     replay = Replay([], [], all_passed=True)
     if case.comparable and (work := work_since(case, case.base)).touches_old_tests:

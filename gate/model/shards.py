@@ -1,7 +1,6 @@
 """Splitting a merge check between machines, which must all come to the same split."""
 
 from collections.abc import Mapping
-from statistics import median
 from typing import NamedTuple
 
 
@@ -16,7 +15,8 @@ class Shard(NamedTuple):
 
 def share_of(shard: Shard, seconds: Mapping[str, float | None]) -> set[str]:
     """Longest first, each to the shard with the least so far. An unknown duration counts as the median."""
-    usual = median([known for known in seconds.values() if known] or [1])
+    known = sorted(filter(None, seconds.values())) or [1]
+    usual = known[len(known) // 2]
     loads = [0.0] * shard.total
     share = set()
     for feature_id in sorted(seconds, key=lambda key: (-(seconds[key] or usual), key)):

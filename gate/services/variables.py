@@ -59,7 +59,8 @@ def exports(services: Sequence[Service], addresses: Mapping[str, Address]) -> di
 def without_inherited(env: Mapping[str, str], services: Sequence[Service]) -> dict[str, str]:
     """Drops what points at the developer's own servers. PGHOSTADDR, for one, would beat our PGHOST."""
     patterns = [_INHERITED[service.kind] for service in services if service.kind in _INHERITED]
-    return {name: value for name, value in env.items() if not any(p.fullmatch(name) for p in patterns)}
+    dropped = {name for pattern in patterns for name in filter(pattern.fullmatch, env)}
+    return {name: value for name, value in env.items() if name not in dropped}
 
 
 def is_libpq_variable(name: str) -> bool:

@@ -39,9 +39,7 @@ def test_kill_9_at_random_moments(mixed, seed):
         records = len(mixed.records())
         process = mixed.spawn("done", "--all")
         # Writing takes a small part of a run, so half of the kills are aimed at it.
-        while (
-            attempt % 2 and process.poll() is None and len(list(ledger.iterdir())) == records
-        ):
+        while attempt % 2 and process.poll() is None and len(list(ledger.iterdir())) == records:
             pass
         time.sleep(chance.uniform(0, 0.02 if attempt % 2 else whole_run))
         process.kill()

@@ -7,7 +7,6 @@ from gate.checks.runners.instruments import CAPTURE_SUFFIX
 from gate.checks.runners.invocations import hides_output, named_runners
 from gate.checks.runners.places import Places
 from gate.checks.runners.probed import read_probed
-from gate.checks.runners.text import read_text
 from gate.model.testreport import TestReport, add_up
 from gate.workspace.log import HEAD_BYTES, TAIL_BYTES, plain_text
 
@@ -20,7 +19,9 @@ def gather(command: str, output: str, places: Places, scratch: Path, started: in
     known = _runners(probed) - {"node --test", "mocha"}
     known |= _PYTHON_RUNNERS if known & _PYTHON_RUNNERS else set()
     printed: list[TestReport] = []
-    for text in (_captured(scratch), output):
+    for text in filter(None, (_captured(scratch), output)):
+        from gate.checks.runners.text import read_text
+
         printed += read_text(text, command, places, ignore=known | _runners(printed))
     if not probed and not any(report.cases for report in printed):
         printed = _with_junit(printed, command, places, started)

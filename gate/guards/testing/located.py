@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gate.model.testreport import TestCase
-from gate.syntax.testcases import TestFunction
+
+if TYPE_CHECKING:
+    from gate.syntax.testcases import TestFunction
 
 _PLACEHOLDER = re.compile(r"%[sdifjop#]|\$\{[^}]*\}|\$[\w.]+")
 
 
 class Located(NamedTuple):
     path: str
-    test: TestFunction
+    test: "TestFunction"
 
     def is_run_as(self, case: TestCase) -> bool:
         if not case.title or case.file not in (None, self.path):

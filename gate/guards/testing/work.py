@@ -9,8 +9,6 @@ from gate.guards.testing import inline
 from gate.guards.testing.located import Located
 from gate.guards.testing.own import cases_of, named_scripts, own_checks, suite_checks
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
-from gate.syntax.testcases import tests_in
-from gate.syntax.tree import parse, tokens
 from gate.workspace.diff import Change, Diff
 
 Files = dict[str, bytes | None]
@@ -147,9 +145,13 @@ def test_files_at(case: Case, commit: str) -> list[str]:
 
 
 def _located(sources: Iterable[tuple[str, str | None]]) -> list[Located]:
+    from gate.syntax.testcases import tests_in
+
     return [Located(path, test) for path, text in sources if text for test in tests_in(path, text)]
 
 
 def _code(path: str, text: str) -> list[str]:
+    from gate.syntax.tree import parse, tokens
+
     tree = parse(path, text)
     return [token for token in tokens(tree.root) if token.strip()] if tree else [text]
