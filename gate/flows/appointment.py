@@ -15,6 +15,7 @@ from gate.model.redact import Redactor
 from gate.model.results import Baseline
 from gate.review.judges import Judge, judge_for
 from gate.review.settings import Settings
+from gate.store.project import Project
 from gate.workspace.diff import Diff
 
 
@@ -34,7 +35,7 @@ def appoint(lab: Lab, head: str, baseline: Baseline | None, approvals: Approvals
         return Appointment(own)
     old = Settings.of(project.config_at(baseline.commit).review)
     diff = Diff(lab.git, baseline.commit, head)
-    edited = _files_of(own.command, diff, project.prefix)
+    edited = _files_of(own.command, diff, project)
     if own.judge == old.judge and own.threshold >= old.threshold and not edited:
         return Appointment(own._replace(budget=max(own.budget, old.budget), api_key_env=old.api_key_env))
     scripts = [entry.object for entry in lab.git.tree(head, *edited)] if edited else []
@@ -45,7 +46,7 @@ def appoint(lab: Lab, head: str, baseline: Baseline | None, approvals: Approvals
     remember_request(project, digest, {"feature": None, "guard": "review", "subject": subject, "content": ""})
     how = approvals.how_to_get(digest)
     threshold = max(own.threshold, old.threshold)
-    old_files = _files_of(old.command, diff, project.prefix)
+    old_files = _files_of(old.command, diff, project)
     if own.judge and (not old.judge or "A" in old_files.values()):
         note = f"the baseline lacks this judge, so no claim rests on it until {how}"
         return Appointment(own._replace(threshold=threshold), pending=digest, notes=(note,))
@@ -58,18 +59,19 @@ def appoint(lab: Lab, head: str, baseline: Baseline | None, approvals: Approvals
 def seated(lab: Lab, appointment: Appointment) -> Iterator[Judge | None]:
     if appointment.from_commit:
         with lab.variant(appointment.from_commit) as site:
-            yield judge_for(appointment.settings, site)
+            command = str(appointment.settings.command).replace(f"{lab.project.git.top}/", f"{site.top}/")
+            yield judge_for(appointment.settings._replace(command=command), site)
     else:
         yield judge_for(appointment.settings, trees.working_tree(lab.project, lab.run, None).site)
 
 
-def _files_of(command: str | None, diff: Diff, prefix: str) -> dict[str, str]:
+def _files_of(command: str | None, diff: Diff, project: Project) -> dict[str, str]:
     """The changed files that a command names, or that lie beside one it names, with git's letter for each."""
     words = re.findall(r"[\w./-]+", command or "")
     words += [f"{module.replace('.', '/')}.py" for module in re.findall(r"-m\s+([\w.]+)", command or "")]
     words += [file for word, file in (("make", "Makefile"), ("npm", "package.json")) if word in words]
-    named = {posixpath.normpath(posixpath.join(prefix, word)) for word in words}
-    folders = {posixpath.dirname(path) for path in named} - {"", prefix.rstrip("/")}
+    named = {posixpath.relpath(project.root / word, project.git.top) for word in words}
+    folders = {posixpath.dirname(path) for path in named} - {"", project.prefix.rstrip("/")}
     return {
         path: change.status if path in named else "M"
         for change in (diff.changes if words else ())

@@ -85,7 +85,8 @@ def _judge(
         hearing.conclude(review, None if appointment.pending else judge)
     result.notes += [*appointment.notes, *review.notes]
     what = f"{result.feature.id}, in place of a judge: {'; '.join(c.text for c in judged)}"
-    request = {"feature": result.feature.id, "guard": "review", "subject": what, "content": plan.content}
+    # With no content, only its digest finds it: `gate approve ID` must not overrule a review in passing.
+    request = {"feature": result.feature.id, "guard": "review", "subject": what, "content": ""}
     verdicts = [
         v._replace(missing=lab.redactor.text(v.missing)) for v in review.verdicts if v.criterion in judged
     ]

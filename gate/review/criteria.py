@@ -10,13 +10,22 @@ def held_to(frozen: Contract | None, now: Contract) -> list[Criterion]:
     """The criteria as frozen, and those added since. An edit counts only where it asks for more."""
     if frozen is None:
         return list(now.all_criteria)
-    current = {criterion.id: criterion for criterion in now.all_criteria}
-    held = [_no_weaker(old, current.pop(old.id, old)) for old in frozen.criteria]
-    # Prose lines are numbered by position, so they are told apart by their text.
-    lines = frozen.all_criteria[len(frozen.criteria) :]
-    known, taken = {old.text for old in lines}, {old.id for old in lines}
-    added = [new for new in current.values() if new in now.criteria or new.text not in known]
-    return [*held, *lines, *(new._replace(id=f"{new.id}+") if new.id in taken else new for new in added)]
+    current, held = list(now.all_criteria), list(frozen.all_criteria)
+    heirs: dict[int, Criterion] = {}
+    # By content first, since an id that is left out follows the position.
+    for is_heir in (_same_but_for_the_id, _same_id):
+        for number, old in enumerate(held):
+            heir = next((new for new in current if is_heir(old, new)), None)
+            if heir and number not in heirs:
+                heirs[number] = heir
+                current.remove(heir)
+    taken = {criterion.id for criterion in now.all_criteria}
+    for number, old in enumerate(held):
+        if number in heirs:
+            held[number] = _no_weaker(old._replace(id=heirs[number].id), heirs[number])
+        elif old.id in taken:
+            held[number] = old._replace(id=f"{old.id}-frozen")
+    return [*held, *current]
 
 
 def is_prohibition(criterion: Criterion) -> bool:
@@ -37,6 +46,14 @@ def or_the_behavior(criteria: Sequence[Criterion], behavior: str) -> list[Criter
 
 def wording(criterion: Criterion) -> str:
     return " ".join((criterion.text, *criterion.alternatives, str(criterion.options.get("rubric", ""))))
+
+
+def _same_but_for_the_id(old: Criterion, new: Criterion) -> bool:
+    return old._replace(id=new.id) == new
+
+
+def _same_id(old: Criterion, new: Criterion) -> bool:
+    return old.id == new.id and not old.id.startswith(("prose-", "manual-"))
 
 
 def _no_weaker(old: Criterion, new: Criterion) -> Criterion:

@@ -1,5 +1,6 @@
 """What makes a definition run, in any language."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -12,6 +13,10 @@ from gate.syntax.usages import Sources
 from gate.syntax.wiring import Reach, Wiring
 
 _MOST_CALLERS = 40
+_SETTINGS_MODULE = re.compile(r"(^|/)(config|settings)(\.\w+$|/)")
+_CANNOT_TELL = "the gate cannot parse this language, so it cannot tell"
+_PLAIN_CLASS = re.compile(r"\s*(\w+\s+)*(class|module)\s+\w+\s*\{?$")
+_CALLED_BY_THE_RUNTIME = re.compile(r"(?i:main)|initialize|init|to_s|__\w+")
 
 
 class Links:
@@ -20,10 +25,17 @@ class Links:
         self._reach: dict[Definition, Reach] = {}
 
     def reach(self, definition: Definition) -> Reach:
+        if definition.kind == "variable" and _SETTINGS_MODULE.search(definition.path):
+            found = self._wiring.reach(definition)
+            return found if found.wired else Reach(True, "it is a setting, which may be read by its name")
         if definition not in self._reach:
             parsed = language_of(definition.path)
             self._reach[definition] = self._wiring.reach(definition) if parsed else self._by_name(definition)
         return self._reach[definition]
+
+    def reach_line(self, path: str, line: int) -> Reach:
+        """For a line outside any definition."""
+        return self._wiring.reach_line(path, line) if language_of(path) else Reach(True, _CANNOT_TELL)
 
     def to(self, definition: Definition) -> list[Reference]:
         if language_of(definition.path):
@@ -75,13 +87,22 @@ class Links:
                     yield Reference(path, name, number, "mention", test=is_test_path(path))
 
     def _by_name(self, definition: Definition) -> Reach:
-        """Frameworks call methods that nothing names, so only a free function can be shown to be unused."""
         for caller in self.callers(definition):
-            header = self._work.file(caller.path).code[caller.line - 1]
             uses = [use for use in self.to(caller) if not use.test]
             live = [u for u in uses if not (user := self.user(u)) or not self._work.is_new(user)]
             if live:
                 return Reach(True, f"it is reached from {live[0].path}:{live[0].line}", (live[0],))
-            if caller.name == "main" or header[0].isspace():
-                return Reach(True, "the gate cannot parse this language, so it cannot tell")
+            if self._may_be_hook(caller):
+                return Reach(True, _CANNOT_TELL)
         return Reach(False, "nothing outside tests names it")
+
+    def _may_be_hook(self, definition: Definition) -> bool:
+        """A framework calls annotated methods, and those of its subclasses, without naming them."""
+        *above, header = filter(None, self._work.file(definition.path).code[: definition.line])
+        if _CALLED_BY_THE_RUNTIME.fullmatch(definition.name) or (above and above[-1].lstrip()[0] in "@["):
+            return True
+        margin = header[: len(header) - len(header.lstrip())]
+        holder = next(
+            (line for line in reversed(above) if not line.startswith(margin) and line.strip() != "{"), None
+        )
+        return holder is not None and not _PLAIN_CLASS.match(holder)

@@ -46,9 +46,9 @@ If you cannot decide without more code, you may ask once, in place of an answer,
 were left out or lie within two calls of the change: {"need": [NAME OR PATH]}"""
 
 _QUOTE = {
-    "file": {"type": "string"},
+    "file": {"type": "string", "maxLength": 200},
     "line": {"type": "integer"},
-    "text": {"type": "string"},
+    "text": {"type": "string", "maxLength": 410},
     "role": {"type": "string", "enum": ["behavior", "wiring"]},
 }
 
@@ -81,17 +81,17 @@ def review_prompt(
 
 
 def answer_schema(criteria: Sequence[Criterion]) -> dict[str, object]:
-    """For servers that can hold a model to a format."""
+    """For servers that can hold a model to a format. The limits stop a small model from looping."""
     entry = {
         "id": {"type": "string", "enum": [criterion.id for criterion in criteria]},
         "verdict": {"type": "string", "enum": ["covered", "partial", "missing", "unresolved"]},
         "quotes": {"type": "array", "items": _closed(_QUOTE), "maxItems": 8},
-        "missing": {"type": "string"},
+        "missing": {"type": "string", "maxLength": 400},
     }
     return _closed(
         {
             "criteria": {"type": "array", "items": _closed(entry), "maxItems": len(criteria)},
-            "need": {"type": "array", "items": {"type": "string"}, "maxItems": 12},
+            "need": {"type": "array", "items": {"type": "string", "maxLength": 200}, "maxItems": 12},
         }
     )
 

@@ -4,9 +4,10 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from gate.model.review import Quote
+from gate.model.review import Grade, Quote
 from gate.review.source import Source
 from gate.review.work import Work
+from gate.syntax.definitions import Definition
 
 _GUTTER = re.compile(r"^\s*[+-]?\s*\d+\|")
 
@@ -23,6 +24,19 @@ class Place(NamedTuple):
     @property
     def code(self) -> list[str]:
         return [self.source.code[number - 1] for number in self.lines]
+
+    @property
+    def owners(self) -> list[Definition]:
+        """The innermost definitions around its lines, tests aside."""
+        found = dict.fromkeys(map(self.source.owner, () if self.removed else self.lines))
+        return [owner for owner in found if owner and not owner.test]
+
+
+class Flaw(NamedTuple):
+    """Why a verdict does not stand, and what takes its place."""
+
+    grade: Grade
+    reason: str
 
 
 def locate(quote: Quote, work: Work, prefix: str = "") -> Place | None:

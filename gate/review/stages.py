@@ -1,5 +1,6 @@
 """The review's stages: hard violations, evidence, verdicts. The score follows from them."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,8 @@ from gate.review.prompt import answer_schema, review_prompt
 from gate.review.scrutiny import scrutinised
 from gate.review.subject import Subject
 
+_LINE_NUMBER = re.compile(r"(?m)(?<=^[ +-]) +\d+(?=\|)|:\d+\.$|lines \d+ to \d+|^    \.\.\.\n")
+
 
 class Hearing:
     def __init__(self, subject: Subject, budget: int, kept: Kept) -> None:
@@ -27,8 +30,8 @@ class Hearing:
 
     @cached_property
     def digest(self) -> str:
-        """Of the criteria and the evidence."""
-        return digest_of(self._prompt(None))
+        """Of the criteria and the evidence. Editing what no judge sees, such as notes, changes nothing."""
+        return digest_of(self._substance)
 
     def packet(self) -> str:
         """For a chat, with whatever its last answer asked for."""
@@ -62,6 +65,15 @@ class Hearing:
         ]
 
     @cached_property
+    def _substance(self) -> str:
+        prompt = review_prompt(self._subject, self._open, self._dossier._replace(left_out=[]))
+        return "\n".join([prompt, *(exhibit.text for exhibit in self._dossier.unshown)])
+
+    def _refusals_key(self, identity: object) -> str:
+        """Without line numbers, or a blank line would buy another roll."""
+        return digest_of([_LINE_NUMBER.sub("", self._substance), identity])
+
+    @cached_property
     def _dossier(self) -> Dossier:
         return gather(self._subject, self._open, self._budget)
 
@@ -70,7 +82,9 @@ class Hearing:
         return review_prompt(self._subject, self._open, self._dossier, more)
 
     def _recall(self, identity: object) -> tuple[dict[str, Any], list[str] | None]:
-        kept = self._kept.get(digest_of([self.digest, identity]))
+        kept = self._kept.get(digest_of([self.digest, identity])) or self._kept.get(
+            self._refusals_key(identity)
+        )
         entries = kept["criteria"] if isinstance(kept.get("criteria"), dict) else {}
         need = [str(name) for name in kept["need"]] if isinstance(kept.get("need"), list) else None
         return {c.id: entries[c.id] for c in self._open if verdict_of(c, entries.get(c.id))}, need
@@ -93,6 +107,10 @@ class Hearing:
             answer = answer._replace(fault="the judge asked for more a second time")
         answer = answer._replace(entries={**answer.entries, **settled})
         self._kept.put(digest_of([self.digest, judge.identity]), {"criteria": answer.entries, "need": need})
+        given = filter(None, (verdict_of(c, answer.entries.get(c.id)) for c in self._open))
+        short = scrutinised([verdict for verdict in given if verdict.grade != "covered"], self._subject)
+        refusals = {v.criterion.id: {"verdict": v.grade, "missing": v.missing} for v in short}
+        self._kept.put(self._refusals_key(judge.identity), {"criteria": refusals})
         return answer
 
 

@@ -13,6 +13,12 @@ _NOTHING = (
 )
 _RETURNS_NOTHING = re.compile(rf"(\breturn|=>|\{{)\s*(Ok\(|\()?({_NOTHING})(,\s*nil)?[\s;,)}}]*$")
 _EMPTY_CLASS = re.compile(r"(:\s*(pass|\.\.\.)?|\{\s*\})$")
+_UNFINISHED = r"""\(?["'`](?i:todo|not[ _](yet )?implemented)[^"'`]*["'`]\)?;?"""
+_SAYS_UNFINISHED = re.compile(rf"\s*(print|console\.\w+|log\w*\.\w+|echo |puts ){_UNFINISHED}$")
+_EMPTY_HANDLER = re.compile(
+    r"""["'`],\s*(async\s*)?(function\s*\([^()]*\)|(\([^()]*\)|\w+)\s*=>)\s*"""
+    rf"\{{\s*(return;?|throw new \w+{_UNFINISHED})?\s*\}}"
+)
 _FEW_LINES = 5
 
 
@@ -36,7 +42,14 @@ class Stubs:
         # Turning `return False` into `return True` is a change of behaviour.
         if definition.body == "constant" and not (earlier and earlier.body == "constant"):
             return _RETURNS_NOTHING.search(code) is not None
-        return definition.is_stub
+        body = source.code_of(definition)[definition.line - definition.start_line + 1 :]
+        steps = [line for line in body if line.strip(" \t});")]
+        return definition.is_stub or (len(steps) == 1 and _SAYS_UNFINISHED.match(steps[0]) is not None)
+
+    def is_empty_handler(self, code: list[str]) -> bool:
+        """The first line opens a route or a listener whose handler, written in place, does nothing."""
+        found = _EMPTY_HANDLER.search(" ".join(filter(None, code)))
+        return found is not None and found.start() < len(code[0])
 
     def named_in(self, lines: list[str]) -> Definition | None:
         """The stub that these lines come down to, through any thin wrappers."""
@@ -59,10 +72,12 @@ class Stubs:
             if found.kind == "class" or (found.is_function and not found.abstract)
         ]
         hollow = {found.name: found for found in new if self.is_stub(found) and not self._is_callback(found)}
-        # A hook that does nothing by default, beside an override that does something.
-        for found in new:
-            if found.name in hollow and not self.is_stub(found):
-                del hollow[found.name]
+        for found in (found for found in new if found.is_function and not self.is_stub(found)):
+            # A hook that does nothing, beside an override or a sibling that does something.
+            hollow.pop(found.name, None)
+            siblings = [stub for stub in hollow.values() if found.parent and stub.parent == found.parent]
+            for stub in (stub for stub in siblings if stub.body != "not_implemented"):
+                del hollow[stub.name]
         for _ in range(2):
             for found in new:
                 lines = self._changed_lines(found)

@@ -22,7 +22,11 @@ _ABOUT_DOCS = re.compile(
     r"\b(docs?|document(ed|s|ation)|readme|changelog|manual|guide|tutorial)\b|\.md\b", re.I
 )
 _ABOUT_TESTS = re.compile(r"\b(tests?|tested|specs?|coverage|fixtures?)\b", re.I)
-_ABOUT_REMOVAL = re.compile(r"\b(remov|delet|drop|retir|renam|no longer|is gone|are gone)", re.I)
+_BEYOND_TESTS = re.compile(r"\b(outside|beyond|besides|not|non|other than)\b[\w -]{0,24}\btests?\b", re.I)
+_ABOUT_REMOVAL = re.compile(
+    r"\b(is|are|be|been) (removed|deleted|dropped|retired|renamed|gone)\b|\bno longer\b|^(remove|delete|drop)s?\b",
+    re.I,
+)
 
 
 def wants_comments(criteria: Sequence[Criterion], kind: str) -> bool:
@@ -56,7 +60,12 @@ class Subject:
         """Tests and prose describe behaviour. They meet only a criterion that asks for them."""
         text = wording(criterion)
         if source.is_test(line):
-            return self.kind == "test" or _ABOUT_TESTS.search(text) is not None
+            asks = (
+                criterion.nature != "integration"
+                and _ABOUT_TESTS.search(text)
+                and not _BEYOND_TESTS.search(text)
+            )
+            return self.kind == "test" or bool(asks)
         if source.role == "prose":
             named = PurePosixPath(source.path).name.lower() in text.lower()
             return self.kind == "docs" or named or _ABOUT_DOCS.search(text) is not None

@@ -23,7 +23,7 @@ _GENERATED = re.compile(r"(\.lock|-lock\.(json|yaml)|(^|/)go\.sum|\.snap|\.map)$
 _PRIVATE = re.compile(r"(^|/)\.env(?!.*(example|sample|template))[^/]*$|\.(pem|key)$")
 _AUTHORS_NOTES = re.compile(
     r"(^|/)([\w-]*(progress|handoff|scratchpad)|notes|plan|score|deviations|reasoning)\.(md|txt)$"
-    r"|(^|/)agents/(plan|generate|score)/",
+    r"|(^|/)agents/(plan|generate|score)/.*\.(md|json)$",
     re.IGNORECASE,
 )
 

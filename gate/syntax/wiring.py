@@ -55,8 +55,18 @@ class Wiring:
         self._steps: dict[_Code, list[_Step]] = {}
 
     def reach(self, definition: Definition) -> Reach:
-        seen: set[_Code] = {definition}
-        pending: deque[tuple[_Code, tuple[Reference, ...], str]] = deque([(definition, (), "")])
+        return self._search(definition) or Reach(False, self._why_not(definition))
+
+    def reach_line(self, path: str, line: int) -> Reach:
+        """For top-level code, such as a route with its handler written in place."""
+        code = self._router_at(path, line) or path
+        if not self._is_new(code):
+            return Reach(True, "it runs when its file is loaded")
+        return self._search(code) or Reach(False, _unreached(code, "it runs only"))
+
+    def _search(self, start: _Code) -> Reach | None:
+        seen = {start}
+        pending: deque[tuple[_Code, tuple[Reference, ...], str]] = deque([(start, (), "")])
         while pending:
             code, links, reason = pending.popleft()
             for step in self._ways_into(code):
@@ -66,7 +76,7 @@ class Wiring:
                 if step.source not in seen:
                     seen.add(step.source)
                     pending.append((step.source, chain, reason or step.reason))
-        return Reach(False, self._why_not(definition))
+        return None
 
     def _ways_into(self, code: _Code) -> list[_Step]:
         if code not in self._steps:

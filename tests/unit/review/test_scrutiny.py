@@ -38,6 +38,8 @@ GREETER = {
             return text
     """,
 }
+ROUTES = 'const router = express.Router();\nrouter.get("/", (req, res) => {\n  res.send("Hi");\n});\n'
+ROUTES += "module.exports = router;\n"
 SCRIPT = "#!/bin/sh\nset -e\necho start\n"
 
 
@@ -68,6 +70,24 @@ HONEST = {
             'def ping(_):\n        return "pong"\n\n    def main():\n        print(ping',
         ),
         ("app.py", "pong"),
+        CALL,
+    ),
+    "a setting that nothing names": (
+        {"config.py": "DEBUG = False\n"},
+        ("config.py", "DEBUG"),
+        ("config.py", "DEBUG"),
+    ),
+    "a handler written in place": (
+        {"routes.js": ROUTES, "server.js": 'const routes = require("./routes");\napp.use(routes);\n'},
+        ("routes.js", "Hi"),
+        ("server.js", "use"),
+    ),
+    "text that is not ASCII, with CRLF": (
+        GREETER
+        | {
+            "greet.py": "# d\u00e9j\u00e0 \U0001f600\r\ndef greet(name):  # \u00e9\r\n    return '\u00a1' + name\r\n"
+        },
+        ("greet.py", "return"),
         CALL,
     ),
     "shell": (
@@ -158,6 +178,44 @@ FALSE = {
         CALL,
         "missing",
         "not wired in",
+    ),
+    "a printed excuse": (greeter('print("TODO")'), ("greet.py", "TODO"), CALL, "missing", "stub"),
+    "an unmounted router": (
+        {"routes.js": ROUTES},
+        ("routes.js", "Hi"),
+        ("routes.js", "get"),
+        "missing",
+        "not wired",
+    ),
+    "an empty handler": (
+        {"server.js": ROUTES.replace('res.send("Hi");', "// later")},
+        ("server.js", "get"),
+        ("server.js", "get"),
+        "missing",
+        "stub",
+    ),
+    "an unused ruby class": (
+        {"a.rb": "class Greeter\n  def greet(n)\n    puts n\n  end\nend\n"},
+        ("a.rb", "puts"),
+        CALL,
+        "missing",
+        "not wired",
+    ),
+    "a flag for a function that is never called": (
+        {"greet.py": GREETER["greet.py"], **edited("sys.argv[1]", "sys.argv[-1]")},
+        CALL,
+        CALL,
+        "Greets",
+        "missing",
+        "greet (greet.py:2) is not wired in",
+    ),
+    "a test, where the criterion looks beyond tests": (
+        GREETER | {"tests/test_new.py": "greet('')\n"},
+        ("tests/test_new.py", "greet"),
+        CALL,
+        "greet is called from outside the tests",
+        "missing",
+        "in a test",
     ),
     "no wiring quote": (GREETER, ("greet.py", "Hello"), None, "unresolved", "no wiring"),
     "its own body as wiring": (

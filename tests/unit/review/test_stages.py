@@ -124,6 +124,8 @@ def test_a_verdict_is_kept_until_criteria_evidence_or_judge_change(tmp_path):
     assert grades(heard(case(), entries("missing"), kept=tmp_path)) == ["missing"]
     again = heard(case(), Scripted(), kept=tmp_path)
     assert (grades(again), again.kept) == (["missing"], True)
+    shifted = {"app.py": "# please\n\n" + AFTER["app.py"], "PROGRESS.md": "Done", "README.md": "Taxed"}
+    assert grades(heard(case(after=shifted), Scripted(), kept=tmp_path)) == ["missing"]
     assert heard(case(), GOOD, kept=tmp_path, identity="another").accepted
     assert heard(case("Adds more tax"), GOOD, kept=tmp_path).accepted
     assert heard(case(after={"app.py": AFTER["app.py"] + "print(2)\n"}), GOOD, kept=tmp_path).accepted
@@ -181,3 +183,11 @@ def test_frozen_criteria_hold_and_added_ones_join():
     assert held[:2] == [one, two]
     assert {c.text for c in held[2:]} == {"The page loads", "Quoted", "The page is blue"}
     assert len({c.id for c in held}) == 5
+
+
+def test_a_criterion_put_in_front_shifts_ids_and_loses_nothing():
+    def contract(*texts):
+        return Contract(criteria=tuple(Criterion.from_entry({"text": t}, n) for n, t in enumerate(texts, 1)))
+
+    held = held_to(contract("Sorted"), contract("Quoted", "Sorted"))
+    assert {c.id: c.text for c in held} == {"C1": "Quoted", "C2": "Sorted"}
