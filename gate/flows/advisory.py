@@ -43,7 +43,9 @@ def _may_need_a_review(lab: Lab, result: FeatureResult) -> bool:
 def _settled_on_base(lab: Lab, plan: Plan, result: FeatureResult) -> bool:
     """A merge does not ask again about every feature that was ever signed off."""
     features = (
-        lab.project.features_at(plan.baseline.commit) if plan.command == "verify" and plan.baseline else None
+        lab.project.features_on_base(plan.baseline.commit)
+        if plan.command == "verify" and plan.baseline
+        else None
     )
     before = features.by_id.get(result.feature.id) if features else None
     return bool(before and before.state == "passing" and before.contract == result.feature.contract)

@@ -57,7 +57,7 @@ def audit_against_base(project: Project, base: str) -> list[Problem]:
     ]
     adoption = adoption_of(project)
     if adoption and adoption.id not in on_base:
-        before = project.features_at(base)
+        before = project.features_on_base(base)
         done = {feature.id for feature in before.features if feature.state == "passing"} if before else set()
         if early := [feature_id for feature_id in adoption.body["entries"] if feature_id not in done]:
             problems.append(

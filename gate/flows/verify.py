@@ -58,7 +58,7 @@ def features_to_verify(
     """Every feature passing here or on the base; and apart, the legacy ones that have nothing to run."""
     here = project.features.by_id
     claimed = _passing(project.features) | _passing(project.features_at(head))
-    on_base = _passing(project.features_at(baseline.commit)) if baseline else {}
+    on_base = _passing(project.features_on_base(baseline.commit)) if baseline else {}
     unrunnable = [
         key
         for key in legacy

@@ -64,7 +64,7 @@ class Case:
 
     @cached_property
     def baseline_list(self) -> FeatureList | None:
-        return self.project.features_at(self.base) if self.baseline else None
+        return self.project.features_on_base(self.base) if self.baseline else None
 
     @cached_property
     def baseline_config(self) -> Config:

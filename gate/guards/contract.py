@@ -13,7 +13,7 @@ from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.feature import Contract, Feature
 from gate.model.record import Record
-from gate.model.results import Finding
+from gate.model.results import FeatureResult, Finding
 from gate.services.interface import AppFailed
 from gate.store.standings import adoption_of
 
@@ -36,6 +36,7 @@ def inspect(case: Case) -> Iterator[Finding]:
                 findings = [finding for finding in _changes(case, feature, bar) if finding.digest not in said]
                 said.update(finding.digest for finding in findings)
                 yield from findings
+        yield from _excused_from_a_command(case, result)
     yield from _retirements(case)
 
 
@@ -135,6 +136,19 @@ def _failures(
     except AppFailed as error:
         return [(asked[0], f"cannot start: {error}", error.problem.tail)]
     return failures
+
+
+def _excused_from_a_command(case: Case, result: FeatureResult) -> Iterator[Finding]:
+    """`suite_only` on an entry is no part of its contract, but it decides whether prose can pass."""
+    feature, features = result.feature, case.project.features
+    upstream = case.baseline_list if case.baseline and case.baseline.upstream else None
+    before = upstream.by_id.get(feature.id) if upstream else None
+    if result.suite_only and feature.suite_only and before and not before.suite_only:
+        error = f"{feature.id}: since the baseline, it was made suite_only, and without that it has nothing to run"
+        line = features.line_of(feature, "suite_only")
+        problem = Problem(error, _WHY, "Give it a command instead.", features.name, line)
+        if not case.baseline_config.suite_only:
+            yield Finding("block", problem, feature.id, digest_of(["suite_only", feature.id]))
 
 
 def _retirements(case: Case) -> Iterator[Finding]:

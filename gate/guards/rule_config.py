@@ -35,7 +35,7 @@ def inspect(case: Case) -> Iterator[Finding]:
 
 def _milder(case: Case) -> Iterator[tuple[str, str, bool, str]]:
     old, new = case.baseline_config, case.project.config
-    had_settings = case.git.read(case.base, case.project.prefix + CONFIG_NAME) is not None
+    had_settings = case.project.had_settings(case.base)
     if not old.suite_only and new.suite_only and any(result.suite_only for result in case.results):
         # On a project's own line of work, this is a choice made while adopting the gate.
         upstream = had_settings and case.baseline is not None and case.baseline.upstream
@@ -70,7 +70,7 @@ def _old_migrations(case: Case) -> Iterator[tuple[str, str, bool, str]]:
 
 def _old_isolation(case: Case) -> Iterator[tuple[str, str, bool, str]]:
     config = case.project.config
-    had_settings = case.git.read(case.base, case.project.prefix + CONFIG_NAME) is not None
+    had_settings = case.project.had_settings(case.base)
     if not had_settings or config.isolation != "in-place" or case.baseline_config.isolation == "in-place":
         return
     runs = [

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from gate.model.errors import BadRequest
 from gate.store import text
 from gate.store.config import parse_config
 from gate.store.discovery import locate
-from gate.store.feature_list import MAX_BYTES, FeatureList
+from gate.store.feature_list import LIST_NAMES, MAX_BYTES, FeatureList
 from gate.store.ledger import LEDGER, Ledger
 from gate.store.list_writer import Update, holds_only_a_flag, updated
 from gate.store.local import LOCAL, local_folder
@@ -35,6 +35,8 @@ class Project:
         self.prefix = "" if root == git.top else f"{root.relative_to(git.top)}/"
         self._parsed: dict[bytes, FeatureList] = {}
         self._lists: dict[str, FeatureList | None] = {}
+        self._base_lists: dict[str, FeatureList | None] = {}
+        self._settings: dict[str, Config | None] = {}
 
     @classmethod
     def find(cls, start: Path, chosen_list: Path | None = None) -> "Project":
@@ -64,13 +66,20 @@ class Project:
                 self._lists[commit] = None
         return self._lists[commit]
 
+    def features_on_base(self, commit: str) -> FeatureList | None:
+        """The list as that commit kept and read it, so that moving it or remapping its words hides nothing."""
+        if commit not in self._base_lists:
+            config = self._settings_at(commit) or self.config
+            as_now = self.features_at(commit) if config.dialect == self.config.dialect else None
+            self._base_lists[commit] = as_now or self._list_as_it_was(commit, config)
+        return self._base_lists[commit]
+
     def config_at(self, commit: str) -> Config:
         """The defaults where the commit has no settings, or unreadable ones."""
-        content = self.git.read(commit, self.prefix + CONFIG_NAME)
-        try:
-            return Config() if content is None else parse_config(content)
-        except BadRequest:
-            return Config()
+        return self._settings_at(commit) or Config()
+
+    def had_settings(self, commit: str) -> bool:
+        return self._settings_at(commit) is not None
 
     def is_gate_file(self, path: str) -> bool:
         return ".gate/" in path and _GATE_FILE.search(path) is not None
@@ -116,6 +125,25 @@ class Project:
         if content != self.features.content:
             text.write_atomically(self.list_file, content, local_folder(self.root))
         vars(self).pop("features", None)
+
+    def _settings_at(self, commit: str) -> Config | None:
+        if commit not in self._settings:
+            content = self.git.read(commit, self.prefix + CONFIG_NAME)
+            try:
+                self._settings[commit] = None if content is None else parse_config(content)
+            except BadRequest:
+                self._settings[commit] = None
+        return self._settings[commit]
+
+    def _list_as_it_was(self, commit: str, config: Config) -> FeatureList | None:
+        named = [os.path.normpath(self.prefix + config.list_path)] if config.list_path else []
+        lists = [entry.path for entry in self.git.tree(commit) if Path(entry.path).name in LIST_NAMES]
+        moved = [path for path in lists if not (self.git.top / path).exists()]
+        at_root = [self.prefix + name for name in LIST_NAMES] if self.config.list_path else []
+        for content in self.git.read_many(commit, [*named, self.list_in_repo, *moved, *at_root]).values():
+            with suppress(BadRequest):
+                return FeatureList(content, self.list_name, config.dialect, lenient=True)
+        return None
 
     def _parse(self, content: bytes) -> FeatureList:
         return self._parsed.get(content) or FeatureList(content, self.list_name, self.config.dialect)

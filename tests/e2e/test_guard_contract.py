@@ -113,3 +113,26 @@ def test_a_feature_waiting_for_a_person_does_not_hold_up_the_next(project):
     assert "ADVISORY" in project.gate("done", "F1").stdout
     project.commit({"changed": ""})
     project.gate("done", "F1", code=1)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"feature_list.json": None, "docs/features.json": []},
+        {"gate.yaml": "list: tasks.json", "tasks.json": []},
+        {"gate.yaml": "dialect: {states: {passing: not_started}}"},
+    ],
+    ids=["moved", "replaced", "remapped"],
+)
+def test_a_merge_reads_the_bases_list_as_the_base_did(project, files):
+    project.gate("done", "F1", "--commit")
+    project.git("switch", "-qc", "work")
+    project.commit(files)
+    assert "F1 was passing" in blocking(project.gate("verify", "--json", code=1))["contract"]["error"]
+
+
+def test_a_branch_cannot_excuse_an_entry_from_having_a_command(project):
+    project.edit("F1", verification="The export is complete").commit()
+    project.git("switch", "-qc", "work")
+    project.edit("F1", suite_only=True).commit()
+    assert "suite_only" in blocking(project.gate("done", "F1", "--json", code=1))["contract"]["error"]

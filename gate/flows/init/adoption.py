@@ -34,7 +34,7 @@ def not_done_on_the_base(project: Project, entries: dict[str, str]) -> list[str]
         base = baselines.for_verify(project.git, head, None)
     except GateError:
         return []
-    before = project.features_at(base.commit if base else head)
+    before = project.features_on_base(base.commit if base else head)
     done = {feature.id for feature in before.features if feature.state == "passing"} if before else set()
     return [feature_id for feature_id in entries if feature_id not in done]
 
