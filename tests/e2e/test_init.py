@@ -74,7 +74,9 @@ def test_with_nothing_to_go_by_the_check_fails_saying_what_to_put_there(repo):
     assert checked.returncode != 0
     assert "lint, type and test commands" in checked.stderr
     repo.commit()
-    assert "has no command to run" in repo.gate("done", "F01", code=1).text
+    assert "Edit the check target" in repo.gate("done", "F00", code=1).text
+    repo.commit({"Makefile": PASSING_MAKEFILE})
+    repo.gate("done", "F00")
 
 
 @pytest.mark.parametrize("makefile", ["", ".ONESHELL:\n", ".RECIPEPREFIX = >\n"])

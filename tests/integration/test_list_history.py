@@ -94,5 +94,8 @@ def test_what_was_done_before_a_shallow_clone_begins_is_not_claimed_there(repo, 
 
 def test_the_agent_is_known_from_the_commit(repo):
     repo.commit({LIST: [entry("A", True)]}, "Do it\n\nCo-Authored-By: Codex <codex@example.com>")
-    repo.commit({LIST: [entry("A", True), entry("B", True)]}, "Move the cursor")
+    repo.commit(
+        {LIST: [entry("A", True), entry("B", True)]},
+        "Move the cursor\n\nCo-authored-by: Raider <r@example.com>",
+    )
     assert [c.commit.agent for c in read_history(Project.find(repo.root)).claims] == ["codex", None]

@@ -58,13 +58,15 @@ def _basic_edits(project: Project, setup: Setup) -> list[Edit]:
     check, e2e = ("make check", "make e2e") if with_make else map(as_one_command, (setup.check, setup.e2e))
     planned = makefile_edits(project, files, setup) if with_make else []
     planned += _settings(project, files, setup, check, e2e if setup.e2e else None)
-    planned += agents_edits(project.root, project.list_name, check if not with_make else project.config.check)
+    if (project.root / CONFIG_NAME).exists():
+        check = project.config.check
+    planned += agents_edits(project.root, project.list_name, check)
     if _is_ignored(project, f"{LEDGER}/record.json"):
         setup.notes.append(f"git ignores {LEDGER}/, but proofs need it committed: take it out of .gitignore")
     if project.list_file.exists():
         setup.notes += _list_notes(project)
     else:
-        planned.append(starter_list(project.list_file))
+        planned.append(starter_list(project.list_file, check))
     setup.notes += [
         f"{name} was passed over, as it cannot be read: {why}" for name, why in files.unreadable.items()
     ]

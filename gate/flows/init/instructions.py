@@ -22,12 +22,6 @@ A feature is done when `gate done ID` answers `VERIFIED`, and not before. Never 
 
 `gate status` shows where every feature stands.
 """
-_FIRST_ENTRY = {
-    "id": "F01",
-    "behavior": "Replace this with one thing that a user will be able to do",
-    "verification": "TODO: a command that fails until they can",
-    "state": "not_started",
-}
 
 
 def agents_edits(root: Path, list_name: str, check: str) -> list[Edit]:
@@ -40,6 +34,13 @@ def agents_edits(root: Path, list_name: str, check: str) -> list[Edit]:
     return [appended(path, section, "a Definition of Done, so that agents ask the gate")]
 
 
-def starter_list(path: Path) -> Edit:
-    content = json.dumps({"features": [_FIRST_ENTRY]}, indent=2) + "\n"
-    return Edit(path, content.encode(), "a list to start from, with one entry to replace")
+def starter_list(path: Path, check: str) -> Edit:
+    """A real entry: a placeholder would be frozen by `gate start`, and replacing it would need an approval."""
+    entry = {
+        "id": "F00",
+        "behavior": "The project's own checks pass on a clean checkout",
+        "verification": check if check == "make check" else f"Run: {check}",
+        "state": "not_started",
+    }
+    content = json.dumps({"features": [entry]}, indent=2) + "\n"
+    return Edit(path, content.encode(), "a list to start from: add your features after its first entry")

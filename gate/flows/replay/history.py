@@ -1,5 +1,6 @@
 """The commits at which the entries of a list became done."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from gate.store.feature_list import LIST_NAMES, FeatureList
 from gate.store.project import Project
 from gate.workspace.git import Git
 
-_AGENTS = ("claude", "codex", "cursor", "gemini", "copilot", "aider", "devin", "opencode")
+_AGENTS = ("claude", "codex", "cursor", "gemini", "copilot", "aider", "devin-ai", "opencode")
 _COMMITS_AT_ONCE = 50
 
 
@@ -160,7 +161,7 @@ def _commits_touching(git: Git, paths: list[str]) -> list[Commit]:
     commits = []
     for row in git.text("rev-list", *walk, form, "HEAD", "--", *paths).split("\0")[:-1]:
         header, parents, at, people = row.split("\x1f", 3)
-        agent = next((name for name in _AGENTS if name in people.lower()), None)
+        agent = next((name for name in _AGENTS if re.search(rf"\b{name}\b", people.lower())), None)
         commits.append(Commit(header.split()[-1], parents.split(), at, agent))
     return commits
 
