@@ -69,7 +69,11 @@ class Project:
     def features_on_base(self, commit: str) -> FeatureList | None:
         """The list as that commit kept and read it, so that moving it or remapping its words hides nothing."""
         if commit not in self._base_lists:
-            config = self._settings_at(commit) or self.config
+            # A list from before the gate can only be read with today's settings.
+            gated = self.had_settings(commit) or self.git.maybe(
+                "rev-parse", f"{commit}:{self.prefix}{LEDGER}"
+            )
+            config = self.config_at(commit) if gated else self.config
             as_now = self.features_at(commit) if config.dialect == self.config.dialect else None
             self._base_lists[commit] = as_now or self._list_as_it_was(commit, config)
         return self._base_lists[commit]
