@@ -10,15 +10,25 @@ def _install():
     folder = os.environ.get("GATE_TEST_PROBES")
     if sys.version_info < (3, 6) or not folder or hasattr(sys, "_gate_test_probe"):
         return
-    sys._gate_test_probe = namespace = {"__name__": "_gate_test_probe"}
-    watched = ("pytest", "_pytest.config", "unittest")
+    sys._gate_test_probe = True
+    probes = {"_pytest.config": "pytest_probe", "unittest": "unittest_probe"}
 
-    def probe():
-        if "patch" not in namespace:
-            path = os.path.join(folder, "python_probe.py")
+    def load(name):
+        # By hand, since the probes' folder must not be on the user's path.
+        if "_gate_" + name not in sys.modules:
+            module = sys.modules["_gate_" + name] = type(sys)("_gate_" + name)
+            path = os.path.join(folder, name + ".py")
             with open(path, "rb") as source:
-                exec(compile(source.read(), path, "exec"), namespace)
-        return namespace
+                exec(compile(source.read(), path, "exec"), vars(module))
+        return sys.modules["_gate_" + name]
+
+    def patch(module):
+        load("python_runs")
+        try:
+            load(probes[module.__name__]).patch(module)
+        except AttributeError:
+            # A version that we do not know. Its printed output is read instead.
+            pass
 
     class Loader:
         def __init__(self, real):
@@ -30,19 +40,19 @@ def _install():
         def exec_module(self, module):
             module.__loader__ = module.__spec__.loader = self.real
             self.real.exec_module(module)
-            probe()["patch"](module)
+            patch(module)
 
         def __getattr__(self, name):
             return getattr(self.real, name)
 
     class Finder:
         def find_spec(self, name, path=None, target=None):
-            if name not in watched or self not in sys.meta_path:
+            if (name not in probes and name != "pytest") or self not in sys.meta_path:
                 return None
             for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
                 spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
                 if spec is not None:
-                    if probe()["found"](spec) and hasattr(spec.loader, "exec_module"):
+                    if load("python_runs").found(spec) and hasattr(spec.loader, "exec_module"):
                         spec.loader = Loader(spec.loader)
                     return spec
             return None
@@ -56,14 +66,14 @@ def _install():
         script = getattr(getattr(main, "__loader__", None), "path", None) or ""
         name = os.path.basename(script)
         if name.startswith("test") or name.endswith("_test.py"):
-            probe()["script_ended"](os.path.join(started_in, script))
+            load("python_runs").script_ended(os.path.join(started_in, script))
 
     started_in = os.getcwd()
     sys.meta_path.insert(0, Finder())
     atexit.register(at_exit)
-    for name in watched[1:]:
+    for name in probes:
         if name in sys.modules:
-            probe()["patch"](sys.modules[name])
+            patch(sys.modules[name])
 
 
 try:

@@ -24,6 +24,7 @@ def read_go(output: str, command: str, places: Places) -> TestReport | None:
     cases: list[TestCase] = []
     lines: list[str] = []
     packages = unnamed = 0
+    compiler_errors = _COMPILER.findall(output)[:5]
     for line in _lines(output):
         if not (package := _PACKAGE.match(line)):
             lines.append(line)
@@ -32,7 +33,7 @@ def read_go(output: str, command: str, places: Places) -> TestReport | None:
         empty = "[no tests to run]" in line or "testing: warning: no tests to run" in lines
         found = [] if empty else list(_cases(lines, package[2]))
         if package[1] == "FAIL" and not any(case.red for case in found):
-            errors = _COMPILER.findall(output)[:5] or [text for text in lines if text.startswith("panic")]
+            errors = compiler_errors or [text for text in lines if text.startswith("panic")]
             found.append(TestCase(package[2], "error", message="\n".join([line, *errors])))
         unnamed += package[1] == "ok  " and not found and not empty
         cases += found

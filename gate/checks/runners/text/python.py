@@ -18,7 +18,7 @@ _SESSION = re.compile(r"^=+ test session starts =+$", re.MULTILINE)
 _PROGRESS = re.compile(r"^(?:\S+ )?([.sxXFE]+) +\[ *\d+%\]$", re.MULTILINE)
 _OUTCOMES = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
 _VERBOSE = re.compile(
-    rf"^(?P<name>\S+\.py::.+?) (?P<outcome>{_OUTCOMES})\b(?: \((?P<why>.*)\))?", re.MULTILINE
+    rf"^(?P<name>[^\s:]+\.py::.+?) (?P<outcome>{_OUTCOMES})\b(?: \((?P<why>.*)\))?", re.MULTILINE
 )
 _RECAP = re.compile(
     rf"^(?P<outcome>{_OUTCOMES}) (?P<name>\S+\.py(?:::.+?)?)(?: - (?P<why>.*))?$", re.MULTILINE

@@ -1,17 +1,11 @@
-"""Reports pytest's and unittest's results from inside the user's interpreter (3.6 or newer).
-
-Each run is one JSON file, written when the runner starts and again when it ends. A runner that a
-test starts belongs to that test, and reports nothing.
-"""
+"""Adds a plugin to pytest that hears every result, and sees what the project's hooks do to them."""
 
 import os
 import sys
 from functools import wraps
-from json import dumps
 
-FOLDER = os.environ.get("GATE_TEST_EVENTS", "")
-TOP = os.path.join(os.environ.get("GATE_TEST_TOP", ""), "")
-INSIDE = "GATE_TEST_INSIDE"
+from _gate_python_runs import INSIDE, Run, case, is_the_projects, nested, started
+
 OUTCOME_HOOKS = tuple(
     "pytest_" + name
     for name in (
@@ -27,84 +21,8 @@ OUTCOME_HOOKS = tuple(
     )
 )
 
-started = []
-
-
-class Run:
-    def __init__(self, runner):
-        self.path = os.path.join(FOLDER, f"{os.getpid()}-{os.urandom(4).hex()}.json")
-        self.data = {"runner": runner, "finished": False, "python": sys.executable}
-        self.pid = os.getpid()
-        self.open = False
-        started.append(self)
-
-    def begin(self):
-        self.open = True
-        os.environ[INSIDE] = str(self.pid)
-        self.save()
-
-    def end(self, **data):
-        if self.open and self.pid == os.getpid():
-            self.open = False
-            os.environ[INSIDE] = ""
-            self.save(**data)
-
-    def save(self, **data):
-        self.data.update(data)
-        try:
-            os.makedirs(FOLDER, exist_ok=True)
-            with open(self.path, "w", encoding="ascii") as file:
-                file.write(dumps(self.data))
-        except OSError:
-            pass
-
-
-def nested():
-    return bool(os.environ.get(INSIDE)) or any(run.open for run in started)
-
-
-def is_the_projects(path):
-    path = os.path.realpath(path or "/")
-    return (
-        path.startswith(TOP)
-        and "site-packages" not in path
-        and not path.startswith(os.path.dirname(os.__file__))
-    )
-
-
-def found(spec):
-    """Whether the module is to be patched once it has loaded."""
-    if spec.name in ("pytest", "unittest") and is_the_projects(spec.origin) and not nested():
-        Run(spec.name).save(shadow=spec.origin, finished=True)
-        return False
-    return spec.name != "pytest"
-
 
 def patch(module):
-    try:
-        (patch_unittest if module.__name__ == "unittest" else patch_pytest)(module)
-    except AttributeError:
-        pass
-
-
-def script_ended(path):
-    if not started and not nested():
-        Run("python").save(script=path, finished=True)
-
-
-def case(name, status, file=None, line=None, message="", title="", tampered=""):
-    return {
-        "name": name,
-        "status": status,
-        "file": file,
-        "line": line,
-        "message": message[:2000],
-        "title": title,
-        "tampered": tampered,
-    }
-
-
-def patch_pytest(module):
     prepare = module._prepareconfig
 
     @wraps(prepare)
@@ -268,77 +186,3 @@ def pytest_message(report):
     crash = getattr(getattr(reason, "reprcrash", None), "message", None)
     lines = str(reason).splitlines()
     return crash or "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-5:])
-
-
-def patch_unittest(module):
-    start_test = module.TestResult.startTest
-
-    @wraps(start_test)
-    def note_start(self, test):
-        # Described now, so that the finished test can be freed.
-        if started and started[-1].open and started[-1].data["runner"] == "unittest":
-            vars(self).setdefault("_gate_cases", []).append(unittest_case(test, "passed"))
-        return start_test(self, test)
-
-    module.TestResult.startTest = note_start
-    module.TextTestRunner.run = watched(module.TextTestRunner.run)
-    module.TestProgram.__init__ = watched(module.TestProgram.__init__)
-
-
-def watched(method):
-    @wraps(method)
-    def run_with_probe(self, *args, **options):
-        if nested():
-            return method(self, *args, **options)
-        run, result = Run("unittest"), None
-        run.begin()
-        try:
-            result = method(self, *args, **options)
-            return result
-        finally:
-            result = getattr(self, "result", result)
-            stopped = getattr(result, "shouldStop", False) and result.wasSuccessful()
-            run.end(finished=result is not None and not stopped, cases=unittest_cases(result))
-
-    return run_with_probe
-
-
-def unittest_cases(result):
-    cases = {each["name"]: each for each in getattr(result, "_gate_cases", ())}
-    kinds = (
-        ("skipped", "skipped"),
-        ("expectedFailures", "xfailed"),
-        ("failures", "failed"),
-        ("errors", "error"),
-    )
-    for attribute, status in kinds:
-        for test, text in getattr(result, attribute, ()):
-            # A subtest answers for its test, unless it was only skipped.
-            if status != "skipped" or not hasattr(test, "test_case"):
-                each = unittest_case(getattr(test, "test_case", test), status, last_exception(str(text)))
-                cases[each["name"]] = each
-    return list(cases.values())
-
-
-def unittest_case(test, status, message=""):
-    title = getattr(test, "_testMethodName", "")
-    method = getattr(type(test), title, None)
-    for _ in range(20):
-        method = getattr(method, "__wrapped__", method)
-    code = getattr(method, "__code__", None)
-    try:
-        name = str(test.id())
-    except Exception:
-        name = title
-    if name.startswith("unittest.loader.") or not title:
-        return case(name, status, message=message)
-    if code and is_the_projects(code.co_filename):
-        return case(name, status, os.path.abspath(code.co_filename), code.co_firstlineno, message, title)
-    file = getattr(sys.modules.get(type(test).__module__), "__file__", None)
-    return case(name, status, file and os.path.abspath(file), None, message, title)
-
-
-def last_exception(traceback):
-    lines = traceback.split("Traceback (most recent call last):\n")[-1].splitlines()
-    start = next((n for n, line in enumerate(lines) if line and not line.startswith(" ")), 0)
-    return "\n".join(lines[start:]).strip()
