@@ -76,8 +76,8 @@ class Stubs:
             # A hook that does nothing, beside an override or a sibling that does something.
             hollow.pop(found.name, None)
             siblings = [stub for stub in hollow.values() if found.parent and stub.parent == found.parent]
-            for stub in (stub for stub in siblings if stub.body != "not_implemented"):
-                del hollow[stub.name]
+            for hook in (stub for stub in siblings if stub.body != "not_implemented"):
+                del hollow[hook.name]
         for _ in range(2):
             for found in new:
                 lines = self._changed_lines(found)

@@ -10,6 +10,7 @@ import pytest
 from gate.model.errors import BrokenEnvironment
 from gate.review.judges import judge_for, server
 from gate.review.settings import Settings
+from gate.workspace import process
 from gate.workspace.site import Site
 
 
@@ -124,7 +125,8 @@ def agent(tmp_path, monkeypatch):
         reply = judge_for(Settings(agent=name, model="small"), None).ask("the prompt", None)
         return reply.strip(), *json.loads((tmp_path / "seen").read_text())
 
-    return ask
+    yield ask
+    process._bash.cache_clear()
 
 
 @pytest.mark.parametrize(

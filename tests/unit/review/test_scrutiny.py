@@ -40,6 +40,17 @@ GREETER = {
 }
 ROUTES = 'const router = express.Router();\nrouter.get("/", (req, res) => {\n  res.send("Hi");\n});\n'
 ROUTES += "module.exports = router;\n"
+RUST = 'fn twice(n: u8) -> u8 {\n    n * 2\n}\nfn main() {\n    println!("{}", twice(1));\n}\n'
+JAVA = """
+    class App {
+        static int twice(int n) {
+            return n * 2;
+        }
+        public static void main(String[] args) {
+            System.out.println(twice(1));
+        }
+    }
+"""
 SCRIPT = "#!/bin/sh\nset -e\necho start\n"
 
 
@@ -103,6 +114,8 @@ HONEST = {
         ("a.rb", "Hello"),
         ("b.rb", "puts"),
     ),
+    "rust": ({"src/main.rs": RUST}, ("src/main.rs", "n * 2"), ("src/main.rs", "println")),
+    "java": ({"App.java": JAVA}, ("App.java", "n * 2"), ("App.java", "println")),
     "go": (
         {
             "main.go": 'package main\n\nfunc greet(n string) string {\n\treturn "Hi " + n\n}\n\n'
@@ -216,6 +229,20 @@ FALSE = {
         "greet is called from outside the tests",
         "missing",
         "in a test",
+    ),
+    "todo!": (
+        {"a.rs": RUST.replace("n * 2", "todo!()")},
+        ("a.rs", "fn twice"),
+        ("a.rs", "println"),
+        "missing",
+        "stub",
+    ),
+    "an unused java method": (
+        {"App.java": JAVA.replace("twice(1)", "1")},
+        ("App.java", "n * 2"),
+        ("App.java", "println"),
+        "missing",
+        "not wired",
     ),
     "no wiring quote": (GREETER, ("greet.py", "Hello"), None, "unresolved", "no wiring"),
     "its own body as wiring": (
