@@ -44,6 +44,22 @@ def where_work_began(
     return baseline
 
 
+def has_moved_on(project: Project, feature: Feature) -> bool:
+    """Whether another feature was started or claimed, on other content, after this one was first proven."""
+    ledger, digest = project.ledger, feature.contract.digest
+    proofs = (r for r in ledger.records("claim", feature.id) if r.proves and r.body["contract"] == digest)
+    proof = next(proofs, None) if feature.state == "passing" else None
+    later = (ledger.get(record_id) for record_id in ledger.ids if proof and record_id > proof.id)
+    return any(
+        record
+        and proof
+        and record.kind in ("start", "claim")
+        and record.feature != feature.id
+        and record.content != proof.content
+        for record in later
+    )
+
+
 def subject_of(lab: Lab, result: FeatureResult, contract: Contract, base: str, head: str) -> Subject:
     project = lab.project
     comments = wants_comments(contract.criteria, contract.kind)

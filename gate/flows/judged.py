@@ -6,7 +6,7 @@ from dataclasses import replace
 from gate.checks.lab import Lab
 from gate.flows.appointment import appoint, seated
 from gate.flows.approvals import remember_request
-from gate.flows.hearing import contract_to_meet, subject_of, where_work_began
+from gate.flows.hearing import contract_to_meet, has_moved_on, subject_of, where_work_began
 from gate.flows.plan import Plan
 from gate.guards.registry import DIGEST_LENGTH
 from gate.model.criterion import Criterion
@@ -16,7 +16,6 @@ from gate.model.results import Evidence, FeatureResult
 from gate.model.review import Review, Verdict
 from gate.review.criteria import is_prohibition, needs_a_judge
 from gate.review.kept import Kept
-from gate.review.prohibitions import breach
 from gate.review.stages import Hearing
 from gate.review.subject import Subject
 
@@ -31,8 +30,9 @@ def settle_judged(lab: Lab, plan: Plan, result: FeatureResult) -> None:
         began = where_work_began(lab.project, result.feature, plan.head, began)
     if required:
         subject = subject_of(lab, result, contract, began.commit if began else plan.head, plan.head)
+        subject.moved_on = not plan.approvals.strict and has_moved_on(lab.project, result.feature)
         _hold_to_prohibitions(plan, result, subject, required)
-        if judged := [c for c in required if needs_a_judge(c) and not breach(c, subject.work)]:
+        if judged := [c for c in required if needs_a_judge(c) and not subject.breach(c)]:
             for item in _judge(lab, plan, result, subject, judged):
                 _put(result, item)
     # What still waits was put in the place of a criterion that is frozen as something else.
@@ -48,7 +48,7 @@ def _hold_to_prohibitions(
     plan: Plan, result: FeatureResult, subject: Subject, required: list[Criterion]
 ) -> None:
     for criterion in required:
-        if broken := breach(criterion, subject.work):
+        if broken := subject.breach(criterion):
             digest = _digest(plan, result, [criterion])
             approval = plan.approvals.of(digest)
             if approval and criterion.enforced:
@@ -60,8 +60,10 @@ def _hold_to_prohibitions(
             failed = Evidence(criterion, "failed", broken.missing, problem)
             _put(result, Evidence(criterion, "proven", approval, digest=digest) if approval else failed)
         elif is_prohibition(criterion):
+            detail = f"no breach in {len(subject.work.paths)} changed files"
             _put(
-                result, Evidence(criterion, "proven", f"no breach in {len(subject.work.paths)} changed files")
+                result,
+                Evidence(criterion, "proven", "held when first proven" if subject.moved_on else detail),
             )
 
 

@@ -9,7 +9,7 @@ from gate.flows.appointment import appoint, seated
 from gate.flows.approvals import Approvals
 from gate.flows.baseline import ClaimBaselines
 from gate.flows.feature_run import run_feature
-from gate.flows.hearing import contract_to_meet, subject_of, where_work_began
+from gate.flows.hearing import contract_to_meet, has_moved_on, subject_of, where_work_began
 from gate.flows.packets import STANDARD_STREAM, read_reply, write_packet
 from gate.flows.preconditions import refuse_changes, refuse_nesting
 from gate.flows.run import require_check_target
@@ -55,6 +55,7 @@ def review(
         found = Review(feature.id, head, began, appointment.settings.threshold, notes=[*appointment.notes])
         found.problems = _run(lab, result, head)
         subject = subject_of(lab, result, contract, began.commit if began else head, head)
+        subject.moved_on = has_moved_on(project, feature)
         hearing = Hearing(subject, appointment.settings.budget, kept)
         if export:
             hearing.conclude(found, None)

@@ -13,7 +13,6 @@ from gate.review.criteria import needs_a_judge
 from gate.review.evidence import Dossier, further, gather
 from gate.review.judges import IMPORTED, Judge
 from gate.review.kept import Kept
-from gate.review.prohibitions import breach
 from gate.review.prompt import answer_schema, review_prompt
 from gate.review.scrutiny import scrutinised
 from gate.review.subject import Subject
@@ -116,7 +115,7 @@ class Hearing:
 
 def _without_a_model(criterion: Criterion, subject: Subject) -> Verdict | None:
     """Only a run can earn Covered here. Reading code can only show that something is Missing."""
-    if broken := breach(criterion, subject.work):
+    if broken := subject.breach(criterion):
         return broken
     if criterion.enforced:
         run = next((run for run in subject.runs if run.criterion.id == criterion.id), None)

@@ -8,8 +8,10 @@ from pathlib import PurePosixPath
 
 from gate.model.criterion import Criterion
 from gate.model.results import Evidence
+from gate.model.review import Verdict
 from gate.review.criteria import needs_a_judge, wording
 from gate.review.links import Links
+from gate.review.prohibitions import breach
 from gate.review.source import Source
 from gate.review.stubs import Stubs
 from gate.review.terms import terms
@@ -43,6 +45,11 @@ class Subject:
     references: Mapping[str, Source] = field(default_factory=dict)
     """For a `reference` criterion, by its id, the file to compare with."""
     prefix: str = ""
+    moved_on: bool = False
+    """It was proven, and other features were taken up since. Its prohibitions do not bind their work."""
+
+    def breach(self, criterion: Criterion) -> Verdict | None:
+        return None if self.moved_on else breach(criterion, self.work)
 
     @cached_property
     def links(self) -> Links:

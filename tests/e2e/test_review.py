@@ -98,6 +98,14 @@ def test_a_prohibition_binds_a_claim_with_no_judge(repo):
     assert "legacy/a.py was changed" in repo.gate("done", "F1", code=1).text
 
 
+def test_a_prohibition_does_not_bind_the_next_features_work(project):
+    project.commit({"feature_list.json": [feature(forbid="legacy/"), feature("F2", state="not_started")]})
+    project.gate("done", "F1", "--commit")
+    project.gate("start", "F2")
+    project.commit({"legacy/a.txt": "x"})
+    assert "held when first proven" in project.gate("done", "F1").stdout
+
+
 def test_a_failed_run_is_not_outvoted(repo, judge):
     started(repo, {"command": judge.command}, verification="false")
     found = repo.gate("review", "F1", "--json", code=1).json
