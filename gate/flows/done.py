@@ -13,7 +13,7 @@ from gate.model.feature import Feature
 from gate.model.progress import Progress
 from gate.model.results import FeatureResult, RunResult
 from gate.store.project import Project
-from gate.store.standings import passing_ids, standings
+from gate.store.standings import passing_dependencies, standings
 
 
 def claim(
@@ -39,7 +39,7 @@ def claim(
         Approvals(project),
         results[0].baseline,
         jobs,
-        passing_ids(project),
+        passing_dependencies(project, features),
     )
     run = run_plan(project, plan, progress)
     write_down(project, run)

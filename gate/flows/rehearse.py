@@ -14,7 +14,7 @@ from gate.model.feature import Feature
 from gate.model.progress import Progress
 from gate.model.results import FeatureResult, RunResult
 from gate.store.project import Project
-from gate.store.standings import passing_ids
+from gate.store.standings import passing_dependencies
 
 
 def rehearse(
@@ -41,7 +41,14 @@ def rehearse(
     everything = [FeatureResult(feature, baseline=baselines.of(feature)) for feature in features]
     results = _affected(project, head, everything) if changed else everything
     plan = Plan(
-        "try", head, "", results, Approvals(project), everything[0].baseline, jobs, passing_ids(project)
+        "try",
+        head,
+        "",
+        results,
+        Approvals(project),
+        everything[0].baseline,
+        jobs,
+        passing_dependencies(project, features),
     )
     run = run_plan(project, plan, progress)
     if left_out := len(everything) - len(results):

@@ -20,7 +20,7 @@ def write_down(project: Project, run: RunResult) -> None:
     interrupts.raise_if_received()
     try:
         with project.editing() as features, interrupts.held():
-            worths = standings(project, run.content)
+            worths = standings(project, run.content, {result.feature.id for result in run.features})
             updates = {}
             for result in run.features:
                 _hold_against_the_list(result, features)

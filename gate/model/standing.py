@@ -37,6 +37,6 @@ def _flaw(feature: Feature, record: Record | None) -> str | None:
         return "has a proof whose record is not a confirmed claim"
     if record.body["contract"] != feature.contract.digest:
         return "has a contract that changed after it was proven"
-    if any(feature.proof.get(key) != value for key, value in record.proof().items()):
+    if not record.proof().items() <= feature.proof.items():
         return "has a proof that differs from its ledger record"
     return None

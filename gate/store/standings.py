@@ -1,24 +1,36 @@
 """Each entry of a project's list, held against the ledger."""
 
+from collections.abc import Container, Iterable
+
 from gate.model.feature import Feature
 from gate.model.record import Record
 from gate.model.standing import COUNTS_AS_PASSING, Worth, worth_of
 from gate.store.project import Project
 
 
-def standings(project: Project, content: str | None = None) -> dict[str, Worth]:
+def standings(
+    project: Project, content: str | None = None, only: Container[str] | None = None
+) -> dict[str, Worth]:
     """Without `content`, no proof is fresh: enough for those who only ask what counts as passing."""
     adoption = adoption_of(project)
     worths = {}
     for feature in project.features.features:
+        if only is not None and feature.id not in only:
+            continue
         record = project.ledger.get(feature.proof.get("record")) if feature.proof else None
         adopted = adoption is not None and _still_as_adopted(project, feature, adoption)
         worths[feature.id] = worth_of(feature, record, content, adopted=adopted)
     return worths
 
 
-def passing_ids(project: Project) -> set[str]:
-    return {key for key, worth in standings(project).items() if worth.standing in COUNTS_AS_PASSING}
+def passing_ids(project: Project, only: Container[str] | None = None) -> set[str]:
+    return {
+        key for key, worth in standings(project, only=only).items() if worth.standing in COUNTS_AS_PASSING
+    }
+
+
+def passing_dependencies(project: Project, features: Iterable[Feature]) -> set[str]:
+    return passing_ids(project, {other for feature in features for other in feature.depends_on})
 
 
 def current_content(project: Project) -> str | None:

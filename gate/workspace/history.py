@@ -1,6 +1,7 @@
 """What each commit since a baseline added, whether or not it is still there."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,6 +14,8 @@ _OPTIONS = (
     *("--stdin", "-r", "-p", "-M", "-m", "--root", "--text", "--no-ext-diff", "--no-textconv", "--unified=4"),
     *("--src-prefix=a/", "--dst-prefix=b/"),
 )
+# Masked when they are written, and in a long history larger than all the rest.
+_NOT_CLAIMS = ":(exclude,glob)**/.gate/ledger/*-claim-*.json"
 
 
 class Hunk(NamedTuple):
@@ -29,10 +32,12 @@ def hunks_since(git: Git, base: str, head: str) -> Iterator[Hunk]:
     """Oldest commit first. A merge counts for what it adds to its first parent."""
     pairs = git.text("rev-list", "--reverse", "--parents", head, f"^{base}").splitlines()
     request = "".join(" ".join(pair.split()[:2]) + "\n" for pair in pairs)
-    output = git.raw("diff-tree", *_OPTIONS, stdin=request.encode())
+    with_patterns = Git(git.top, {**git.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
+    output = with_patterns.raw("diff-tree", *_OPTIONS, "--", _NOT_CLAIMS, stdin=request.encode())
     commit, path, hunk = "", "", None
     # Without its zero bytes, UTF-16 reads as plain text.
-    for line in output.replace(b"\0", b"").decode(errors="replace").split("\n"):
+    for row in io.BytesIO(output):
+        line = row.replace(b"\0", b"").decode(errors="replace").removesuffix("\n")
         if hunk and line[:1] in ("+", " ", "-", "\\", ""):
             if line.startswith("+"):
                 hunk.added.add(hunk.first_line + len(hunk.lines))
