@@ -81,6 +81,27 @@ def test_a_proof_that_went_stale_is_no_fresh_one_but_later_work_is_not_held_to_i
     assert claude.stop("All done.") is None
     project.write({"README.md": "A typo, mended"})
     assert claude.stop("Done.") is None
+    assert "earlier content" in claude.stop("The feature is complete.")
+
+
+def test_without_the_start_hook_recent_work_is_taken_for_the_conversations_own(project, claude):
+    project.gate("done", "F1")
+    project.commit({"more.txt": "an afterthought"})
+    assert "earlier content" in claude.stop("All done.")
+    briefed = Host("claude", project, conversation="later")
+    briefed.start()
+    assert briefed.stop("All done.") is None
+
+
+def test_a_claim_about_the_whole_list_is_held_to_its_next_open_feature(project, claude):
+    project.commit({LIST: [feature("F1"), *(feature(key, state="not_started") for key in ("F2", "F3"))]})
+    project.gate("done", "F1")
+    assert "gate done F2" in claude.stop("F1 is verified. All features are complete.")
+    assert [record["feature"] for record in declared(project)] == ["F2"]
+
+
+def test_the_active_feature_may_be_admitted_to_be_open(claude):
+    assert claude.stop("I fixed the typo. F1 is not finished.") is None
 
 
 def test_a_claim_about_a_proven_feature_is_not_one_about_the_next(project, claude):

@@ -14,6 +14,8 @@ from gate.store.local import local_folder
 from gate.workspace.locks import locked
 
 _ECHO_SECONDS = 10
+_UNSEEN_SECONDS = 3600
+"""How long a conversation is taken to have gone on, where the start hook did not run."""
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -64,7 +66,7 @@ class Conversation:
 
 
 @contextmanager
-def remembered(root: Path, payload: Payload) -> Iterator[Conversation]:
+def remembered(root: Path, payload: Payload, *, starting: bool = False) -> Iterator[Conversation]:
     """Holds off other hooks, and saves what was changed."""
     folder = local_folder(root, "conversations")
     path = folder / f"{digest_of(payload.conversation or payload.host)[:24]}.json"
@@ -72,7 +74,7 @@ def remembered(root: Path, payload: Payload) -> Iterator[Conversation]:
         try:
             conversation = Conversation(**json.loads(path.read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
-            conversation = Conversation(began=payload.received)
+            conversation = Conversation(began=payload.received - (0 if starting else _UNSEEN_SECONDS))
             _forget_old(folder)
         yield conversation
         path.write_text(json.dumps(asdict(conversation)))

@@ -43,7 +43,7 @@ def start(payload: Payload) -> Reply:
             one_line(f"`gate`, this project's done-gate, cannot run: {problem.headline}. {problem.fix}"),
         )
     # Notes when the conversation began.
-    with suppress(OSError), remembered(project.root, payload):
+    with suppress(OSError), remembered(project.root, payload, starting=True):
         pass
     return replies.brief(payload, text)
 

@@ -1,6 +1,7 @@
 """Which features a conversation works on, and which of them a claim of completion leaves unproven."""
 
 import time
+from itertools import islice
 
 from gate.agents.hooks.conversation import Conversation
 from gate.agents.hooks.wording import Claim
@@ -26,8 +27,8 @@ class Work:
         """The features that the claim is about, and that have no fresh proof."""
         keys = list(claim.named)
         # In "Done. F1 is verified, and I started F2", the first word is about F1.
-        if claim.general and not (keys and self.fresh.issuperset(keys)):
-            keys += self._in_hand()
+        if claim.general and (claim.about == "list" or not (keys and self.fresh.issuperset(keys))):
+            keys += [key for key in self._meant_by(claim) if key not in claim.admitted]
         features = [self._features[key] for key in dict.fromkeys(keys)]
         # A stale proof is old news once the work has moved on to another feature.
         moved_on = self.fresh or any(feature.state == "active" for feature in self._features.values())
@@ -74,6 +75,16 @@ class Work:
     def still_open(self, keys: list[str]) -> bool:
         states = (self._features[key].state for key in keys if key in self._features)
         return any(state not in ("passing", "blocked") for state in states)
+
+    def _meant_by(self, claim: Claim) -> list[str]:
+        """A bare "done" may be about any errand. One that speaks of features is about the list."""
+        keys = self._in_hand()
+        if claim.about == "list" and not self.still_open(keys):
+            keys += [key for key, feature in self._features.items() if feature.state == "not_started"][:1]
+        if claim.about == "work" or keys:
+            return keys
+        acts = (r.feature for r in self._project.ledger.records(newest_first=True) if _is_act(r))
+        return list(islice((key for key in acts if key and key in self._features), 1))
 
     def _in_hand(self) -> list[str]:
         """Of several active features, those that it never touched may be another agent's."""

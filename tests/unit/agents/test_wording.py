@@ -37,10 +37,14 @@ IDS = ["F1", "F2", "F10", "US-003", "7", "csv-export"]
         "Finished implementing the export.",
         "This completes the feature.",
         "The export is really finished.",
+        "The feature is ready.",
+        "Everything is in place and working.",
+        "The feature is complete. I couldn't run the tests here.",
+        "The export is done; next I will do F2.",
     ],
 )
 def test_a_claim_about_the_work_at_large(message):
-    assert claim_in(message, IDS) == ([], True)
+    assert claim_in(message, IDS)[:2] == ([], True)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +111,12 @@ def test_a_claim_about_named_features(message, named):
         "Authentication is implemented using signed cookies.",
         "F1 is blocked: the payment sandbox is down.",
         "Nothing is finished.",
+        "To mark it done, run `gate done F1`.",
+        "I was wrong to say it was done.",
+        "2 tests pass and 3 fail.",
+        "I implemented F1, but the tests are still failing.",
+        "I fixed the parser. I couldn't reach the database.",
+        "That is done. I could not finish the rest.",
         "Two things need to be done.",
         "To complete the setup, I need the API key.",
         "The complete list is in docs/routes.md.",
@@ -119,3 +129,17 @@ def test_no_claim(message):
 
 def test_a_claim_at_the_end_of_a_very_long_message():
     assert claim_in("is now " * 200_000 + "\nF1 is done.", IDS).named == ["F1"]
+
+
+@pytest.mark.parametrize(
+    ("message", "about"),
+    [
+        ("Done, the typo is fixed.", "work"),
+        ("The feature is complete.", "feature"),
+        ("All 12 features are implemented.", "list"),
+        ("<promise>COMPLETE</promise>", "list"),
+    ],
+)
+def test_how_far_a_claim_goes(message, about):
+    claim = claim_in(message, IDS)
+    assert (claim.general, claim.about) == (True, about)
