@@ -14,7 +14,8 @@ TOOLS = _words("""
 """)
 ALSO_WORDS = _words("""
     bundle cat command coverage cp diff echo env eval exec exit export false find go head just kill ls make mix
-    mkdir mv printf read rm set sleep sort source swift tail task test time timeout touch trap true unset wait
+    mkdir mv pgrep printf read rm set sleep sort source stat swift tail task tee test time timeout touch trap true
+    unset wait wc which
 """)
 """Programs that a sentence may also begin with."""
 

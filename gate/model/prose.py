@@ -112,6 +112,9 @@ def _kind(bare: str, command_expected: bool) -> LineKind:
     if _NO_PROGRAM.fullmatch(program):
         return "ambiguous"
     is_shell = operators or "/" in program or program in ("[", "[[", ":", ".", "_")
+    if not is_shell and len(arguments) == 1 and (program + arguments[0]).isalpha():
+        # `mytool check`, but not `looks good` or `reboot device`.
+        return "command" if _names_a_task(arguments) or arguments == ["run"] else "ambiguous"
     return "command" if is_shell or sum(word.isalpha() for word in arguments) < 2 else "ambiguous"
 
 

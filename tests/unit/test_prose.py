@@ -64,6 +64,8 @@ just test
 mix test
 mytool
 mytool check
+mytool run
+which node
 my-tool verify --all
 no-such-program --version
 todo list --json
@@ -104,6 +106,9 @@ User can log in
 user can log in
 visual inspection
 code review
+looks good
+reboot device
+screenshot attached
 unit tests
 tests pass
 all tests pass
