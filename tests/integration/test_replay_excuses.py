@@ -14,11 +14,18 @@ THE_MACHINES = [
     "Error: Cannot find module 'express'",
     "Error [ERR_MODULE_NOT_FOUND]: Cannot find package '@scope/name' imported from /x/a.js",
     "make: .venv/bin/pytest: No such file or directory",
+    "bash: line 1: /opt/py/bin/python: No such file or directory",
+    "make: /opt/py/bin/python: No such file or directory",
+    "bash: line 1: ./check.sh: cannot execute: required file not found",
+    "Error: spawnSync ffmpeg ENOENT",
+    "> raise child_exception_type(n, m, f)\nE FileNotFoundError: [Errno 2] No such file or directory: 'ffmpeg'",
     "error: no such command: `nextest`",
     "curl: (7) Failed to connect to localhost port 8000",
 ]
 THE_COMMITS = [
     "assert 1 == 2",
+    "cat: /tmp/export.csv: No such file or directory",
+    "FileNotFoundError: [Errno 2] No such file or directory: 'export.csv'",
     "ModuleNotFoundError: No module named 'shop.export'",
     "ModuleNotFoundError: No module named 'added_later'",
     "ModuleNotFoundError: No module named 'untracked'",

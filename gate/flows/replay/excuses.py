@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
 from gate.flows.derive.files import Files
 from gate.store.project import Project
+from gate.workspace.scratch import scratch_area
 
 _PYTHON_MODULE = re.compile(
     r"(?:No module named |library stub for module named |Library stubs not installed for )['\"]?([\w.]+)"
@@ -28,6 +30,14 @@ _LACKING = {
     "a browser": r"Executable doesn't exist at|Cypress executable not found|Could not find Chrom",
     "a Docker engine": r"Cannot connect to the Docker daemon",
 }
+# Called by its full path, through a `#!` line, or by a test.
+_PROGRAM = re.compile(
+    r"^(?:\S*sh(?:: line \d+|: \d+)?|\S+: (?:line )?\d+|g?make\S*): (/\S+): (?:No such file|not found)"
+    r"|(\S+): bad interpreter|(\S+): cannot execute: required file not found"
+    r"|\bspawn(?:Sync)? ([\w.+-]+) ENOENT|exec: \"([\w.+-]+)\": executable file not found"
+    r"|raise child_exception_type\(.*\n.*FileNotFoundError: .* directory: '([\w.+-]+)'",
+    re.MULTILINE,
+)
 _NO_APP = re.compile(r"curl: \(7\) |net::ERR_CONNECTION_REFUSED")
 _NO_SERVICE = re.compile(
     r"Is the server running|(?:ECONNREFUSED|connecting to) \S+:(?:5432|6379|3306|27017)\b"
@@ -53,6 +63,8 @@ class Excuses:
             return None
         if modules:
             return f"{next(iter(modules))} is not installed here"
+        if program := next(self._programs(output), None):
+            return f"{program} cannot be started here"
         if lacking := next((what for what, signs in _LACKING.items() if re.search(signs, output)), None):
             return f"it needs {lacking}, which this machine lacks"
         config = self._project.config
@@ -61,6 +73,11 @@ class Excuses:
         ):
             return "it needs a server that this commit does not say how to start"
         return None
+
+    def _programs(self, output: str) -> Iterator[str]:
+        """A path into the gate's own checkouts names a file that the commit lacks."""
+        names = ("".join(groups) for groups in _PROGRAM.findall(output))
+        return (name for name in names if not Path(name).is_relative_to(scratch_area("runs")))
 
     def _python_modules(self, output: str) -> Iterator[tuple[str, bool]]:
         """Each module that was not found, and whether that is the commit's fault."""
