@@ -231,3 +231,15 @@ def test_services_are_recognised_by_image_and_written_as_valid_settings():
     }
     assert config.services[2].env == {"REDIS_URL": "redis://{host}:{port:6379}"}
     assert (found.others, config.migrations.up) == (["db", "exporter", "web"], "alembic upgrade head")
+
+
+@pytest.mark.parametrize(
+    ("contents", "command"),
+    [
+        (package(lint="eslint --fix .", test="jest"), "npm run lint"),
+        ({"Makefile": "lint: deps\n\truff check\ndeps:\n\tpip install ruff\n"}, "make lint"),
+    ],
+)
+def test_a_lint_step_is_never_left_out_in_silence(contents, command):
+    assert command not in check(contents)
+    assert [note.rpartition(": ")[2] for note in derive(files(contents)).notes] == [command]

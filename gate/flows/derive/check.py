@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from gate.flows.derive import manifests
@@ -36,18 +37,12 @@ class _Found(NamedTuple):
 def derive(files: Files) -> Derived:
     notes: list[str] = []
     chosen = list(_from_ci(files, notes))
-    chosen += _not_covered(chosen, _from_makefile(files))
+    chosen += _not_covered(chosen, _from_makefile(files, notes))
     for folder in _parts(files):
         part = files.inside(folder)
-        steps = list(manifests.check_steps(part))
-        chosen += _not_covered(chosen, _judged(steps, part, folder))
-        notes += [
-            f"left out of check, as it installs, publishes or rewrites: {_in_folder(step.command, folder)}"
-            for step in steps
-            if not is_safe(step.command, part)
-        ]
+        chosen += _not_covered(chosen, _judged(manifests.check_steps(part), part, folder, notes))
         if not any(found.is_e2e for found in chosen):
-            chosen += _judged(manifests.e2e_steps(part), part, folder)
+            chosen += _judged(manifests.e2e_steps(part), part, folder, notes)
     unique = {found.step.command: found for found in reversed(chosen)}
     ordered = [found for found in chosen if unique[found.step.command] is found]
     check = [found for found in ordered if not found.is_e2e]
@@ -88,11 +83,11 @@ def _calls_our_targets(command: str, folder: str, files: Files) -> bool:
     return bool(goals & ({"check", "e2e", "verify"} - rules(files).keys()))
 
 
-def _from_makefile(files: Files) -> Iterator[_Found]:
+def _from_makefile(files: Files, notes: list[str]) -> Iterator[_Found]:
     targets = rules(files)
     for names in (*manifests.TASK_NAMES, manifests.E2E_NAMES):
         steps = (Step(f"make {name}", makefile_name(files)) for name in names if name in targets)
-        yield from list(_judged(steps, files, "."))[:1]
+        yield from islice(_judged(steps, files, ".", notes), 1)
 
 
 def _parts(files: Files) -> list[str]:
@@ -106,11 +101,15 @@ def _parts(files: Files) -> list[str]:
     return [".", *dict.fromkeys(inner)]
 
 
-def _judged(steps: Iterable[Step], files: Files, folder: str) -> Iterator[_Found]:
+def _judged(steps: Iterable[Step], files: Files, folder: str, notes: list[str]) -> Iterator[_Found]:
     for command, source in steps:
         if is_safe(command, files):
             step = Step(_in_folder(command, folder), os.path.normpath(f"{folder}/{source}"))
             yield _Found(step, folder, purposes(command, files))
+        else:
+            notes.append(
+                f"left out, as it installs, publishes, rewrites or watches: {_in_folder(command, folder)}"
+            )
 
 
 def _not_covered(chosen: list[_Found], candidates: Iterable[_Found]) -> list[_Found]:

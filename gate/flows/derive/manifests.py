@@ -77,12 +77,20 @@ def _node(files: Files) -> Iterator[Step]:
     manifest = files.data("package.json")
     packages = table(manifest, "dependencies") | table(manifest, "devDependencies")
     tool = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bun x"}[manager]
-    formatting, lint, types, test = (next((n for n in names if n in scripts), None) for names in TASK_NAMES)
+    # One that rewrites or watches is the last resort. It is not taken, but the user is told of it.
+    present = {name for name, body in scripts_of(files).items() if "no test specified" not in body}
+    formatting, lint, types, test = (
+        next((n for group in (scripts, present) for n in names if n in group), None) for names in TASK_NAMES
+    )
     for name in filter(None, (formatting, lint, types, "check" if "check" in scripts else None)):
         yield Step(f"{manager} run {name}", "package.json")
-    if not lint and "eslint" in packages and (settings := files.matching("eslint.config.*", ".eslintrc*")):
+    if (
+        lint not in scripts
+        and "eslint" in packages
+        and (settings := files.matching("eslint.config.*", ".eslintrc*"))
+    ):
         yield Step(f"{tool} eslint .", settings[0])
-    if not types and "typescript" in packages and files.first("tsconfig.json"):
+    if types not in scripts and "typescript" in packages and files.first("tsconfig.json"):
         # With references and no files of its own, plain tsc checks nothing.
         build = " -b" * ('"references"' in files.text("tsconfig.json"))
         yield Step(f"{tool} tsc{build} --noEmit", "tsconfig.json")
