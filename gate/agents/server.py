@@ -1,12 +1,13 @@
 """The MCP server. Each tool runs the command of its name, so both give the same document."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, ToolAnnotations
-from pydantic import Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from gate import __version__
 from gate.agents.calls import Calls
@@ -24,6 +25,12 @@ _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False)
 Folder = Annotated[
     str | None,
     Field(description="A folder of the project, where it is not the server's own, as in a worktree."),
+]
+# The SDK drops an argument that it does not know, so `id`, as `start` spells it, would go unheeded.
+Ids = Annotated[
+    Sequence[str | int],
+    Field(validation_alias=AliasChoices("ids", "id")),
+    BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given or []),
 ]
 Seconds = Annotated[
     float,
@@ -53,17 +60,17 @@ def serve(folder: Path, chosen_list: Path | None) -> None:
     @server.tool(name="try", annotations=_WRITES)
     async def rehearse(
         context: Context,
-        ids: list[str | int] | None = None,
+        ids: Ids = (),
         wait_seconds: Seconds = _PATIENCE,
         directory: Folder = None,
     ) -> CallToolResult:
         """Rehearse in the working tree, committed or not. Not a claim. With no ids, the active features."""
-        return await calls.long(context, directory, wait_seconds, "try", "--", *map(str, ids or ()))
+        return await calls.long(context, directory, wait_seconds, "try", "--", *map(str, ids))
 
     @server.tool(annotations=_WRITES)
     async def done(
         context: Context,
-        ids: Annotated[list[str | int], Field(min_length=1)],
+        ids: Annotated[Ids, Field(min_length=1)],
         commit: Annotated[bool, Field(description="Commit the stamp and its record.")] = False,
         wait_seconds: Seconds = _PATIENCE,
         directory: Folder = None,

@@ -29,6 +29,7 @@ def test_a_round_of_work_through_the_sdks_client(project):
         assert tools == {"status", "start", "try", "done", "wait", "block", "gap"}
         assert (await call("start"))["id"] == "F1"
         assert (await call("done", ids=["F1"]))["verdict"] == "GAP REPORT"
+        assert (await call("try", id="-2"))["ok"]
         project.write({"export.py": "rows = []\n"})
         assert (await call("try"))["ok"]
         refused = await client.call_tool("done", {"ids": ["F1"]})

@@ -18,7 +18,9 @@ from gate.model.hosts import CI_SYSTEMS, HOSTS
     multiple=True,
     help="Install this host's hooks. By default, those that the repository shows signs of.",
 )
-@click.option("--ci", type=click.Choice(CI_SYSTEMS), help="Write the merge check for this CI system.")
+@click.option(
+    "--ci", type=click.Choice(CI_SYSTEMS), multiple=True, help="Write the merge check for this CI system."
+)
 @click.option("--shards", metavar="N", type=click.IntRange(1, 200), help="With --ci: split it over N jobs.")
 @click.option("--source", metavar="URL", help="With --ci: where the job installs the gate from.")
 @click.option("--pre-push", is_flag=True, help="Run `gate verify` from git's pre-push hook.")
@@ -27,7 +29,7 @@ def command(
     invocation: Invocation,
     dry_run: bool,
     agents: tuple[str, ...],
-    ci: str | None,
+    ci: tuple[str, ...],
     shards: int | None,
     source: str | None,
     pre_push: bool,

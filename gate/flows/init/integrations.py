@@ -11,7 +11,7 @@ from gate.flows.init.pre_push import pre_push_edits
 
 def planners(
     agents: Sequence[str],
-    ci: str | None,
+    ci: Sequence[str],
     *,
     source: str | None,
     shards: int | None,
@@ -23,8 +23,8 @@ def planners(
     hosts = [name for name in agents if name != "none"]
     if hosts or not (agents or (remove and (ci or pre_push))):
         chosen.append(partial(host_edits, hosts, remove=remove))
-    if ci:
-        chosen.append(partial(ci_removal, ci) if remove else partial(ci_edits, ci, source, shards))
+    for system in dict.fromkeys(ci):
+        chosen.append(partial(ci_removal, system) if remove else partial(ci_edits, system, source, shards))
     if pre_push:
         chosen.append(partial(pre_push_edits, remove=remove))
     return chosen
