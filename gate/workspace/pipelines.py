@@ -7,7 +7,7 @@ Treating a final exit code of 141 as success would be wrong: in `a | grep -q x &
 import re
 
 # A trap, because `stage || ...` would switch off `set -e` inside the stage.
-_OPEN, _CLOSE = "{ trap '[ $? != 141 ] || exit 0' EXIT; ( ", " ); } "
+_OPEN, _CLOSE = " { trap '[ $? != 141 ] || exit 0' EXIT; ( ", " ); } "
 
 _TOKEN = re.compile(
     r"""
@@ -15,7 +15,10 @@ _TOKEN = re.compile(
                 | \$?\(\(.*?\)\) | \[\[\s.*?\s\]\] | [@?*+!]\([^()]*\) | [<>]& | &> | >\| | <<< )
     | (?P<quote> " )
     | (?P<comment> (?<![^\s;])\#[^\n]* )
-    | (?P<unsupported> << | (?<![^\s;(])case\s )
+    | (?P<document> <<-? [ \t]* ["'\\]? (?P<delimiter>[^\s"';&|<>()]+) ["']? )
+    | (?P<keyword> (?<![^\s;&|()])
+        (?: [{}!] | if | then | elif | else | fi | for | while | until | do | done | case | time(?:\ -p)? )
+        (?![^\s;&|<>()]) )
     | (?P<separator> && | \|\| | [;&\n] )
     | (?P<pipe> \|&? )
     | (?P<open> \( )
@@ -24,8 +27,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _IN_QUOTES = re.compile(r'\\.|"|\$\((?!\()', re.DOTALL)
-_LEADING_KEYWORDS = re.compile(r"(?:\s*(?:!|\{|if|then|elif|else|while|until|do|time)(?=\s))*\s*")
-_END_OF_COMPOUND = re.compile(r"(?:done|fi|esac)\b|\}|$")
+_BEGINS, _ENDS = ("{", "if", "for", "while", "until"), ("}", "fi", "done")
+# The trap would be the last command that these speak of.
+_READS_STATUS = re.compile(r"\$\{?(?:\?|PIPESTATUS)")
 
 
 def forgive_sigpipe(command: str) -> str:
@@ -42,26 +46,41 @@ def forgive_sigpipe(command: str) -> str:
 def _scan(command: str, position: int, stages: list[tuple[int, int]], nested: bool = False) -> int:
     """Collects stages up to the closing parenthesis or the end. Returns where it stopped, or -1."""
     start = position
+    compounds: list[int] = []
+    delimiters: list[str] = []
     while position >= 0 and (token := _TOKEN.search(command, position)):
         position = token.end()
         match token.lastgroup:
-            case "unsupported":
-                return -1
+            case "document":
+                delimiters.append(token["delimiter"])
+            case "keyword" if not command[start : token.start()].strip():
+                if token[0] == "case" or (token[0] in _ENDS and not compounds):
+                    return -1
+                if token[0] in _BEGINS:
+                    compounds.append(token.start())
+                start = compounds.pop() if token[0] in _ENDS else position
             case "close":
-                return position if nested else -1
+                return position if nested and not compounds else -1
             case "open":
                 position = _scan(command, position, stages, nested=True)
+                if position == token.end() + 1:  # `name()`, and then the function's body
+                    start = position
             case "quote":
                 position = _scan_quoted(command, position, stages)
             case "separator":
+                while token[0] == "\n" and delimiters and position >= 0:
+                    position = _after_document(command, position, delimiters.pop(0))
                 start = position
             case "pipe":
-                keywords = _LEADING_KEYWORDS.match(command, start)
-                first = keywords.end() if keywords else start
-                if not _END_OF_COMPOUND.match(command, first, token.start()):
-                    stages.append((first, token.start()))
+                if not _READS_STATUS.search(command, start, token.start()):
+                    stages.append((start, token.start()))
                 start = position
-    return -1 if nested or position < 0 else len(command)
+    return -1 if nested or compounds or position < 0 else len(command)
+
+
+def _after_document(command: str, position: int, delimiter: str) -> int:
+    end = re.compile(rf"^\t*{re.escape(delimiter)}$", re.MULTILINE).search(command, position)
+    return end.end() if end else -1
 
 
 def _scan_quoted(command: str, position: int, stages: list[tuple[int, int]]) -> int:

@@ -33,6 +33,13 @@ def exit_code(command, folder):
         ("set -e; yes | head -1; false | cat; exit 0", 1),
         ("set -e; (false; exit 0) | cat", 1),
         ("steps() { set -e; false; true; }; steps | cat", 1),
+        ("first() { yes | head -1; }; first", 0),
+        ("while true; do echo y; done | grep -q y", 0),
+        ("if true; then { yes; } 2>&1 | head -1; fi | grep -q y", 0),
+        ("for n in 1 2; do false; done | cat", 1),
+        ("echo test case done; yes | head -1", 0),
+        ("cat <<'END' | grep -qx 'a | b'\na | b\nEND\nyes | head -1", 0),
+        ("false; echo $? | grep -x 0", 1),
     ],
 )
 def test_pipefail_forgives_sigpipe_and_nothing_else(command, expected, tmp_path):
