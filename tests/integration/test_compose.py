@@ -133,6 +133,16 @@ def test_the_file_is_found_above_the_project_and_only_the_ignored_env_file_is_br
         ]
 
 
+def test_only_a_service_that_starts_needs_its_env_file():
+    text = f"services: {{mail: {{image: {MAILPIT_IMAGE}}}, web: {{image: not/used, env_file: .env.web}}}}"
+    with compose_stack(text, MAIL) as stack:
+        assert stack.backend == "compose"
+    needed = text.replace("mail: {", "mail: {depends_on: [web], ")
+    with pytest.raises(BadRequest) as raised, compose_stack(needed, MAIL):
+        pass
+    assert raised.value.problem.fix.endswith("link: [.env.web]")
+
+
 def test_a_service_that_will_not_start_shows_its_log_without_the_password():
     override = f"services:\n  db:\n    {shell('echo no room for $$POSTGRES_PASSWORD; exit 7')}"
     files = {"compose.yaml": COMPOSE_FILE, "compose.override.yaml": override}

@@ -37,9 +37,15 @@ class Compose(NamedTuple):
         return call(argv, env=env, cwd=files[0].parent, timeout=timeout)
 
     def read(
-        self, project: str, files: Sequence[Path], *options: str | Path, env: Mapping[str, str]
+        self,
+        project: str,
+        files: Sequence[Path],
+        *options: str | Path,
+        env: Mapping[str, str],
+        env_files: bool = True,
     ) -> Model:
-        output = self.run(project, files, *options, "config", "--format", "json", env=env, timeout=60)
+        config = ["config", "--format", "json", *([] if env_files else ["--no-env-resolution"])]
+        output = self.run(project, files, *options, *config, env=env, timeout=60)
         if output.ok and output.stdout.lstrip().startswith("{"):
             model: Model = json.loads(output.stdout)
             return model

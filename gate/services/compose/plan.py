@@ -37,7 +37,7 @@ def plan(config: Config, services: Services) -> Plan:
     one_shots = {name for name in set(services) - serving if told.get(name, _runs_once(name, services))}
     # Run beside the gate's own, they would leave it no empty database to migrate.
     replaced = {name for name in one_shots - named if config.migrations and _MIGRATES.search(name)}
-    wanted = _with_dependencies(named, services, replaced) - set(apps)
+    wanted = _with_dependencies(named & set(services), services, replaced) - set(apps)
     while more := {
         name
         for name in one_shots - wanted - replaced

@@ -1,12 +1,15 @@
 """Reading the project's compose files from the tree that is being judged."""
 
+import os
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from gate.model.config import CONFIG_NAME, Config
 from gate.model.errors import BadRequest
 from gate.services.compose.cli import Compose, Model
 from gate.services.compose.files import NAMES, find_files, override_in
+from gate.services.compose.plan import plan
 from gate.services.variables import without_inherited
 from gate.workspace.site import Site
 
@@ -32,9 +35,9 @@ def read_source(compose: Compose, project: str, config: Config, site: Site, orig
     env = without_inherited(site.env, config.services)
     env |= {name: site.env[name] for name in ("PGUSER", "PGPASSWORD", "PGDATABASE") if name in site.env}
     env["PWD"] = str(files[0].parent)
-    model = compose.read(project, files, *options, env=env)
+    model = _read(compose, project, config, files, options, env)
     if any(service.name not in model.get("services", {}) for service in config.services):
-        model = compose.read(project, files, *options, "--profile", "*", env=env)
+        model = _read(compose, project, config, files, [*options, "--profile", "*"], env)
     for service in config.services:
         if service.name not in (known := model.get("services", {})):
             raise BadRequest(
@@ -45,6 +48,39 @@ def read_source(compose: Compose, project: str, config: Config, site: Site, orig
             )
     _spell_out(model["services"])
     return Source(model, files[0].name, notes, env)
+
+
+def _read(
+    compose: Compose, project: str, config: Config, files: list[Path], options: list[str], env: dict[str, str]
+) -> Model:
+    """Compose wants every service's `env_file`, which is seldom committed. Only those that start need it."""
+    try:
+        return compose.read(project, files, *options, env=env)
+    except BadRequest as refusal:
+        try:
+            services = compose.read(project, files, *options, env=env, env_files=False).get("services", {})
+        except BadRequest:
+            raise refusal from None
+    starts = plan(config, services)
+    lacking = {name: absent for name, service in services.items() if (absent := _absent_env_file(service))}
+    for name in sorted(lacking.keys() & {*starts.started, *starts.apps}):
+        path = os.path.relpath(lacking[name], files[0].parent)
+        raise BadRequest(
+            f"the service {name} reads {path}, which is not in the commit",
+            why="The services are started from the compose file, as committed.",
+            fix=f"Create it if you have none, and name it in gate.yaml: link: [{path}]",
+            file=files[0].name,
+        )
+    with NamedTemporaryFile("w", suffix=".yaml") as override:
+        resets = ", ".join(f'"{name}": {{env_file: !reset []}}' for name in lacking)
+        print(f"services: {{{resets}}}", file=override, flush=True)
+        return compose.read(project, [*files, Path(override.name)], *options, env=env)
+
+
+def _absent_env_file(service: Model) -> str | None:
+    entries = [{"path": each} if isinstance(each, str) else each for each in service.get("env_file", [])]
+    required = (entry["path"].replace("$$", "$") for entry in entries if entry.get("required", True))
+    return next((path for path in required if not Path(path).exists()), None)
 
 
 def _spell_out(services: Model) -> None:

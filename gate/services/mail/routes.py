@@ -113,4 +113,4 @@ def _ids(body: bytes) -> list[str]:
 
 
 def _json(document: Any) -> Response:
-    return Response(200, json.dumps(document).encode(), "application/json")
+    return Response(200, json.dumps(document, separators=(",", ":")).encode(), "application/json")
