@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,12 +12,13 @@ from gate.checks.runner import Runner
 from gate.model.errors import BrokenEnvironment
 from gate.model.feature import Feature
 from gate.model.progress import Progress
-from gate.model.redact import Redactor, secrets_in_dotenv, secrets_in_environment
+from gate.model.redact import Redactor
 from gate.model.results import Check
 from gate.model.usage import Usage
 from gate.services import lifecycle
 from gate.services.interface import AppFailed, Snapshot, Stack
 from gate.store.local import new_log_folder
+from gate.store.masking import redactor_for
 from gate.store.project import Project
 from gate.workspace import interrupts
 from gate.workspace.git import Git
@@ -71,6 +72,12 @@ class Lab:
         if self.project.config.isolation == "in-place":
             self.tree = trees.working_tree(self.project, self.run, commit)
             return
+        if self.run.folder.is_relative_to(self.project.git.top):
+            raise BrokenEnvironment(
+                "the temporary folder is inside the repository",
+                why="A checkout there would pick up the working tree's settings from its parent folders.",
+                fix="Point TMPDIR at a folder outside the repository.",
+            )
         slot = self._cleanup.enter_context(slot_for(self.project.root))
         with self.progress.step("checkout"):
             self.tree = trees.clean_tree(self.project, self.run, commit, slot, self._set_up)
@@ -214,14 +221,8 @@ class Lab:
             )
 
     def _learn_secrets(self, of_services: frozenset[str]) -> None:
-        secrets = {*of_services, *secrets_in_environment(os.environ)}
-        for folder in {self.project.root, self.project.git.top}:
-            for file in folder.glob(".env*"):
-                if not file.name.endswith(("example", "sample", "template", "dist")):
-                    with suppress(OSError):
-                        secrets |= secrets_in_dotenv(file.read_text(errors="replace"))
-        places = {Path.home(): "~", self.run.folder: "<run>", self.project.git.top: ".", self.site.top: "."}
-        self.runner.redactor = Redactor(secrets, {str(path): name for path, name in places.items()})
+        places = {self.run.folder: "<run>", self.site.top: "."}
+        self.runner.redactor = redactor_for(self.project, of_services, places)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from gate.checks.runners.watch import Watch
 from gate.model.errors import Problem
 from gate.model.redact import Redactor
 from gate.model.results import Check
+from gate.store.local import LOCAL, local_folder
 from gate.store.project import Project
 from gate.workspace import process
 from gate.workspace.log import last_lines, plain_text
@@ -32,6 +33,7 @@ class Runner:
 
     def new_log(self, name: str) -> Path:
         """Numbered, because ids never become paths."""
+        self._keep_log_folder()
         return self._logs / f"{next(self._numbers):03}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}.log"
 
     def shown_path(self, log: Path) -> str:
@@ -73,6 +75,7 @@ class Runner:
             effective = make.unshadowed(command, targets, folder, self._scratch / f"{log.stem}.mk")
         full_env = {**(env or site.env), **watch.env}
         finished = process.run(effective, cwd=folder, env=full_env, log=log, timeout=timeout)
+        self._keep_log_folder()
         output = plain_text(log.read_bytes())
         tail = last_lines(self.redactor.text(output[-100_000:]))
 
@@ -108,6 +111,11 @@ class Runner:
             broken=missing is not None,
             shown=shown,
         )
+
+    def _keep_log_folder(self) -> None:
+        """`.gate/local/` may be deleted at any time, along with the file that has git ignore it."""
+        if self._shown_logs.startswith(LOCAL):
+            local_folder(self._project.root, self._shown_logs.removeprefix(f"{LOCAL}/"))
 
     def _hint_at_ignored_files(self, site: Site, command: str, output: str) -> str:
         if site.top == self._project.git.top:

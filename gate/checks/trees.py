@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.model.errors import BrokenEnvironment
 from gate.store.project import Project
 from gate.workspace import environment
 from gate.workspace.borrow import borrow_active_venv, borrow_tools, bring_along
@@ -43,18 +42,12 @@ def working_tree(project: Project, run: Run, commit: str | None) -> Tree:
         reread = Project(project.git, project.root, project.list_file, project.config)
         return [p for p in changed if p != project.list_in_repo or p in reread.uncommitted(commit)]
 
-    return Tree(Site(project.git.top, project.root, environment.with_python_shim(env)), changed_files)
+    return Tree(Site(project.git.top, project.root, environment.with_shims(env)), changed_files)
 
 
 def clean_tree(project: Project, run: Run, commit: str, slot: Path, set_up: Callable[[Site], None]) -> Tree:
     origin, config = project.git.top, project.config
     top = slot / "tree" / origin.name
-    if top.is_relative_to(origin):
-        raise BrokenEnvironment(
-            "the temporary folder is inside the repository",
-            why="A checkout there would pick up the working tree's settings from its parent folders.",
-            fix="Point TMPDIR at a folder outside the repository.",
-        )
     cache = SetupCache(slot / "setup.json", project.git, commit, config.setup) if config.setup else None
     kept = cache.reusable(top) if cache else []
     checkout = Checkout(project.git, commit, top, index=slot / "index", keep=(*_SAFE_CACHES, *kept))
@@ -121,4 +114,4 @@ def _own_environment(
 
 def _site(project: Project, top: Path, env: dict[str, str], origin: Path, strays: Path) -> Site:
     watch = {"GATE_ORIGIN": str(origin), "GATE_CHECKOUT": str(top), "GATE_STRAYS": str(strays)}
-    return Site(top, top / project.prefix, environment.with_python_shim(env | watch))
+    return Site(top, top / project.prefix, environment.with_shims(env | watch))

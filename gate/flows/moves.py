@@ -8,6 +8,7 @@ from gate.model.feature import Feature
 from gate.model.order import next_to_start, unmet_dependencies
 from gate.model.overview import Move
 from gate.store.list_writer import Update
+from gate.store.masking import redactor_for
 from gate.store.project import Project
 from gate.store.standings import passing_ids
 from gate.workspace import interrupts
@@ -38,6 +39,8 @@ def block(project: Project, feature_id: str, reason: str) -> Move:
         why = "The next person needs to know what is in the way."
         raise BadRequest("the reason is empty", why=why, fix='gate block ID --reason "what is in the way"')
     head = project.git.head()
+    # A reason is often a pasted error message.
+    reason = redactor_for(project).text(reason)
     with project.editing() as features, interrupts.held():
         feature = features.get(feature_id)
         fields = {"feature": feature.id, "commit": head, "reason": reason, "by": claimant(project.git)}

@@ -1,8 +1,10 @@
 """Reasons to turn a request down before anything runs or is recorded."""
 
 import os
+import shlex
 from pathlib import Path
 
+from gate.model.config import CONFIG_NAME
 from gate.model.errors import BadRequest
 from gate.store.project import Project
 
@@ -30,9 +32,15 @@ def refuse_nesting(project: Project, command: str) -> None:
 
 def committed_head(project: Project) -> str:
     head = project.git.head()
-    refuse_changes(
-        [path for path in project.uncommitted(head) if not _receives_our_output(project.git.top / path)]
-    )
+    paths = [path for path in project.uncommitted(head) if not _receives_our_output(project.git.top / path)]
+    for path in (project.list_in_repo, project.prefix + CONFIG_NAME):
+        if path in paths and project.git.ignores(path):
+            raise BadRequest(
+                f"uncommitted changes: {path}, which git ignores",
+                why="It says what is checked, so it has to be part of the commit that is proven.",
+                fix=f"git add --force {shlex.quote(f':/{path}')} && git commit",
+            )
+    refuse_changes(paths)
     return head
 
 

@@ -42,6 +42,11 @@ def write_down(project: Project, run: RunResult) -> None:
         ) from None
     for result in run.features:
         result.stamped = result.verified and result.feature.id in updates
+    record_id = next((result.record for result in run.features if result.stamped), None)
+    if record_id and project.git.ignores(f"{project.prefix}{LEDGER}/{record_id}.json"):
+        run.notes.append(
+            f"git ignores {LEDGER}/, so the audit will fail in every other clone: take it out of .gitignore"
+        )
 
 
 def commit_stamps(project: Project, run: RunResult) -> None:
@@ -76,10 +81,11 @@ def commit_stamps(project: Project, run: RunResult) -> None:
 
 def _hold_against_the_list(result: FeatureResult, features: FeatureList) -> None:
     now = features.by_id.get(result.feature.id)
-    if result.verified and (now is None or now.contract != result.feature.contract):
+    blocked = now and now.state == "blocked" and result.feature.state != "blocked"
+    if result.verified and (now is None or now.contract != result.feature.contract or blocked):
         result.undecided = True
         result.obstacle = Problem(
-            f"{result.feature.id} was {'edited' if now else 'removed'} while its checks ran",
+            f"{result.feature.id} was {'blocked' if blocked else 'edited' if now else 'removed'} while its checks ran",
             "What passed is no longer what the entry asks for. Your edit is kept.",
             "Commit the edit, and claim again.",
             features.name,

@@ -7,6 +7,7 @@ from pathlib import Path
 from gate.workspace.git import REPOSITORY_VARIABLES
 
 PYTHON_SHIM = Path(__file__).parent / "pyshim"
+_MAKE_SHIM = str(Path(__file__).with_name("tasks.mk"))
 VENV_NAMES = (".venv", "venv", "env")
 
 # Each of these can turn a check into a no-op, or aim it at another tree.
@@ -44,8 +45,11 @@ def with_project_tools(env: Mapping[str, str], top: Path, project: Path) -> dict
     return result
 
 
-def with_python_shim(env: Mapping[str, str]) -> dict[str, str]:
-    return {**env, "PYTHONPATH": prepended(env.get("PYTHONPATH", ""), PYTHON_SHIM)}
+def with_shims(env: Mapping[str, str]) -> dict[str, str]:
+    """What every Python and every make reads first."""
+    python_path = prepended(env.get("PYTHONPATH", ""), PYTHON_SHIM)
+    # make would read a path with a space in it as two.
+    return {**env, "PYTHONPATH": python_path, "MAKEFILES": "" if " " in _MAKE_SHIM else _MAKE_SHIM}
 
 
 def aimed_at_checkout(env: Mapping[str, str], origin: Path, checkout: Path) -> dict[str, str]:

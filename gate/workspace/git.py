@@ -55,6 +55,10 @@ class Git:
                 ["git", *arguments], cwd=self.top, env=self._env, input=stdin, capture_output=True
             )
         except FileNotFoundError:
+            if not self.top.is_dir():
+                why = "The gate cannot tell what the checks did to it."
+                fix = "Find what removed it, and run the command again."
+                raise BrokenEnvironment(f"{self.top} was deleted during the run", why=why, fix=fix) from None
             raise BrokenEnvironment(
                 "git is not installed", why="A proof is about a commit.", fix="Install git."
             ) from None
@@ -140,6 +144,11 @@ class Git:
     def ignored_paths(self) -> list[str]:
         """Folders end in a slash and are not entered."""
         return self.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def ignores(self, path: str) -> bool:
+        # This command refuses literal pathspecs.
+        git = Git(self.top, {**self.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
+        return git.maybe("check-ignore", "--", f"./{path}") is not None
 
     def commit_paths(self, paths: list[str], message: str) -> str:
         """Commits these paths and nothing else, whatever is staged."""

@@ -16,7 +16,8 @@ class CappedLog:
     """Keeps the start and the end of the output, and says how much lay between."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("wb", buffering=0)
+        self._path = path
+        self._file = path.open("w+b", buffering=0)
         self._hash = hashlib.sha256()
         self._written = 0
         self._tail: deque[bytes] = deque()
@@ -40,6 +41,11 @@ class CappedLog:
             if self._dropped:
                 self._put(f"\n[gate: {self._dropped} bytes left out]\n".encode())
             self._put(b"".join(self._tail))
+            # A `git clean -x` meanwhile takes the logs with it.
+            if not self._path.exists():
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._file.seek(0)
+                self._path.write_bytes(self._file.read())
         return self._hash.hexdigest()
 
     def _put(self, chunk: bytes) -> None:

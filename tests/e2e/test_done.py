@@ -198,3 +198,25 @@ def test_values_from_dotenv_reach_no_report_or_record(project):
     answer = project.gate("done", "F1", "--json", code=1)
     assert "MAILER=***" in answer.stdout
     assert "hunter2" not in answer.text + json.dumps(project.records())
+
+
+def test_a_file_named_check_does_not_silence_an_inner_make(project):
+    # The catch-all is as Sphinx writes it. Neither it nor the list of makefiles may see the gate's own.
+    inner = "check:\n\t@echo read $(MAKEFILE_LIST).; false\n%: force\n\t@echo built $@\nMakefile force: ;\n"
+    files = {"Makefile": "check:\n\t@$(MAKE) -sC api check\n", "api/Makefile": inner, "api/check": ""}
+    project.commit({**files, "feature_list.json": [feature()]})
+    text = project.gate("done", "F1", code=1).text
+    assert "read Makefile." in text and "built" not in text
+
+
+def test_what_git_ignores_of_the_gates_own_files_is_pointed_out(project):
+    project.commit({".gitignore": ".gate/\ngate.yaml\n", "feature_list.json": [feature()]})
+    assert "git ignores .gate/ledger/" in project.gate("done", "F1").text
+    project.write({"gate.yaml": "check: 'true'"})
+    assert "git add --force :/gate.yaml" in project.gate("done", "F1", code=2).text
+
+
+def test_a_temporary_folder_inside_the_repository_is_refused_and_leaves_it_clean(project):
+    project.commit({"feature_list.json": [feature()]})
+    project.gate("done", "F1", code=3, env={"TMPDIR": str(project.root)})
+    project.gate("done", "F1")

@@ -115,6 +115,17 @@ def test_a_contract_edited_during_the_run_is_kept_and_not_stamped(project, durin
     assert project.entries()["F1"] == feature("F1", "false")
 
 
+def test_a_block_during_the_run_is_kept(project, during_a_claim):
+    assert during_a_claim(lambda: project.gate("block", "F1", "--reason", "Not this way")) == 1
+    assert project.entries()["F1"]["state"] == "blocked"
+
+
+def test_the_logs_may_be_deleted_during_the_run(project, during_a_claim):
+    assert during_a_claim(lambda: shutil.rmtree(project.root / ".gate/local")) == 0
+    assert project.standings() == {"F1": "fresh"}
+    assert "local" not in project.git("status", "--porcelain", "--untracked-files=all")
+
+
 def test_a_list_saved_half_way_during_the_run_is_left_alone(project, during_a_claim):
     assert during_a_claim(lambda: project.write({"feature_list.json": "[{"})) == 3
     assert project.read("feature_list.json") == "[{"

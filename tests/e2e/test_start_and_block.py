@@ -39,3 +39,9 @@ def test_block_records_its_reason_and_frees_the_turn(project):
     assert project.entries()["F1"]["state"] == "blocked"
     assert r"(No API key \x1b[31m)" in project.gate("status").stdout
     assert project.gate("start", "--json").json["id"] == "F2"
+
+
+def test_a_reason_keeps_secrets_and_paths_out_of_the_ledger(project):
+    project.commit({".gitignore": ".env", ".env": "KEY=hunter2hunter2", "feature_list.json": [feature()]})
+    project.gate("block", "F1", "--reason", f"{project.root}/pay.py: hunter2hunter2 is refused")
+    assert project.records("block")[0]["reason"] == "./pay.py: *** is refused"

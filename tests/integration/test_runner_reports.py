@@ -9,7 +9,7 @@ import pytest
 
 from gate.checks.runners.watch import Watch
 from gate.workspace import process
-from gate.workspace.environment import with_python_shim
+from gate.workspace.environment import with_shims
 from gate.workspace.log import plain_text
 from gate.workspace.site import Site
 from tests.support.needs import need_program
@@ -52,7 +52,7 @@ def watch(repo, tmp_path):
     numbers = count()
 
     def run(command, cwd=".", exit_code=None):
-        env = with_python_shim(repo.env)
+        env = with_shims(repo.env)
         scratch, log = tmp_path / f"watch-{next(numbers)}", tmp_path / "log"
         watcher = Watch(command, Site(repo.root, repo.root, env), repo.root / cwd, scratch)
         done = process.run(command, cwd=repo.root / cwd, env={**env, **watcher.env}, log=log, timeout=300)
