@@ -1,0 +1,4 @@
+check: make check
+max_active: 2
+guards: {unwired: block}
+volatile: [coverage.xml]
