@@ -15,10 +15,8 @@ def inside_run(project: Project) -> bool:
     """Whether a run of this same project started us, in its working tree or in a checkout of it."""
     if not os.environ.get("GATE_RUN"):
         return False
-    checkout = os.environ.get("GATE_CHECKOUT")
-    if checkout and project.git.top == Path(checkout):
-        return True
-    return os.environ.get("GATE_PROJECT", str(project.root)) == str(project.root)
+    here = str(project.root)
+    return here in (os.environ.get("GATE_PROJECT", here), os.environ.get("GATE_PROJECT_COPY"))
 
 
 def refuse_nesting(project: Project, command: str) -> None:
