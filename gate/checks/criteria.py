@@ -32,7 +32,10 @@ def evidence_from(criterion: Criterion, check: Check) -> Evidence:
     if check.timed_out:
         detail = "timed out"
     elif check.exit_code != expected:
-        detail = f"expected exit {expected}, got {check.exit_code}{counts}"
+        detail = (
+            f"expected exit {expected}, got {check.exit_code}" if expected else f"exited {check.exit_code}"
+        )
+        detail += f" ({check.tests.summary})" if check.tests else ""
     else:
         detail = f"`{check.shown}` exited {check.exit_code}{counts}" if check.passed else "ran nothing"
     return Evidence(criterion, "proven" if check.passed else "failed", detail, check.problem, check)

@@ -114,4 +114,5 @@ def _own_environment(
 
 def _site(project: Project, top: Path, env: dict[str, str], origin: Path, strays: Path) -> Site:
     watch = {"GATE_ORIGIN": str(origin), "GATE_CHECKOUT": str(top), "GATE_STRAYS": str(strays)}
-    return Site(top, top / project.prefix, environment.with_shims(env | watch))
+    copy = top / project.prefix
+    return Site(top, copy, environment.with_shims(env | watch | {"GATE_PROJECT_COPY": str(copy)}))

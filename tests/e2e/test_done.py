@@ -160,8 +160,9 @@ def test_nothing_is_written_inside_dot_git(project):
 def test_inside_a_run_only_the_commands_that_run_nothing_work(project):
     nested = ["gate status", "gate audit", "gate exec -- true"]
     nested += [f"gate {command}; test $? = 2" for command in ("done F1", "try", "verify")]
-    project.edit("F1", verification=nested).commit()
-    assert "VERIFIED 6/6" in project.gate("done", "F1").stdout
+    other = {"other/gate.yaml": "check: 'true'", "other/feature_list.json": [feature()]}
+    project.edit("F1", verification=[*nested, "gate -C other try"]).commit(other)
+    assert "VERIFIED 7/7" in project.gate("done", "F1").stdout
 
 
 def test_a_rehearsal_sees_the_working_tree_and_writes_nothing(project):
