@@ -76,7 +76,7 @@ def test_a_high_score_does_not_make_up_for_a_required_criterion(project):
     report = project.gate("score", "F1", "--json", code=1).json
     assert (report["overallScore"], report["passed"], scores(report)["visual"]) == (94.23, False, 100)
     assert [(must["id"], must["reason"]) for must in report["mustResults"] if not must["passed"]] == [
-        ("C8", "expected exit 0, got 1")
+        ("C8", "exited 1")
     ]
     assert (report["issues"][0]["severity"], report["advice"]["action"]) == ("blocker", "retry-generator")
     assert r"| C8 | \<b\>bold\</b\> \| piped | not met |" in project.read("SCORE.md")
