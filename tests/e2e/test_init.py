@@ -121,3 +121,14 @@ def test_a_refusal_leaves_nothing_half_done(repo, files):
     before = every_file(repo.write(files))
     assert next(iter(files)) in repo.gate("init", code=2).stderr
     assert every_file(repo) == before
+
+
+def test_a_check_still_unwritten_is_told_what_has_turned_up_and_is_no_verdict_in_a_replay(repo):
+    repo.commit({"README.md": ""})
+    repo.gate("init", "--ci", "github", "--ci", "gitlab")
+    assert (repo.root / ".github/workflows/gate.yml").exists()
+    assert (repo.root / ".gitlab-ci.yml").exists()
+    repo.commit({"feature_list.json": [feature("F1", "true", "passing")]})
+    assert repo.gate("gap", "--replay", "--json").json["confirmed"] == 1
+    repo.write({"go.mod": "module shop"})
+    assert "put there `go vet ./... && go test ./...`" in repo.gate("init").stdout

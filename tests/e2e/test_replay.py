@@ -120,3 +120,23 @@ def test_services_come_from_the_compose_file_of_that_commit(repo):
     repo.commit({"compose.yaml": "services: {db: {image: 'postgres:16'}}", LIST: [done("A", connects)]})
     answer = repo.gate("gap", "--replay", "--json", env={"GATE_BACKEND": "native"})
     assert outcomes(answer) == [("A", "confirmed")]
+
+
+def test_a_list_that_came_back_or_was_begun_anew_keeps_its_past(repo):
+    old, new = done("A", "false", behavior="Exports as CSV"), done("A", behavior="Exports as PDF")
+    repo.commit({"prd.json": [old]})
+    repo.commit({"prd.json": None})
+    repo.commit({LIST: [new, feature("B", "test -f b")]})
+    ticked = [new, done("B", "test -f b")]
+    repo.commit({LIST: None, f"docs/{LIST}": ticked})
+    repo.commit({LIST: ticked, f"docs/{LIST}": None, "b": "too late"})
+    assert outcomes(repo.gate("gap", "--replay", "--json")) == [
+        ("A", "refuted"),
+        ("A", "confirmed"),
+        ("B", "refuted"),
+    ]
+
+
+def test_a_script_that_the_commit_lacks_is_refuted_even_by_its_full_path(repo):
+    repo.commit({LIST: [done("A", '"$PWD/check.sh"'), done("B", "/no/such/python -V")]})
+    assert outcomes(repo.gate("gap", "--replay", "--json")) == [("A", "refuted"), ("B", "undecided")]

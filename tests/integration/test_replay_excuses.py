@@ -17,6 +17,7 @@ THE_MACHINES = [
     "bash: line 1: /opt/py/bin/python: No such file or directory",
     "make: /opt/py/bin/python: No such file or directory",
     "bash: line 1: ./check.sh: cannot execute: required file not found",
+    "bash: line 1: jq: command not found\nexpected 3 rows",
     "Error: spawnSync ffmpeg ENOENT",
     "> raise child_exception_type(n, m, f)\nE FileNotFoundError: [Errno 2] No such file or directory: 'ffmpeg'",
     "error: no such command: `nextest`",

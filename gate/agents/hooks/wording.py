@@ -61,7 +61,8 @@ _IMPLIED = _pattern(
 )
 _HEDGE = _pattern(
     r"""\b(?:not|never|cannot|nothing|none|neither|almost|nearly|hardly|largely|previously|partly|partially|mostly|half|halfway|yet|far\sfrom
-    |if|once|when|until|unless|before|after|whether|will|would|must|needs?|to\sbe|to\s(?:get|make|mark|say|call)|as\ssoon)\b
+    |if|once|when|until|unless|before|after|whether|will|would|must|needs?|to\sbe|to\s(?:get|make|mark|say|call)|as\ssoon
+    |how|requires?|(?:make\s|en)sure|getting|you\ssaid)\b
     | n't\b | 'll\b"""
 )
 _LESSER_WORK = _pattern(
@@ -72,7 +73,7 @@ _LESSER_WORK = _pattern(
     | \b(?:done|implemented|completed)\s(?:so\sfar|for\s(?:now|today))\b"""
 )
 _ADMISSION = _pattern(
-    r"""(?:\bnot|n't)\s(?:(?:yet|been|fully|quite|be)\s)*
+    r"""(?:(?<!was\s)(?<!were\s)\bnot|(?<!was)(?<!were)n't)\s(?:(?:yet|been|fully|quite|be)\s)*
       (?:yet|done|completed?|finish(?:ed)?|implemented|passing|pass|working|work|verified|wired|started|ready)\b
     | \bstill\s(?:\w+\s)?(?:fail|need|missing|to\b|have\sto|working\son|broken|red|open|running|in\sprogress)
     | \b(?:unfinished|incomplete|unverified|in\sprogress|so\sfar|i'm\s(?:stuck|blocked)|is\s(?:blocked|failing))\b

@@ -32,8 +32,9 @@ def choose_commands(project: Project, files: Files, setup: Setup) -> None:
     elif own_check and not (project.root / CONFIG_NAME).exists():
         setup.notes += _omissions(own_check[0].command, derived, files)
     if not setup.check:
-        name = makefile_name(files)
-        setup.notes.append(f"no lint, type or test command was found, so `check` fails until you edit {name}")
+        found = as_one_command(derived.check)
+        advice = f"put there `{found}`" if found else "no lint, type or test command was found"
+        setup.notes.append(f"`check` fails until you edit {makefile_name(files)}: {advice}")
 
 
 def makefile_edits(project: Project, files: Files, setup: Setup) -> list[Edit]:
@@ -69,10 +70,10 @@ def _own(target: str, configured: str | None, files: Files) -> list[Step] | None
     rule = rules(files).get(target)
     if rule is None:
         return None
-    return [] if _is_unwritten(target, rule) else [Step(f"make {target}", makefile_name(files))]
+    return [] if is_unwritten(target, rule) else [Step(f"make {target}", makefile_name(files))]
 
 
-def _is_unwritten(target: str, rule: Rule) -> bool:
+def is_unwritten(target: str, rule: Rule) -> bool:
     return any(_UNWRITTEN[target] in line for line in rule.recipe)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from gate.checks.diagnosis import missing_program
 from gate.flows.derive.files import Files
 from gate.store.project import Project
 from gate.workspace.scratch import scratch_area
@@ -63,7 +64,8 @@ class Excuses:
             return None
         if modules:
             return f"{next(iter(modules))} is not installed here"
-        if program := next(self._programs(output), None):
+        # Behind `||`, `$(...)` or a pipe, a missing program's exit code is lost.
+        if program := missing_program(127, output) or next(self._programs(output), None):
             return f"{program} cannot be started here"
         if lacking := next((what for what, signs in _LACKING.items() if re.search(signs, output)), None):
             return f"it needs {lacking}, which this machine lacks"
@@ -77,7 +79,7 @@ class Excuses:
     def _programs(self, output: str) -> Iterator[str]:
         """A path into the gate's own checkouts names a file that the commit lacks."""
         names = ("".join(groups) for groups in _PROGRAM.findall(output))
-        return (name for name in names if not Path(name).is_relative_to(scratch_area("runs")))
+        return (name for name in names if not Path(name).is_relative_to(scratch_area("checkouts")))
 
     def _python_modules(self, output: str) -> Iterator[tuple[str, bool]]:
         """Each module that was not found, and whether that is the commit's fault."""

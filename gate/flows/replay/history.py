@@ -1,5 +1,6 @@
 """The commits at which the entries of a list became done."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -117,6 +118,8 @@ def _is_same_task(before: _Entry, feature: Feature) -> bool:
     if old.contract.behavior == new.contract.behavior:
         return True
     likeness = _likeness(old, new)
+    if old.contract.verification and new.contract.verification not in ((), old.contract.verification):
+        return before.listed and likeness >= 0.8
     if before.done and new.state == "passing":
         return likeness > 0.5 or _checked_alike(old, new)
     return likeness >= 0.8 or (likeness > 0.5 and _checked_alike(old, new))
@@ -141,17 +144,26 @@ def _likeness(old: Feature, new: Feature) -> float:
 def _names_over_time(git: Git, path: str) -> list[str]:
     """Newest first. A list that was rewritten as it moved is known by its usual names."""
     paths = [path]
+    additions = (
+        "log",
+        "--format=%H",
+        "--full-history",
+        "--no-renames",
+        "--no-follow",
+        "--diff-filter=A",
+        "-s",
+    )
     for current in paths:
-        for commit in git.text("rev-list", "--full-history", "--no-merges", "HEAD", "--", current).split()[
-            -1:
-        ]:
+        for commit in git.text(*additions, "HEAD", "--", current).split():
             rows = iter(git.fields("diff-tree", "-r", "-z", "-M", "--name-status", "--no-commit-id", commit))
             for status, old in zip(rows, rows, strict=False):
                 moved_to = next(rows) if status[0] == "R" else None
                 replaced = status == "D" and old.rpartition("/")[2] in LIST_NAMES
                 if (moved_to == current or replaced) and old not in paths:
                     paths.append(old)
-    return paths
+    # A list may also have been deleted some time before its successor was begun.
+    siblings = (posixpath.join(posixpath.dirname(path), name) for name in LIST_NAMES)
+    return paths + [name for name in siblings if name not in paths and git.read("HEAD", name) is None]
 
 
 def _commits_touching(git: Git, paths: list[str]) -> list[Commit]:

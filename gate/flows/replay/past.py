@@ -11,6 +11,7 @@ from gate.flows.derive.makefile import rules
 from gate.flows.derive.manifests import MANIFESTS
 from gate.flows.derive.services import find_migrations, find_services
 from gate.flows.init.settings import settings_text
+from gate.flows.init.targets import is_unwritten
 from gate.model.config import CONFIG_NAME, Config
 from gate.store.config import parse_config
 from gate.store.project import Project
@@ -31,7 +32,8 @@ def project_at(today: Project, commit: str, list_path: str, check: str | None) -
     # In place, it would run in today's working tree.
     config = replace(config, isolation="clean", check=check or config.check)
     project = Project(git, git.top / files.prefix, git.top / list_path, config)
-    if check or goals_of(config.check) != ["check"] or "check" in rules(files):
+    rule = rules(files).get("check")
+    if check or goals_of(config.check) != ["check"] or (rule and not is_unwritten("check", rule)):
         return Past(project, [config.check])
     return Past(project, [step.command for step in derive(files).check])
 
