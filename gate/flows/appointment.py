@@ -1,4 +1,4 @@
-"""Who judges, and how hard. The baseline decides, so that the work cannot appoint its own judge."""
+"""Who judges, and how hard. For a claim the baseline decides, so that the work cannot appoint its own judge."""
 
 import posixpath
 import re
@@ -26,31 +26,45 @@ class Appointment(NamedTuple):
     pending: str | None = None
     """The digest that a person must approve before a claim may rest on this judge."""
     notes: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
+    """The work's versions of a `command`'s files. With them it is another judge, whose verdicts are its own."""
 
 
-def appoint(lab: Lab, head: str, baseline: Baseline | None, approvals: Approvals) -> Appointment:
+def appoint(
+    lab: Lab, head: str, baseline: Baseline | None, approvals: Approvals, *, claim: bool = True
+) -> Appointment:
+    """What sets no state gets today's judge, and a note if a claim would not."""
     project = lab.project
     own = Settings.of(project.config.review)
     if baseline is None or baseline.commit == head:
         return Appointment(own)
-    old = Settings.of(project.config_at(baseline.commit).review)
-    diff = Diff(lab.git, baseline.commit, head)
+    old_keys = project.config_at(baseline.commit).review
+    old, diff = Settings.of(old_keys), Diff(lab.git, baseline.commit, head)
     edited = _files_of(own.command, diff, project)
     if own.judge == old.judge and own.threshold >= old.threshold and not edited:
-        return Appointment(own._replace(budget=max(own.budget, old.budget), api_key_env=old.api_key_env))
-    scripts = [entry.object for entry in lab.git.tree(head, *edited)] if edited else []
-    digest = digest_of(["judge", own.judge, own.threshold, scripts])[:DIGEST_LENGTH]
+        kept_up = own._replace(budget=max(own.budget, old.budget), api_key_env=old.api_key_env)
+        return Appointment(kept_up if claim else own)
+    scripts = tuple(entry.object for entry in lab.git.tree(head, *edited)) if edited else ()
+    todays = Appointment(own, scripts=scripts)
+    digest = digest_of(["judge", own.judge, own.threshold, list(scripts)])[:DIGEST_LENGTH]
     if approval := approvals.of(digest):
-        return Appointment(own, notes=(f"the work changed the judge or its threshold: {approval}",))
+        return todays._replace(notes=(f"the work changed the judge or its threshold: {approval}",))
+    old_files = _files_of(old.command, diff, project)
+    first = bool(own.judge) and (not old.judge or "A" in old_files.values())
+    if first and not baseline.upstream:
+        threshold = max(own.threshold, old_keys.get("threshold", 0) if claim else 0)
+        note = "warning: the baseline has no judge, so this one was configured after the work began"
+        return todays._replace(settings=own._replace(threshold=threshold), notes=(note,))
     subject = Redactor().text(f"review with {own.judge or 'no judge'} at threshold {own.threshold:g}")
     remember_request(project, digest, {"feature": None, "guard": "review", "subject": subject, "content": ""})
     how = approvals.how_to_get(digest)
-    threshold = max(own.threshold, old.threshold)
-    old_files = _files_of(old.command, diff, project)
-    if own.judge and (not old.judge or "A" in old_files.values()):
+    if first:
         note = f"the baseline lacks this judge, so no claim rests on it until {how}"
-        return Appointment(own._replace(threshold=threshold), pending=digest, notes=(note,))
-    note = f"the work changed the judge or its threshold, and the baseline's still apply, unless {how}"
+        return todays._replace(pending=digest, notes=(note,))
+    note = f"the work changed the judge or its threshold, and in a claim the baseline's still apply, unless {how}"
+    if not claim:
+        return todays._replace(notes=(note,))
+    threshold = max(own.threshold, old.threshold)
     settings = old._replace(threshold=threshold, timeout=own.timeout, retries=own.retries)
     return Appointment(settings, baseline.commit if old_files else None, notes=(note,))
 
@@ -62,7 +76,9 @@ def seated(lab: Lab, appointment: Appointment) -> Iterator[Judge | None]:
             command = str(appointment.settings.command).replace(f"{lab.project.git.top}/", f"{site.top}/")
             yield judge_for(appointment.settings._replace(command=command), site)
     else:
-        yield judge_for(appointment.settings, trees.working_tree(lab.project, lab.run, None).site)
+        judge = judge_for(appointment.settings, trees.working_tree(lab.project, lab.run, None).site)
+        scripts = appointment.scripts
+        yield judge._replace(identity=[judge.identity, *scripts]) if judge and scripts else judge
 
 
 def _files_of(command: str | None, diff: Diff, project: Project) -> dict[str, str]:

@@ -51,7 +51,7 @@ def review(
     result.feature = replace(feature, contract=contract)
     began = result.baseline if base else where_work_began(project, feature, head, result.baseline)
     with open_lab(project, progress) as lab:
-        appointment = appoint(lab, head, result.baseline, approvals)
+        appointment = appoint(lab, head, result.baseline, approvals, claim=False)
         found = Review(feature.id, head, began, appointment.settings.threshold, notes=[*appointment.notes])
         found.problems = _run(lab, result, head)
         subject = subject_of(lab, result, contract, began.commit if began else head, head)

@@ -137,8 +137,23 @@ def test_the_work_cannot_swap_the_judge_rewrite_it_or_lower_the_bar(repo, judge)
     repo.commit(
         {"judge.sh": judge.command, "gate.yaml": {"review": {"command": judge.command, "threshold": 50}}}
     )
-    found = repo.gate("review", "F1", "--json", code=1).json
-    assert (found["score"], found["threshold"], judge.calls) == (50, 95, 0)
+    found = repo.gate("review", "F1", "--json").json
+    assert (found["score"], found["threshold"], judge.calls) == (100, 50, 1)
+    assert "in a claim the baseline's still apply" in found["notes"][0]
+    assert "C1 is Partial" in repo.gate("done", "F1", code=1).text
+
+
+def test_a_claim_does_not_reuse_the_verdict_of_a_rewritten_script(repo, judge):
+    started(repo, {"command": "sh judge.sh"}, files={"judge.sh": f"echo '{json.dumps(NO)}'\n"})
+    repo.commit({"judge.sh": judge.command})
+    repo.gate("review", "F1")
+    assert "C1 is Missing: no tax" in repo.gate("done", "F1", code=1).text
+
+
+def test_a_first_judge_configured_after_the_start_is_used_with_a_warning(repo, judge):
+    started(repo, None).git("checkout", "--quiet", "-B", "main")
+    repo.commit({"gate.yaml": {"review": {"command": judge.command}}})
+    assert "configured after the work began" in repo.gate("done", "F1").stdout
 
 
 def test_a_judge_that_the_work_brought_needs_a_persons_approval(repo, judge):
