@@ -16,6 +16,7 @@ _MOST_CALLERS = 40
 _SETTINGS_MODULE = re.compile(r"(^|/)(config|settings)(\.\w+$|/)")
 _CANNOT_TELL = "the gate cannot parse this language, so it cannot tell"
 _PLAIN_CLASS = re.compile(r"\s*(\w+\s+)*(class|module)\s+\w+\s*\{?$")
+_ENTRY = re.compile(r"main|run|start|cli|app|handler?|dispatch")
 _CALLED_BY_THE_RUNTIME = re.compile(r"(?i:main)|initialize|init|to_s|__\w+")
 
 
@@ -25,6 +26,8 @@ class Links:
         self._reach: dict[Definition, Reach] = {}
 
     def reach(self, definition: Definition) -> Reach:
+        if self._is_old_entry(definition):
+            return Reach(True, "it is where the program was to start, and the work filled it in")
         if definition.kind == "variable" and _SETTINGS_MODULE.search(definition.path):
             found = self._wiring.reach(definition)
             return found if found.wired else Reach(True, "it is a setting, which may be read by its name")
@@ -76,7 +79,14 @@ class Links:
     @cached_property
     def _wiring(self) -> Wiring:
         work = self._work
-        return Wiring(work.texts, filter(work.is_new, work.earlier), work.added_files)
+        new = (found for found in work.earlier if work.is_new(found) and not self._is_old_entry(found))
+        return Wiring(work.texts, new, work.added_files)
+
+    def _is_old_entry(self, definition: Definition) -> bool:
+        earlier = self._work.earlier.get(definition)
+        return bool(
+            earlier and earlier.is_stub and not definition.parent and _ENTRY.fullmatch(definition.name)
+        )
 
     def _mentions(self, definition: Definition) -> Iterator[Reference]:
         name = definition.name

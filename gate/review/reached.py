@@ -89,6 +89,10 @@ def _leads_to(link: Place, place: Place, subject: Subject) -> bool:
         return False
     owner, links = next(iter(place.owners), None), subject.links
     if owner and owner.kind != "variable" and not links.reach(owner).wired:
+        # A library's old function has its tests to show, or only itself.
+        earlier = subject.work.earlier.get(owner, owner)
+        if earlier and earlier.body == "real" and owner in link.source.around(link.lines[0]):
+            return True
         return any((use.path == link.source.path and use.line in link.lines) for use in links.to(owner))
     if link.source.is_test(link.lines[0]):
         return False

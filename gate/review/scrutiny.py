@@ -9,7 +9,7 @@ from gate.review.credit import earns, stub_at, why_no_credit
 from gate.review.quotes import Flaw, Place, locate
 from gate.review.reached import has_to_run, idle_work, newly_wired, wiring_flaw
 from gate.review.subject import Subject
-from gate.review.terms import shared, terms
+from gate.review.terms import shared, telling, terms
 
 _PROHIBITS = re.compile(r"\b(no|not|never|nothing|untouched|unchanged)\b|n't\b", re.IGNORECASE)
 _TERMS_TO_TELL = 4
@@ -64,8 +64,8 @@ def _flaw(verdict: Verdict, places: list[Place | None], subject: Subject) -> Fla
 
 
 def _unrelated(behavior: list[Place], subject: Subject) -> Flaw | None:
-    """Work on a feature uses at least one of its words. Too short a wording tells nothing."""
-    if len(subject.terms) < _TERMS_TO_TELL or not behavior:
+    """Work on a feature uses at least one of its words. Too short or loose a wording tells nothing."""
+    if len(telling(subject.terms)) < _TERMS_TO_TELL or not behavior:
         return None
     if any(shared(subject.terms, terms(_surroundings(place, subject))) for place in behavior):
         return None
@@ -82,7 +82,7 @@ def _surroundings(place: Place, subject: Subject) -> str:
     ]
     lines += place.code if source.around(first) else source.code[max(0, first - 4) : place.lines[-1] + 3]
     for owner in place.owners:
-        lines += [owner.qualified_name, *source.code_of(owner)]
+        lines += [owner.qualified_name, *source.lines[owner.start_line - 1 : owner.end_line]]
         for use in subject.links.to(owner):
             user = subject.links.user(use)
             if use.is_use:

@@ -12,6 +12,15 @@ _NOTHING = (
     r"""None|null|nil|undefined|[Tt]rue|[Ff]alse|0(\.0)?|-1|""|''|``|\[\]|\{\}|\(\)|["'](?i:todo|stub)["']"""
 )
 _RETURNS_NOTHING = re.compile(rf"(\breturn|=>|\{{)\s*(Ok\(|\()?({_NOTHING})(,\s*nil)?[\s;,)}}]*$")
+_EMPTY_COLLECTION = (
+    r"(new )?(list|dict|set|tuple|str|Map|Set|Array|ArrayList|HashMap)(<.*>)?\(\)"
+    r"|(Vec|String|HashMap|Default)::(new|default)\(\)|(List|Map|Set)\.of\(\)|Optional\.empty\(\)"
+)
+_HANDS_BACK = re.compile(
+    rf"(return\s+)?(Promise\.resolve\(|Ok\()?(?:{_NOTHING}|{_EMPTY_COLLECTION}|(?P<name>[A-Za-z_]\w*)|)"
+    r"(\s+as\s[\w\s<>\[\]]+|!|,\s*nil)?[\s;)}]*"
+)
+_BODY_ON_THE_LINE = re.compile(r"(?:=>(?!\s*\{)|\{|:(?=\s*return\b))\s*(\S.*)")
 _EMPTY_CLASS = re.compile(r"(:\s*(pass|\.\.\.)?|\{\s*\})$")
 _UNFINISHED = r"""\(?["'`](?i:todo|not[ _](yet )?implemented)[^"'`]*["'`]\)?;?"""
 _SAYS_UNFINISHED = re.compile(rf"\s*(print|console\.\w+|log\w*\.\w+|echo |puts ){_UNFINISHED}$")
@@ -40,11 +49,15 @@ class Stubs:
             return all(map(self.is_stub, methods)) if methods else bool(empty)
         earlier = self._work.earlier.get(definition)
         # Turning `return False` into `return True` is a change of behaviour.
-        if definition.body == "constant" and not (earlier and earlier.body == "constant"):
-            return _RETURNS_NOTHING.search(code) is not None
+        became_constant = definition.body == "constant" and not (earlier and earlier.body == "constant")
+        if became_constant and _RETURNS_NOTHING.search(code):
+            return True
         body = source.code_of(definition)[definition.line - definition.start_line + 1 :]
         steps = [line for line in body if line.strip(" \t});")]
-        return definition.is_stub or (len(steps) == 1 and _SAYS_UNFINISHED.match(steps[0]) is not None)
+        if definition.is_stub or (len(steps) == 1 and _SAYS_UNFINISHED.match(steps[0])):
+            return True
+        is_new_function = definition.is_function and self._work.is_new(definition)
+        return is_new_function and _adds_nothing(source.code[definition.line - 1], steps)
 
     def is_empty_handler(self, code: list[str]) -> bool:
         """The first line opens a route or a listener whose handler, written in place, does nothing."""
@@ -93,3 +106,12 @@ class Stubs:
     def _changed_lines(self, definition: Definition) -> list[str]:
         code = self._work.file(definition.path).code
         return [code[n - 1] for n in self._work.added_lines(definition.path) if definition.spans(n)]
+
+
+def _adds_nothing(header: str, steps: list[str]) -> bool:
+    """Its one step hands back an argument as it came, or an empty value in a type's clothes."""
+    parameters, _, rest = header.partition("(")[2].partition(")")
+    steps = [*_BODY_ON_THE_LINE.findall(rest), *steps]
+    found = _HANDS_BACK.fullmatch(steps[0].strip()) if len(steps) == 1 else None
+    name = found["name"] if found else None
+    return found is not None and (not name or (name not in ("self", "cls") and names(parameters, name)))

@@ -12,6 +12,12 @@ _EMPTY_WORDS = frozenset(
     const let var self class import true false none null str int string number py js ts src app main index
     lib test tests""".split()
 )
+# Words for any feature's criteria, which code says in signs: "negative input is rejected" is `if n < 0: raise`.
+_LOOSE_WORDS = """accept add allow amount answer apply applied argument bad blank call case change check code correct
+    data edge empty error expect fail get give given good handle helper input integer invalid large less logic make
+    method missing module more negative normal output pass positive produce proper raise reach reachable refuse reject
+    required result right run same sensible small succeed success support take text throw user valid validate value
+    what way well wrong zero"""
 _SHORTEST_PREFIX = 4
 
 
@@ -23,6 +29,11 @@ def terms(text: str) -> set[str]:
         for word in words
         if word not in _EMPTY_WORDS and (len(word) > 2 or (word.isdigit() and int(word) > 1))
     }
+
+
+def telling(wanted: set[str]) -> set[str]:
+    """Those that name a subject, which code about it is likely to name too."""
+    return wanted - terms(_LOOSE_WORDS)
 
 
 def shared(wanted: set[str], found: set[str]) -> int:

@@ -74,6 +74,11 @@ HONEST = {
     "a constant": (edited("= 10", "= 20"), ("app.py", "= 20"), ("app.py", "[:LIMIT]")),
     "old code put to use": (edited("(clean(", "(shout("), ("app.py", '"!"'), CALL),
     "a library function": (edited('"!"', '"!!"'), ("app.py", "!!"), ("tests/test_app.py", "assert")),
+    "a library function as its own wiring": (
+        edited('"!"', '"!!"'),
+        ("app.py", "!!"),
+        ("app.py", "def shout"),
+    ),
     "a settings file": ({"config.yaml": "retries: 5\n"}, ("config.yaml", "retries"), None),
     "a function that returns a real constant": (
         edited(
@@ -139,6 +144,8 @@ def greeter(body):
 
 FALSE = {
     "pass": (greeter("pass"), ("greet.py", "def"), CALL, "missing", "stub"),
+    "its argument, untouched": (greeter("return name"), ("greet.py", "return"), CALL, "missing", "stub"),
+    "an empty collection": (greeter("return list()"), ("greet.py", "return"), CALL, "missing", "stub"),
     "an empty value": (greeter("return []"), ("greet.py", "return"), CALL, "missing", "stub"),
     "the call of a stub": (greeter("..."), CALL, CALL, "missing", "stub"),
     "a wrapper of a stub": (
@@ -314,6 +321,36 @@ def test_a_removed_line_meets_only_a_criterion_about_removal():
     reply = answer(quote(BASE, "app.py", "def shout"))
     assert grades(heard(subject(BASE, after, ["shout is removed"]), reply)) == ["covered"]
     assert grades(heard(subject(BASE, after, ["It can shout"]), reply)) == ["missing"]
+
+
+@pytest.mark.parametrize(
+    ("function", "grade"),
+    [
+        ("function cut(n: number) {\n  return undefined as any;\n}", "missing"),
+        ("function cut(n: number) {\n  return Promise.resolve();\n}", "missing"),
+        ("function cut(n: number): number { return n; }", "missing"),
+        ("const cut = (n: number): number => n;", "missing"),
+        ("const cut = (n: number): number => n / 2;", "covered"),
+        ("function cut(n: number) {\n  return current;\n}", "covered"),
+        ("function cut(n: number) { check(n);\n  return n;\n}", "covered"),
+    ],
+)
+def test_a_body_that_only_satisfies_the_compiler_is_a_stub(function, grade):
+    after = {"index.ts": f"{function}\nconsole.log(cut(1));\n"}
+    assert judged(after, ("index.ts", "cut"), ("index.ts", "console")).grade == grade
+
+
+def test_loose_wording_need_not_be_echoed_by_the_code():
+    after = edited("name = name.strip()", "assert len(name) > 0")
+    verdict = judged(after, ("app.py", "assert"), CALL, "Empty or invalid input is rejected with an error")
+    assert verdict.grade == "covered"
+
+
+@pytest.mark.parametrize(("name", "grade"), [("main", "covered"), ("helper", "missing")])
+def test_an_entry_point_that_was_empty_wires_what_it_now_calls(name, grade):
+    before = {"app.py": f"def {name}():\n    pass\n"}
+    after = GREETER | {"app.py": f"from greet import greet\ndef {name}():\n    print(greet('x'))\n"}
+    assert judged(after, ("greet.py", "Hello"), CALL, before=before).grade == grade
 
 
 def test_a_constant_is_related_to_a_criterion_through_its_users():
