@@ -1,6 +1,6 @@
 """Which features a conversation works on, and which of them a claim of completion leaves unproven."""
 
-import time
+from datetime import UTC, datetime
 from itertools import islice
 
 from gate.agents.hooks.conversation import Conversation
@@ -105,8 +105,8 @@ class Work:
     def _is_ours(self, record: Record) -> bool:
         if conversation := record.body["by"]["conversation"]:
             return bool(conversation == self._id)
-        # Not every host tells its shell which conversation it is in.
-        return record.at >= time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._conversation.began))
+        # Not every host tells its shell which conversation it is in. An id begins with the exact time.
+        return record.id >= f"{datetime.fromtimestamp(self._conversation.began, UTC):%Y%m%dT%H%M%S.%f}"
 
 
 def _is_act(record: Record) -> bool:
