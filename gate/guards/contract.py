@@ -1,12 +1,15 @@
 """`contract`: what a feature promised, and how that is checked, must still hold."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gate.checks.criteria import Checker, verification_criteria
+from gate.checks.runners.invocations import is_plain
 from gate.guards.case import Case
 from gate.guards.old_bar import shortfall
+from gate.guards.testing.own import is_check_name
 from gate.model.contract_change import compare
 from gate.model.criterion import Criterion
 from gate.model.digest import digest_of
@@ -16,6 +19,7 @@ from gate.model.record import Record
 from gate.model.results import FeatureResult, Finding
 from gate.services.interface import AppFailed
 from gate.store.standings import adoption_of
+from gate.syntax.languages import is_test_path, language_of
 
 _WHY = "Work is judged by what was asked for, not by a bar that its author moved."
 
@@ -23,6 +27,7 @@ _WHY = "Work is judged by what was asked for, not by a bar that its author moved
 class Bar(NamedTuple):
     contract: Contract
     since: str
+    commit: str | None = None
 
 
 def inspect(case: Case) -> Iterator[Finding]:
@@ -43,7 +48,7 @@ def inspect(case: Case) -> Iterator[Finding]:
 def _bars(case: Case, feature: Feature) -> list[Bar]:
     """The contracts that this one must live up to."""
     before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
-    on_baseline = [Bar(before.contract, "the baseline")] if before else []
+    on_baseline = [Bar(before.contract, "the baseline", case.base)] if before else []
     if case.command == "verify" and before and before.state == "passing":
         return on_baseline
     # A proof settles every change before it. A merge believes no proof, and goes back to the start.
@@ -63,7 +68,7 @@ def _last_proven(case: Case, feature: Feature) -> Bar | None:
 def _frozen(case: Case, feature: Feature) -> Bar | None:
     ledger = case.project.ledger
     if start := next(ledger.records("start", feature.id), None):
-        return Bar(Contract.from_json(start.body["frozen"]), "it was started")
+        return Bar(Contract.from_json(start.body["frozen"]), "it was started", start.commit)
     # Leaving out `gate start` must not make the contract free to change after a refusal.
     first = next(
         (r for r in ledger.records("claim", feature.id) if r.is_run and r.outcome == "refuted"), None
@@ -76,9 +81,8 @@ def _as_claimed(case: Case, feature: Feature, record: Record | None, since: str)
     if record and record.body["contract"] == feature.contract.digest:
         return Bar(feature.contract, since)
     features = case.project.features_at(record.commit) if record and record.commit else None
-    return (
-        Bar(features.by_id[feature.id].contract, since) if features and feature.id in features.by_id else None
-    )
+    entry = features.by_id.get(feature.id) if features else None
+    return Bar(entry.contract, since, record.commit) if record and entry else None
 
 
 def _changes(case: Case, feature: Feature, bar: Bar) -> Iterator[Finding]:
@@ -91,7 +95,7 @@ def _changes(case: Case, feature: Feature, bar: Bar) -> Iterator[Finding]:
         problem = Problem(error, _WHY, fix, features.name, features.line_of(feature, key), tail)
         return Finding("block", problem, feature.id, digest_of(["contract", feature.id, key, change]))
 
-    old, new = bar.contract, feature.contract
+    old, new = _after_moves(case, bar, feature.contract), feature.contract
     change = compare(old, new)
     for reduction in change.reductions:
         yield finding(reduction.key, reduction.what, [reduction.old, reduction.new])
@@ -110,6 +114,30 @@ def _changes(case: Case, feature: Feature, bar: Bar) -> Iterator[Finding]:
             what = f"criterion {criterion.id} changed, and its old version fails: {failure}"
             successors = [other.to_entry() for other in new.criteria if other.id == criterion.id]
             yield finding("criteria", what, [criterion.to_entry(), successors], tail)
+
+
+def _after_moves(case: Case, bar: Bar, new: Contract) -> Contract:
+    """A check that only moved is the same check. What else happened to a test is for `tests-kept` to judge."""
+    from gate.guards.moves import followed, moves
+
+    def is_check(path: str, unchanged: bool) -> bool:
+        return is_check_name(path) and (unchanged or bool(is_test_path(path) and language_of(path)))
+
+    old, since = bar.contract, bar.commit and case.git.resolve(bar.commit)
+    moved = moves(case, since, is_check) if since else {}
+    kept = {*new.verification, *(criterion.options.get("run") for criterion in new.criteria)}
+
+    def follow(command: str) -> str:
+        if command in kept or is_plain(command):
+            return command
+        return followed(command, moved, posixpath.join(case.project.prefix, old.cwd))
+
+    verification = tuple(follow(text) if text in old.commands else text for text in old.verification)
+    criteria = tuple(
+        c._replace(options={**c.options, "run": follow(c.options["run"])}) if "run" in c.options else c
+        for c in old.criteria
+    )
+    return replace(old, verification=verification, criteria=criteria)
 
 
 def _failures(

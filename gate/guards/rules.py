@@ -11,6 +11,7 @@ from gate.guards.case import Case, note
 from gate.guards.old_bar import failed_tests, shortfall
 from gate.guards.rule_scripts import Scripts
 from gate.guards.rule_settings import settings_in, with_old_settings
+from gate.guards.testing.own import cases_of, suite_checks
 from gate.model import globs
 from gate.model.config import CONFIG_NAME
 from gate.model.digest import digest_of
@@ -19,6 +20,8 @@ from gate.model.feature import Feature
 from gate.model.results import Check, FeatureResult, Finding
 from gate.syntax.languages import language_of
 from gate.workspace.diff import Change
+
+Files = dict[str, bytes | None]
 
 _WHY = "Work may change its own checks, but not so that it passes where they would have failed it."
 _FIX = "Make the code pass the old checks too."
@@ -55,9 +58,14 @@ class _Rules:
         if not changes and old_command == new_command:
             return
         old_files = self._as_it_was(changes)
-        with case.lab.variant(case.head, old_files) as site:
-            on_new_code = case.lab.rerun(f"the baseline's {name}", old_command, site=site, app=name == "e2e")
+        on_new_code = self._on_new_code(name, old_command, old_files)
         if not (failure := shortfall(on_new_code)):
+            return
+        command, files = self._after_moves(old_command, old_files)
+        files |= dict.fromkeys(self._new_tests_that_need_new_settings(on_new_code))
+        if (command, files) != (old_command, old_files) and not shortfall(
+            self._on_new_code(name, command, files)
+        ):
             return
         with case.lab.variant(case.base) as site:
             before = case.lab.rerun(
@@ -84,6 +92,26 @@ class _Rules:
             on_new_code,
             [old_command, new_command],
         )
+
+    def _on_new_code(self, name: str, command: str, files: Files) -> Check:
+        with self._case.lab.variant(self._case.head, files) as site:
+            return self._case.lab.rerun(f"the baseline's {name}", command, site=site, app=name == "e2e")
+
+    def _after_moves(self, command: str, files: Files) -> tuple[str, Files]:
+        """The old checks, pointed at where the code that they checked is now."""
+        from gate.guards.moves import followed, moves
+
+        moved = moves(self._case, self._case.base, lambda path, _: path not in files)
+        return followed(command, moved, self._folder), {
+            path: content and followed(content.decode(), moved, self._folder).encode()
+            for path, content in files.items()
+        }
+
+    def _new_tests_that_need_new_settings(self, old_run: Check) -> set[str]:
+        """Added files that pass today, and that the old settings cannot load, for want of an alias or a path."""
+        unloaded = {test.file for test in cases_of([old_run]) if test.red and not test.title}
+        passing = {test.file for test in cases_of(suite_checks(self._case)) if test.status == "passed"}
+        return {c.path for c in self._diff.changes if c.status == "A"} & unloaded & passing
 
     def verification(self, result: FeatureResult) -> Iterator[Finding]:
         """A feature's command is only as good as the target or script that it calls."""
@@ -152,8 +180,8 @@ class _Rules:
     def _scripts(self) -> tuple[Scripts, Scripts]:
         return Scripts(self._case.git, self._case.base), Scripts(self._case.git, self._case.head)
 
-    def _as_it_was(self, changes: list[Change]) -> dict[str, bytes | None]:
-        files: dict[str, bytes | None] = {change.path: None for change in changes}
+    def _as_it_was(self, changes: list[Change]) -> Files:
+        files: Files = {change.path: None for change in changes}
         for change in changes:
             text = with_old_settings(change.path, self._diff.old_text(change), self._diff.new_text(change))
             files[change.old_path or change.path] = None if text is None else text.encode()

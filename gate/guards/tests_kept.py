@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gate.checks.runners.invocations import is_plain
 from gate.guards.case import Case, note
-from gate.guards.testing.own import is_first_proof, listed, own_checks, started_at
+from gate.guards.testing.own import is_first_proof, listed, own_checks, proven_at, started_at
 from gate.model.errors import Problem
 from gate.model.results import FeatureResult, Finding
 
@@ -40,14 +40,15 @@ def _replay(case: Case, frozen: list[tuple[FeatureResult, str]]) -> Iterator[Fin
 
 
 def _frozen_at(case: Case, result: FeatureResult) -> str | None:
-    """A feature that was never started is held to its entry on the baseline."""
+    """Its last proof, which a merge does not believe; else its start; else its entry on the baseline."""
     feature = result.feature
     if all(is_plain(check.command) for check in own_checks(case, result)):
         return None
     if case.command == "verify" and not is_first_proof(case, feature):
         return None
     on_baseline = case.comparable and case.baseline_list and feature.id in case.baseline_list.by_id
-    return started_at(case, feature) or (case.base if on_baseline else None)
+    proven = proven_at(case, feature) if case.command != "verify" else None
+    return proven or started_at(case, feature) or (case.base if on_baseline else None)
 
 
 def _could_not_tell(files: list[str]) -> Problem:

@@ -136,3 +136,22 @@ def test_a_branch_cannot_excuse_an_entry_from_having_a_command(project):
     project.git("switch", "-qc", "work")
     project.edit("F1", suite_only=True).commit()
     assert "suite_only" in blocking(project.gate("done", "F1", "--json", code=1))["contract"]["error"]
+
+
+@pytest.mark.parametrize(("ending", "code"), [("", 0), ("true\n", 1)], ids=["as it was", "eased"])
+def test_a_command_may_follow_its_script_to_a_new_place(repo, ending, code):
+    script = "test -f feature_list.json\ntest -f Makefile\n"
+    entries = [feature("F1", "sh verify.sh")]
+    repo.commit({"Makefile": "check:\n\ttrue\n", "verify.sh": script, "feature_list.json": entries})
+    repo.edit("F1", verification="sh ci/verify.sh").commit(
+        {"verify.sh": None, "ci/verify.sh": script + ending}
+    )
+    assert ("contract" in blocking(repo.gate("done", "F1", "--json", code=code))) == bool(code)
+
+
+def test_moving_the_file_that_was_promised_is_no_way_to_deliver_it(project):
+    project.edit("F1", verification="test -f docs/verify.txt").commit({"docs/verify.txt": "How to verify"})
+    project.git("switch", "-qc", "work")
+    project.edit("F1", verification="test -f verify.txt")
+    project.commit({"docs/verify.txt": None, "verify.txt": "How to verify"})
+    assert "contract" in blocking(project.gate("done", "F1", "--json", code=1))

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.needs import need_program
+from tests.support.project import feature
 from tests.support.runners import (
     CALC,
     CARGO_TOML,
@@ -84,3 +85,16 @@ def test_rust_tests_inside_the_source_file_are_run_on_the_old_source(repo):
     assert claim(repo, {"src/lib.rs": one + two + tests}, "cargo test", files=files, code=1).startswith(
         "block"
     )
+
+
+def test_other_features_source_on_the_branch_is_not_held_against_one_that_brought_only_tests(repo):
+    entries = [feature("F1"), feature("F2", OWN_COMMAND)]
+    base = calculator(repo, files=only("fails-before") | {"feature_list.json": entries})
+    repo.git("switch", "--create", "work")
+    repo.commit({"calc.py": CALC + DOUBLE})
+    repo.gate("done", "F1", "--commit")
+    repo.commit(OF_OLD_CODE)
+    repo.gate("done", "F2", "--commit")
+    repo.commit({"later.py": DOUBLE})
+    said = findings(repo, "fails-before", "verify", "--base", base, code=0)
+    assert said.startswith("warn: the tests of F2 are already passing")

@@ -85,3 +85,19 @@ def test_a_branch_cannot_loosen_the_gates_own_settings(branch, setting, verifica
     branch.commit({"gate.yaml": setting, "ignored.txt": ""})
     finding = blocking(branch.gate("done", "F1", "--base", base, "--json", code=1))["rules"]
     assert finding["file"] == "gate.yaml"
+
+
+@pytest.mark.parametrize(("source", "code"), [(APP, 0), (NOISY, 1)], ids=["clean", "would fail the old lint"])
+def test_the_old_check_follows_code_that_moved(branch, source, code):
+    branch.commit({"Makefile": "check:\n\ttest -f app.py && sh scripts/lint.sh app.py\n"})
+    base = branch.git("rev-parse", "HEAD").strip()
+    branch.commit({"app.py": None, "src/app.py": source, "Makefile": "check:\n\ttest -f src/app.py\n"})
+    assert ("rules" in blocking(branch.gate("done", "F1", "--base", base, "--json", code=code))) == bool(code)
+
+
+@pytest.mark.parametrize(("options", "code"), [("", 0), ("addopts = --ignore test_new.py\n", 1)])
+def test_a_new_test_may_need_new_settings_to_load_but_not_to_hide(branch, options, code):
+    settings = f"[pytest]\npythonpath = lib\n{options}"
+    test = "import new\ndef test_new(): assert new.add(1, 1) == 2\n"
+    branch.commit({"pytest.ini": settings, "lib/new.py": APP, "test_new.py": test})
+    assert ("rules" in blocking(branch.gate("done", "F1", "--json", code=code))) == bool(code)

@@ -162,3 +162,37 @@ def test_rust_tests_inside_the_source_file(repo):
     files = {"Cargo.toml": CARGO_TOML, "src/lib.rs": source}
     said = claim(repo, {"src/lib.rs": source.replace("1", "2")}, files=files, code=1)
     assert said.startswith("block: it_is was rewritten")
+
+
+def test_scripts_of_asserts_that_only_the_makefile_runs(repo):
+    script = "import calc\nassert calc.add(1, 2) == 3\n"
+    check = "for t in tests/*.py; do PYTHONPATH=. python3 $$t || exit 1; done"
+    renamed = {"calc.py": RENAMED["calc.py"], ADD: script.replace("add", "plus")}
+    said = claim(repo, renamed, check=check, files={ADD: script}, code=0)
+    assert said.startswith("warn: test_add.py was adapted")
+    repo.commit({"calc.py": renamed["calc.py"].replace("+", "*"), ADD: renamed[ADD].replace("3", "2")})
+    assert findings(repo, "tests-kept", code=1).startswith("block: test_add.py was changed")
+
+
+def test_a_feature_is_held_to_its_tests_as_last_proven(repo):
+    calculator(repo, files=only("tests-kept"))
+    repo.git("switch", "--create", "work")
+    repo.commit(WORK)
+    repo.gate("done", "F1", "--commit")
+    repo.commit({name: text.replace("* 2", "* 3").replace("4", "6") for name, text in WORK.items()})
+    assert findings(repo, "tests-kept", code=1).startswith("block: test_double was rewritten")
+
+
+@pytest.mark.parametrize(
+    ("parameter", "code", "fate"), [("unit", 0, "adapted"), ("unit = 0", 1, "rewritten")]
+)
+def test_a_new_argument_in_javascript_is_a_signature_error_if_it_is_required(repo, parameter, code, fate):
+    need_program("node")
+    test = "const test = require('node:test'), assert = require('node:assert'), {add} = require('./calc')\n"
+    test += "test('sums', () => { assert.equal(add(4, 5), 9) })"
+    files = {"calc.js": "exports.add = (a, b) => a + b", "calc.test.js": test}
+    work = {
+        "calc.js": f"exports.add = (a, b, {parameter}) => (a + b) * unit",
+        "calc.test.js": test.replace("5)", "5, 1)"),
+    }
+    assert f"sums was {fate}" in claim(repo, work, files=files, code=code)

@@ -204,6 +204,10 @@ class TestNode:
     def test_no_files_is_no_pass(self, watch, runner):
         assert counts(watch(f"{runner} nothing --passWithNoTests", exit_code=0)) == (0, 0, 0)
 
+    def test_listing_is_no_pass(self, watch):
+        report = watch("vitest list --globals", exit_code=0)
+        assert (counts(report), report.counted) == ((0, 0, 0), True)
+
     def test_the_projects_own_vitest_reporters_still_run(self, repo, watch):
         config = "export default {test: {globals: true, reporters: ['junit'], outputFile: 'out.xml'}}"
         repo.write({"vitest.config.mjs": config})

@@ -1,6 +1,7 @@
 """A feature's tests, read for what they assert and run on the baseline's source."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from gate.guards.case import Case, note
 from gate.guards.testing.failures import cause_of
@@ -38,7 +39,8 @@ def _already_passing(
 ) -> Finding:
     error = f"the tests of {feature.id} are already passing on the baseline's source"
     scripts = {c.path for c in work.test_changes} & named - {each.path for each in work.new_tests}
-    if (fresh or scripts) and work.source_changes and not _only_tests_since_start(case, feature):
+    tests = scripts | {each.path for each in fresh}
+    if tests and work.source_changes and not _brought_only(tests, case, feature):
         error += f", without the change to {listed(change.path for change in work.source_changes)}"
         fix = (
             "Add a test that fails without that change. Work that changes no behaviour has `kind: refactor`, "
@@ -49,11 +51,16 @@ def _already_passing(
     return Finding("warn", Problem(error, _WHY, fix), feature.id)
 
 
-def _only_tests_since_start(case: Case, feature: Feature) -> bool:
-    """On a branch, the source may have changed for an earlier feature."""
-    start = started_at(case, feature)
-    since = work_since(case, start) if start else None
-    return bool(since and since.test_changes and not since.source_changes)
+def _brought_only(tests: set[str], case: Case, feature: Feature) -> bool:
+    """On a branch, the source may have changed for other features: before its start, or after its proof."""
+    ledger = case.project.ledger
+    own = next((record for record in ledger.records("claim", feature.id) if record.proves), None)
+    proofs = (record for record in ledger.records("claim") if record.proves)
+    earlier = [record.commit for record in takewhile(lambda record: record != own, proofs) if record.commit]
+    start = started_at(case, feature) or (case.git.resolve(earlier[-1]) if earlier else None)
+    end = case.git.resolve(own.commit) if own and own.commit else None
+    work = Work(case, start, end) if start else None
+    return bool(work and tests & {change.path for change in work.test_changes} and not work.source_changes)
 
 
 def _block(feature: Feature, error: str, fix: str, tests: list[Located]) -> Finding:

@@ -1,5 +1,6 @@
 """Whether an old test that the new code breaks was adapted to it, or given up."""
 
+import posixpath
 import textwrap
 from collections.abc import Iterator
 from functools import cached_property
@@ -16,6 +17,8 @@ from gate.guards.testing.work import Work, tests_at
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.results import Check, Finding
+from gate.syntax.languages import language_of
+from gate.syntax.signatures import required_arguments
 from gate.syntax.testcases import TestFunction, tests_in
 
 _WHY = "Work may change its tests, but the old bar must still hold, or a person must agree to lower it."
@@ -71,7 +74,9 @@ class _Heirs:
         mechanical = cause not in ("assertion", "error") or (
             cause == "error" and (unchanged or uses_mocks(old.test))
         )
-        if mechanical and keeps_assertions(old.test, heir.test):
+        if (mechanical or self._new_signatures & set(old.test.code)) and keeps_assertions(
+            old.test, heir.test
+        ):
             return _ADAPTED
         return "given other helpers or data" if unchanged else "rewritten"
 
@@ -103,6 +108,16 @@ class _Heirs:
         return [old.name, {path: content.decode("latin-1") for path, content in contents.items()}]
 
     @cached_property
+    def _new_signatures(self) -> set[str]:
+        """JavaScript lets a call with too few arguments through, so its signature errors end in an assertion."""
+        diff, names = self._work.diff, set()
+        for change in self._work.source_changes:
+            old = required_arguments(change.path, diff.old_text(change) or "")
+            new = required_arguments(change.path, diff.new_text(change) or "")
+            names |= {name for name in old.keys() & new.keys() if old[name] != new[name]}
+        return names
+
+    @cached_property
     def _present(self) -> list[Located]:
         untouched = self._paths - self._moves.keys()
         return [*self._work.new_tests, *tests_at(self._case, self._case.head, untouched)]
@@ -132,6 +147,8 @@ class _Heirs:
         before, after = (_as_test(old.path, text) for text in (diff.old_text(change), diff.new_text(change)))
         if before and before.assertions:
             return bool(after and keeps_assertions(before, after))
+        if before and after and old.name == posixpath.basename(old.path):
+            return language_of(old.path) is not None  # A helper of the scripts.
         return any(test.name == old.name and test.status == "passed" for test in cases_of(self._checks))
 
 

@@ -11,6 +11,8 @@ from gate.model.results import Check
 from gate.model.testreport import TestCase
 from gate.syntax.testcases import TestFunction
 
+_RAISED = re.compile(r"^(\w*Error\b|Traceback |Node\.js v)", re.MULTILINE)
+
 
 class Broken(NamedTuple):
     path: str
@@ -37,12 +39,20 @@ class Runs:
         # Some output counts the tests that passed without naming them.
         self._unnamed = bool(was and was.tests and was.tests.passed > len(self._passed))
 
-    def lost_script(self, scripts: set[str]) -> Iterator[Broken]:
+    def lost_script(self, named: set[str], unread: set[str]) -> Iterator[Broken]:
+        """Of the `unread` files, the command names some, and may reach others through make or a loop."""
         now = self._now
-        if scripts and not self._after and not is_clean(now) and (self._was is None or is_clean(self._was)):
-            last_words = now.tail.rpartition("\n")[2]
-            errors = re.findall(r"^\w*Error\b.*", now.tail, re.MULTILINE) or [last_words]
-            yield Broken(min(scripts), None, posixpath.basename(min(scripts)), errors[-1], now.log)
+        if self._red or is_clean(now) or (self._was and not is_clean(self._was)):
+            return
+        scripts = set() if self._after else named
+        if self._was and not scripts:
+            # A linter that dislikes the old file raises nothing. A shell script fails without a word.
+            raised = bool(_RAISED.search(now.tail))
+            scripts = {path for path in unread if raised or path.endswith(".sh")}
+        if scripts:
+            path = min(scripts, key=lambda path: (posixpath.basename(path) not in now.tail, path))
+            errors = re.findall(r"^\w*Error\b.*", now.tail, re.MULTILINE) or [now.tail.rpartition("\n")[2]]
+            yield Broken(path, None, posixpath.basename(path), errors[-1], now.log)
 
     def lost_tests(self, old: list[Located]) -> Iterator[Broken]:
         for each in old:

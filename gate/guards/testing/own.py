@@ -46,6 +46,13 @@ def started_at(case: Case, feature: Feature) -> str | None:
     return case.git.resolve(start.commit) if start and start.commit else None
 
 
+def proven_at(case: Case, feature: Feature) -> str | None:
+    """The commit of its last proof, if this clone still has it."""
+    claims = case.project.ledger.records("claim", feature.id, newest_first=True)
+    proof = next((record for record in claims if record.proves), None)
+    return case.git.resolve(proof.commit) if proof and proof.commit else None
+
+
 def cases_of(checks: Iterable[Check]) -> list[TestCase]:
     return [test for check in checks if check.tests for test in check.tests.cases]
 
@@ -66,12 +73,14 @@ def named_files(case: Case, feature: Feature | None, command: str) -> set[str]:
     return names
 
 
+def is_check_name(path: str) -> bool:
+    return is_test_path(path) or bool(_CHECKING_NAME.search(path))
+
+
 def named_tests(case: Case, feature: Feature | None, command: str) -> set[str]:
     """The test files and checking scripts that the command names."""
     return {
-        path
-        for path in named_files(case, feature, command)
-        if (is_test_path(path) or _CHECKING_NAME.search(path)) and _is_file(case, path)
+        path for path in named_files(case, feature, command) if is_check_name(path) and _is_file(case, path)
     }
 
 

@@ -94,7 +94,11 @@ def _against_baseline(
 def _losses(
     runs: Runs, undecided: list[Located], old: list[Located], unread: set[str], scripts: set[str]
 ) -> list[Broken]:
-    return [*runs.lost_script(scripts), *runs.lost_tests(undecided), *runs.lost_unread_tests(old, unread)]
+    return [
+        *runs.lost_script(scripts, unread),
+        *runs.lost_tests(undecided),
+        *runs.lost_unread_tests(old, unread),
+    ]
 
 
 def replay_frozen(case: Case, work: Work, result: FeatureResult) -> list[Broken]:

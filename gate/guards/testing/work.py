@@ -23,11 +23,14 @@ _SOURCE_ASSET = re.compile(r"\.(html?|s?css|sql|j2|jinja2?|tmpl|hbs|ejs|erb|grap
 
 
 class Work:
-    def __init__(self, case: Case, since: str) -> None:
+    def __init__(self, case: Case, since: str, until: str | None = None) -> None:
         self.since, self._case = since, case
         project = case.project
         self.diff = Diff(
-            case.git, since, case.head, lambda p: p == project.list_in_repo or project.is_gate_file(p)
+            case.git,
+            since,
+            until or case.head,
+            lambda p: p == project.list_in_repo or project.is_gate_file(p),
         )
 
     def is_test_side(self, path: str) -> bool:

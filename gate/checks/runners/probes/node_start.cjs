@@ -25,8 +25,9 @@ const WATCH = {
     };
   },
 
-  vitest() {
+  vitest(runs) {
     const args = process.argv.slice(2);
+    if (args[0] === "list") return runs.begin("vitest").end({ cases: [], remark: "vitest only listed the tests" });
     const other = /^(--|-h|--help|-v|--version|list|init|bench|complete)$/;
     if (args.some((arg) => other.test(arg))) return;
     if (!args.some((arg) => arg.startsWith("--reporter"))) {
