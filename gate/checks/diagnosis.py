@@ -7,7 +7,10 @@ _NOT_FOUND = re.compile(
     r"^(?:\S*sh(?:: line \d+|: \d+)?|\S+: (?:line )?\d+): ([\w.+-]+): (?:command )?not found$"
     r"|^g?make(?:\[\d+\])?: ([\w.+-]+): (?:No such file or directory|[Cc]ommand not found)$"
     r"|^(?:/usr/bin/)?env: \W?([\w.+-]+)\W?: No such file or directory$"
-    r"|^pyenv: ([\w.+-]+): command not found$",
+    r"|^pyenv: ([\w.+-]+): command not found$"
+    # An interpreter that is called by its full path, or through a `#!` line.
+    r"|^\S+: (?:line \d+: )?(/\S*/(?:python[\d.]*|node|ruby|perl|java|\w*sh)): No such file or directory$"
+    r"|(\S+): bad interpreter|(\S+): cannot execute: required file not found",
     re.MULTILINE,
 )
 _NO_TOOL_MODULE = re.compile(
@@ -20,8 +23,10 @@ _NOISE = re.compile(
 
 def missing_program(exit_code: int, tail: str) -> str | None:
     """A program that is not installed. A missing script of the project's has a slash, and is not one."""
-    if exit_code == 127 or "] Error 127" in tail:
+    if exit_code in (126, 127) or re.search(r"\] Error 12[67]", tail):
         found = list(_NOT_FOUND.finditer(tail))
+        if found and "required file" in found[-1][0]:
+            return f"the interpreter of {found[-1][found[-1].lastindex or 0]}"
         return next(filter(None, found[-1].groups())) if found else None
     module = _NO_TOOL_MODULE.search(tail)
     return module[1] if module else None

@@ -34,7 +34,10 @@ def audit(project: Project) -> Audit:
             ("unproven", ("unproven",)),
         )
     }
-    return Audit(problems=problems, notes=features.notes(), **by_standing)
+    notes = features.notes()
+    if by_suite := [key for key in by_standing["proven"] if "scope" in (features.by_id[key].proof or {})]:
+        notes.append(f"proven suite only: {', '.join(by_suite)}")
+    return Audit(problems=problems, notes=notes, **by_standing)
 
 
 def audit_against_base(project: Project, base: str) -> list[Problem]:

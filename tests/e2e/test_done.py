@@ -102,6 +102,13 @@ def test_a_missing_program_is_no_verdict_but_a_missing_script_is(project):
     assert [f["outcome"] for f in answer["features"]] == ["undecided", "refuted", "confirmed"]
 
 
+def test_a_missing_interpreter_is_no_verdict(project):
+    entries = [feature("path", "/no/such/python3 app.py"), feature("line", "./run.sh")]
+    project.commit({"feature_list.json": entries, "run.sh": "#!/no/such/sh\n"})
+    answer = project.gate("done", "--all", "--json", code=3).json
+    assert [f["outcome"] for f in answer["features"]] == ["undecided", "undecided"]
+
+
 def test_a_run_may_rewrite_only_volatile_files(project):
     project.edit("F1", verification="echo 1 > out.txt; git add -A; git commit -qm hide").commit(
         {"out.txt": ""}
@@ -191,6 +198,7 @@ def test_prose_is_never_run_and_proves_nothing_unless_the_suite_may(project):
     assert "suite only" in project.gate("done", "F1", "--base", "HEAD").stdout
     assert project.entries()["F1"]["proof"]["scope"] == "suite only"
     assert "suite only" in project.gate("status").stdout
+    assert "suite only" in project.gate("audit").stdout
 
 
 def test_values_from_dotenv_reach_no_report_or_record(project):
