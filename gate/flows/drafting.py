@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from gate.flows.baseline import ClaimBaselines
 from gate.flows.packets import STANDARD_STREAM, read_reply, write_packet
 from gate.model.digest import digest_of
 from gate.model.draft import Draft
@@ -68,6 +69,8 @@ def draft(
     )
     found = read_draft(reply, feature, features.features)
     found.kept = reply is earlier
+    if feature and not answer and _baseline_has_another_judge(project, feature):
+        found.notes.append("today's model drafted this; a claim uses the baseline's, until a person approves")
     kept.put(key, {"reply": reply})
     if write:
         with locked(project.root):
@@ -79,6 +82,13 @@ def draft(
             )
         found.written = project.list_name
     return found
+
+
+def _baseline_has_another_judge(project: Project, feature: Feature) -> bool:
+    head = project.git.resolve("HEAD")
+    baseline = ClaimBaselines(project, head, None).of(feature) if head else None
+    old = Settings.of(project.config_at(baseline.commit).review).judge if baseline else {}
+    return bool(old) and old != Settings.of(project.config.review).judge
 
 
 def _the_list(project: Project) -> FeatureList:

@@ -141,6 +141,8 @@ def test_the_work_cannot_swap_the_judge_rewrite_it_or_lower_the_bar(repo, judge)
     assert (found["score"], found["threshold"], judge.calls) == (100, 50, 1)
     assert "in a claim the baseline's still apply" in found["notes"][0]
     assert "C1 is Partial" in repo.gate("done", "F1", code=1).text
+    judge.says({"criteria": ["Rounds"]})
+    assert "a claim uses the baseline's" in repo.gate("plan", "F1").stdout
 
 
 def test_a_claim_does_not_reuse_the_verdict_of_a_rewritten_script(repo, judge):
