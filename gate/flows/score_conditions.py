@@ -18,6 +18,8 @@ _OWN_COMMAND = re.compile(
     re.IGNORECASE,
 )
 
+_CHECKS_PASS = re.compile(r"(all |the )*(tests?|test suite|verification)( must| should)? pass(es)?")
+
 Ties = list[tuple[Stated, list[str]]]
 
 
@@ -68,7 +70,8 @@ def _named_by(stated: Stated, feature: Feature) -> list[str]:
         c.id for c in feature.contract.criteria if c.id.lower() in names or _words(c.text) in wordings
     ]:
         return ids
-    if feature.id.lower() in names or _words(feature.contract.behavior) in wordings:
+    is_feature = feature.id.lower() in names or _words(feature.contract.behavior) in wordings
+    if is_feature or any(map(_CHECKS_PASS.fullmatch, wordings)):
         return [criterion.id for criterion in verification_criteria(feature)]
     return []
 

@@ -32,13 +32,17 @@ class Stated(NamedTuple):
 
 
 def conditions(markdown: str) -> list[Stated]:
-    """List items and table rows that carry MUST or SHOULD, or that stand under such a heading."""
+    """List items and table rows that carry MUST or SHOULD, or stand under such a heading. Failing those, lines."""
+    return _listed(markdown) or _listed(re.sub(r"(?m)^(?=\w.* )", "- ", markdown))
+
+
+def _listed(markdown: str) -> list[Stated]:
     found: list[Stated] = []
     for headings, line, listed in _lines(markdown):
         inherited = next((m[1] for title in reversed(headings) if (m := _LEVEL.search(title))), None)
         id, level, text = _split(line.replace("**", ""))
         level = level or (inherited if listed else None)
-        if level and text:
+        if level and (text := text or id or ""):
             required = level.upper() == "MUST"
             number = 1 + sum(condition.required == required for condition in found)
             found.append(Stated(id or f"{level.upper()}-{number}", text, required))

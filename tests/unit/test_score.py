@@ -1,12 +1,18 @@
+import json
+
 import pytest
 
 from gate.checks.coverage import read_coverage
+from gate.flows.score_conditions import tie
 from gate.model import dimensions
+from gate.model.config import Dialect
 from gate.model.dimensions import ChangedCoverage, Fault
 from gate.model.errors import BadRequest
 from gate.model.plan_documents import conditions, named_files
 from gate.model.score import WEIGHTS, Condition, Dimension, Scorecard
 from gate.model.testreport import TestCase, TestReport
+from gate.store.feature_list import FeatureList
+from tests.support.project import feature
 
 MET, UNMET = Condition("C1", "", True, "exit 0"), Condition("C2", "", False, "exit 1")
 
@@ -95,6 +101,17 @@ def test_conditions_without_ids_are_numbered():
         ("MUST-2", "subtract", True),
         ("SHOULD-7", "be quick", False),
     ]
+
+
+def test_no_must_is_dropped_for_being_prose_or_a_bare_id():
+    assert conditions("# Harness\nIntro.\nIt MUST add.\n") == [("MUST-1", "It MUST add.", True)]
+    assert conditions("## MUST\n- C2\n") == [("C2", "C2", True)]
+
+
+@pytest.mark.parametrize(("text", "id"), [("All tests pass.", "verification"), ("Load tests pass", "M1")])
+def test_that_the_tests_pass_is_decided_by_the_verification(text, id):
+    [listed] = FeatureList(json.dumps([feature()]).encode(), "feature_list.json", Dialect()).features
+    assert [ids for _, ids in tie(listed, conditions(f"- MUST M1: {text}"))[1]] == [[id]]
 
 
 def test_a_plan_names_files_but_not_products_links_or_what_it_rules_out():
