@@ -33,7 +33,7 @@ test: lint
 	$(BIN)/pytest -q -n auto
 
 verify: $(ENV)
-	$(BIN)/gate verify
+	$(BIN)/gate verify --jobs 2
 
 demo: $(ENV)
 	$(BIN)/python examples/password_reset/demo.py

@@ -22,7 +22,7 @@ def verify() -> None:
     for kind, command in (
         ("test -n N", "test -n {}"),
         ("sh -c 'test -n N'", "sh -c 'test -n {}'"),
-        ("python -S -c N", "python -S -c {}"),
+        ("python -c N", "python -c {}"),
     ):
         commands = [command.format(number) for number in range(200)]
         rules = "".join(f"t{number}:\n\t@{line}\n" for number, line in enumerate(commands))
