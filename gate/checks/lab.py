@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from gate.store.local import new_log_folder
 from gate.store.masking import redactor_for
 from gate.store.project import Project
 from gate.workspace import interrupts
+from gate.workspace.checkout import Unusable
 from gate.workspace.git import Git
 from gate.workspace.log import tail_of
 from gate.workspace.scratch import Run, new_run, remove_tree, sweep_dead_runs
@@ -78,9 +79,8 @@ class Lab:
                 why="A checkout there would pick up the working tree's settings from its parent folders.",
                 fix="Point TMPDIR at a folder outside the repository.",
             )
-        slot = self._cleanup.enter_context(slot_for(self.project.root))
         with self.progress.step("checkout"):
-            self.tree = trees.clean_tree(self.project, self.run, commit, slot, self._set_up)
+            self.tree = self._clean_tree(commit)
         self._learn_secrets(frozenset())
 
     def start_services(self, jobs: int = 1) -> None:
@@ -180,9 +180,8 @@ class Lab:
             strays = set(os.fsdecode((self.run.folder / "strays").read_bytes()).split("\0")[:-1])
         except FileNotFoundError:
             return
-        paths = sorted(os.path.relpath(stray, self.project.git.top) for stray in strays)
         if tracked := [
-            path for path in paths if (self.site.top / path).is_file() and "node_modules" not in path
+            path for path in sorted(strays) if (self.site.top / path).is_file() and "node_modules" not in path
         ]:
             raise BrokenEnvironment(
                 f"a check imported {tracked[0]} from your working tree, not from the clean checkout",
@@ -195,6 +194,15 @@ class Lab:
     def _has_app(self) -> bool:
         config = self.project.config
         return config.app is not None or any(service.kind == "app" for service in config.services)
+
+    def _clean_tree(self, commit: str) -> trees.Tree:
+        while True:
+            # An error discards the slot, so the next round has another, or an empty one.
+            with suppress(Unusable), ExitStack() as holding:
+                slot = holding.enter_context(slot_for(self.project.root))
+                tree = trees.clean_tree(self.project, self.run, commit, slot, self._set_up)
+                self._cleanup.push(holding.pop_all())
+                return tree
 
     def _migrated(self, site: Site) -> tuple[Check, Snapshot | None]:
         assert self.project.config.migrations

@@ -12,6 +12,7 @@ from gate.workspace.git import Git
 from gate.workspace.scratch import Run, remove_tree
 from gate.workspace.setup_cache import SetupCache
 from gate.workspace.site import Site
+from gate.workspace.twins import trees_in_reach
 
 # Keyed by content, so that what one commit left in them cannot pass another's checks.
 _SAFE_CACHES = ("**/.mypy_cache/", "**/.ruff_cache/")
@@ -113,6 +114,7 @@ def _own_environment(
 
 
 def _site(project: Project, top: Path, env: dict[str, str], origin: Path, strays: Path) -> Site:
-    watch = {"GATE_ORIGIN": str(origin), "GATE_CHECKOUT": str(top), "GATE_STRAYS": str(strays)}
+    origins = "\n".join(map(str, trees_in_reach(origin, top, env)))
+    watch = {"GATE_ORIGIN": origins, "GATE_CHECKOUT": str(top), "GATE_STRAYS": str(strays)}
     copy = top / project.prefix
     return Site(top, copy, environment.with_shims(env | watch | {"GATE_PROJECT_COPY": str(copy)}))

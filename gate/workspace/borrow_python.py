@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from gate.workspace.environment import PYTHON_SHIM
+from gate.workspace.twins import tree_holding
 
 _PATH_FILES = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl_*.py")
 _LOAD_SHIM = "import os; exec(open({0!r}).read(), dict(__name__='_gate_shim', __file__={0!r}))\n"
@@ -70,7 +71,7 @@ def _sources_of_installed_copies(packages: Path, origin: Path, checkout: Path) -
     return [
         root / "src" if (root / "src").is_dir() else root
         for source in installed_copies(packages)
-        if source.is_relative_to(origin) and (root := checkout / source.relative_to(origin)).is_dir()
+        if (top := tree_holding(source, origin)) and (root := checkout / source.relative_to(top)).is_dir()
     ]
 
 

@@ -28,6 +28,10 @@ _CONFIG = """\
 """
 
 
+class Unusable(Exception):
+    """An earlier run left what git cannot remove, such as a read-only folder or a container's files."""
+
+
 class Checkout:
     """`top` may hold an earlier checkout: only the files that differ are then written."""
 
@@ -38,9 +42,15 @@ class Checkout:
         _create_repository(source, commit, top / ".git")
         own = {"GIT_INDEX_FILE": str(index), "GIT_DIR": str(top / ".git"), "GIT_WORK_TREE": str(top)}
         self._git = Git(top, own)
-        if index.exists():
-            self._git.raw("clean", "-ffdxq", *(f"--exclude=/{path}" for path in keep))
-        self._git.raw("-c", "core.hooksPath=/dev/null", "read-tree", "-u", "--reset", commit)
+        used = index.exists()
+        try:
+            if used:
+                self._git.raw("clean", "-ffdxq", *(f"--exclude=/{path}" for path in keep))
+            self._git.raw("-c", "core.hooksPath=/dev/null", "read-tree", "-u", "--reset", commit)
+        except BrokenEnvironment:
+            if used:
+                raise Unusable from None
+            raise
         shutil.copy2(index, top / ".git" / "index")
         self._submodules = self._check_out_submodules(source, index) if (top / ".gitmodules").exists() else {}
 

@@ -25,13 +25,16 @@ def slot_for(project: Path) -> Iterator[Path]:
             for number in count():
                 slot = area / f"{key}-{number}"
                 slot.mkdir(mode=0o700, exist_ok=True)
-                if stack.enter_context(locked_if_free(slot)):
+                # What the sweep could not remove belongs to another user, such as a container's root.
+                usable = (slot / "idle").exists() or not any(slot.iterdir())
+                if usable and stack.enter_context(locked_if_free(slot)):
                     break
             (slot / "idle").unlink(missing_ok=True)
         try:
             yield slot
         except BaseException:
-            remove_tree(slot)
+            with locked(area):
+                remove_tree(slot)
             raise
         with suppress(OSError):
             (slot / "idle").write_bytes(os.fsencode(project))

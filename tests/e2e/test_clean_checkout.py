@@ -87,6 +87,26 @@ def test_a_venv_kept_elsewhere_runs_the_checkouts_code(shop, tmp_path):
     assert outcomes(shop, commands, env=active) == {"confirmed"}
 
 
+@pytest.mark.parametrize(
+    ("options", "copy"),
+    [(["--editable"], ["worktree", "add"]), (["--editable"], ["clone", "."]), ([], ["worktree", "add"])],
+)
+def test_the_venv_of_another_working_tree_runs_the_checkouts_code(shop, tmp_path, options, copy):
+    install(shop, shop.root / ".venv", *options)
+    shop.git(*copy, str(tmp_path / "other"))
+    other, active = shop.at(tmp_path / "other"), {"PATH": f"{shop.root}/.venv/bin:{shop.env['PATH']}"}
+    assert outcomes(other, [IMPORTS], env=active) == {"refuted"}
+    assert outcomes(other.write({"src/shop/__init__.py": WORKS}), [IMPORTS], env=active) == {"confirmed"}
+
+
+def test_leftovers_that_git_cannot_remove_cost_only_a_new_checkout(project):
+    # Read-only folders stop git, as does a locked index, which works for root too.
+    leave = "test ! -e cache && mkdir -p cache/a && chmod 500 cache && touch ../../index.lock"
+    project.edit("F1", verification=leave).commit()
+    project.gate("done", "F1")
+    project.gate("done", "F1")
+
+
 def test_if_the_working_tree_still_wins_there_is_no_verdict(shop):
     shop.edit(
         "F1", verification=f"python -c 'import sys; sys.path[:0] = [\"{shop.root}/src\"]; import shop'"

@@ -35,7 +35,8 @@ class Login:
             raise BrokenEnvironment(
                 "DATABASE_URL is not a PostgreSQL URL",
                 why="With `backend: external` the gate makes its scratch databases on the server it names.",
-                fix="Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, each part URL-escaped.",
+                fix="Write it as postgresql://USER@HOST:PORT/DATABASE, with any `:PASSWORD` after the user,"
+                " each part URL-escaped.",
             ) from None
         parts = {key: env[name] for key, name in (_VARIABLES | _OPTIONS).items() if env.get(name)}
         parts |= {key: str(value) for key, value in plain.items()}

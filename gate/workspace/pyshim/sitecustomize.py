@@ -31,11 +31,12 @@ def _redirect(origin: str, checkout: str) -> None:
             namespaces.update({key: [moved(p) for p in paths] for key, paths in namespaces.items()})
 
 
-def _report_strays(origin: str, report: str) -> None:
+def _report_strays(origins: "list[str]", report: str) -> None:
     def write() -> None:
         files = [vars(m).get("__file__") for m in list(sys.modules.values()) if type(m) is type(sys)]
         real = [os.path.realpath(f) for f in files if isinstance(f, str) and "site-packages" not in f]
-        strays = [f for f in real if f.startswith(origin + os.sep) and not f.startswith(_HERE)]
+        real = [f for f in real if not f.startswith(_HERE)]
+        strays = [f[len(top) + 1 :] for f in real for top in origins if f.startswith(top + os.sep)]
         if strays and os.path.isdir(os.path.dirname(report)):
             with open(report, "ab") as file:
                 file.write(b"".join(os.fsencode(stray) + b"\0" for stray in strays))
@@ -51,14 +52,14 @@ def _run_file(path: str, name: str) -> None:
 
 
 def _start() -> None:
-    origin = os.environ.get("GATE_ORIGIN")
-    if origin:
+    origins = os.environ.get("GATE_ORIGIN", "").splitlines()
+    for origin in origins:
         _redirect(origin, os.environ["GATE_CHECKOUT"])
     # A borrowed environment loads this file early too, in case a command resets PYTHONPATH.
     if not hasattr(sys, "_gate_started"):
         vars(sys)["_gate_started"] = True
-        if origin:
-            _report_strays(origin, os.environ["GATE_STRAYS"])
+        if origins:
+            _report_strays(origins, os.environ["GATE_STRAYS"])
         for hook in os.environ.get("GATE_PYTHON_HOOKS", "").split(os.pathsep):
             if os.path.isfile(hook):
                 _run_file(hook, "_gate_hook")
