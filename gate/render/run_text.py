@@ -15,8 +15,7 @@ _PROBLEMS_IN_FULL = 8
 
 def run_text(run: RunResult, style: Style) -> str:
     lines = [_check_line(run, number, style) for number in range(len(run.checks))]
-    for result in run.features:
-        lines += _feature_lines(run, result, style)
+    lines += _all_feature_lines(run, style)
     findings = findings_of(run)
     for finding in findings:
         if finding.approval:
@@ -72,6 +71,23 @@ def _check_line(run: RunResult, number: int, style: Style) -> str:
     counts = f", {check.tests.summary}" if check.tests else ""
     mark = style(*_MARKS["proven" if check.passed else "failed"])
     return f"{mark} {check.name}: {one_line(check.shown, 80)} ({check.seconds:.1f} s{counts})"
+
+
+def _all_feature_lines(run: RunResult, style: Style) -> list[str]:
+    """When a red check stops many features, one line says so."""
+    untried = {
+        result.feature.id: result
+        for result in run.features
+        if result.obstacle and not result.waived and all(item.status == "not_run" for item in result.evidence)
+    }
+    if len(untried) <= _PROBLEMS_IN_FULL:
+        untried.clear()
+    shown = (result for result in run.features if result.feature.id not in untried)
+    lines = [line for result in shown for line in _feature_lines(run, result, style)]
+    if untried:
+        word = style("yellow", "NO VERDICT") if run.broken else style("red", "GAP REPORT")
+        lines.append(f"{word} {len(untried)} features were not run: {one_line(', '.join(untried), 200)}")
+    return lines
 
 
 def _feature_lines(run: RunResult, result: FeatureResult, style: Style) -> list[str]:

@@ -4,6 +4,8 @@ from contextlib import suppress
 
 import pytest
 
+from tests.support.project import feature
+
 
 def on_a_terminal(project, *arguments, env):
     screen, terminal = pty.openpty()
@@ -32,6 +34,15 @@ def test_a_piped_failure_is_short_and_names_its_log(project):
     assert len(lines) <= 40
     [log] = [line.split()[-1] for line in lines if "log:" in line]
     assert len(project.read(log).splitlines()) == 5000
+
+
+def test_a_red_check_is_told_once_however_many_features_it_stops(project):
+    project.commit(
+        {"Makefile": "check:\n\tfalse\n", "feature_list.json": [feature(f"F{n}") for n in range(100)]}
+    )
+    report = project.gate("done", "--all", code=1).text
+    assert "GAP REPORT 100 features were not run" in report
+    assert len(report.splitlines()) <= 40
 
 
 def test_the_shell_can_complete_feature_ids(project):

@@ -29,7 +29,7 @@ def test_every_command_has_an_example_and_every_json_output_a_schema(name):
     command = gate.get_command(None, name)
     assert f"gate {name}" in command.epilog
     if any("--json" in option.opts for option in command.params):
-        assert schemas.load("run" if name in ("done", "try", "verify") else name)
+        assert schemas.load({"done": "run", "try": "run", "verify": "run", "wait": "job"}.get(name, name))
 
 
 def words_in(schema):
