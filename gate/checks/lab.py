@@ -184,7 +184,7 @@ class Lab:
             path for path in sorted(strays) if (self.site.top / path).is_file() and "node_modules" not in path
         ]:
             raise BrokenEnvironment(
-                f"a check imported {tracked[0]} from your working tree, not from the clean checkout",
+                f"a check imported {tracked[0]} from your working tree, not from the tree being judged",
                 why="It would prove the working tree, and say nothing about the commit.",
                 fix="Remove the absolute path that leads there, or give the checkout an environment of its own "
                 "with `setup:` in gate.yaml.",

@@ -43,7 +43,7 @@ def working_tree(project: Project, run: Run, commit: str | None) -> Tree:
         reread = Project(project.git, project.root, project.list_file, project.config)
         return [p for p in changed if p != project.list_in_repo or p in reread.uncommitted(commit)]
 
-    return Tree(Site(project.git.top, project.root, environment.with_shims(env)), changed_files)
+    return Tree(_site(project, project.git.top, env, project.git.top, run.folder / "strays"), changed_files)
 
 
 def clean_tree(project: Project, run: Run, commit: str, slot: Path, set_up: Callable[[Site], None]) -> Tree:

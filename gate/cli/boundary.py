@@ -20,6 +20,7 @@ _MACHINE_FAULTS = (
     errno.EROFS,
     errno.EACCES,
     errno.EPERM,
+    errno.ENOTDIR,
     errno.EIO,
     errno.EMFILE,
     errno.ENOMEM,
@@ -69,7 +70,7 @@ def _unexpected(error: Exception) -> tuple[Exit, Problem]:
         return Exit.BROKEN_ENVIRONMENT, Problem(
             f"{error.strerror}: {error.filename}" if error.filename else str(error.strerror),
             "The gate could not do its own work, so there is no verdict.",
-            "Free some space or mend the permissions, then run the command again.",
+            "Free some space, or mend the path or its permissions, then run the command again.",
         )
     import tempfile
     import traceback

@@ -28,6 +28,8 @@ _TOKEN = re.compile(
 )
 _IN_QUOTES = re.compile(r'\\.|"|\$\((?!\()', re.DOTALL)
 _BEGINS, _ENDS = ("{", "if", "for", "while", "until"), ("}", "fi", "done")
+_FUNCTION_HEAD = re.compile(r"\s*(?:function\s+)?[\w.:-]+\s*\(\s*\)")
+_MAY_PRECEDE_KEYWORD = re.compile(r"(?:[)}]|\]\]|\bfi|\bdone|\bfunction\s+\S+)\s*$")
 # The trap would be the last command that these speak of.
 _READS_STATUS = re.compile(r"\$\{?(?:\?|PIPESTATUS)")
 
@@ -59,11 +61,13 @@ def _scan(command: str, position: int, stages: list[tuple[int, int]], nested: bo
                 if token[0] in _BEGINS:
                     compounds.append(token.start())
                 start = compounds.pop() if token[0] in _ENDS else position
+            case "keyword" if _MAY_PRECEDE_KEYWORD.search(command, start, token.start()):
+                return -1
             case "close":
                 return position if nested and not compounds else -1
             case "open":
                 position = _scan(command, position, stages, nested=True)
-                if position == token.end() + 1:  # `name()`, and then the function's body
+                if _FUNCTION_HEAD.fullmatch(command, start, position):
                     start = position
             case "quote":
                 position = _scan_quoted(command, position, stages)

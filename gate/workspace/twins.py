@@ -12,10 +12,10 @@ _NAMED_FOLDERS = {"*.pth": re.compile(rb"^/.*", re.M), "__editable__*.py": re.co
 
 
 def trees_in_reach(origin: Path, checkout: Path, env: Mapping[str, str]) -> list[Path]:
-    """`origin`, its linked worktrees, and the clones of it that Python's path leads to. Innermost first."""
+    """All but `checkout` of: `origin`, its worktrees, and clones on Python's path. Innermost first."""
     named = (path for path in _python_path(env) if not path.is_relative_to(checkout))
     trees = {origin, *_worktrees(origin), *(tree_holding(path, origin) for path in named)}
-    return sorted((tree for tree in trees if tree and not checkout.is_relative_to(tree)), reverse=True)
+    return sorted((tree for tree in trees if tree and tree != checkout), reverse=True)
 
 
 def tree_holding(path: Path, origin: Path) -> Path | None:

@@ -78,3 +78,8 @@ def test_an_id_never_becomes_a_path(project):
     assert "\x1b" not in project.gate("done", strange).text
     assert project.standings() == {strange: "fresh"}
     assert sorted(path.name for path in project.root.parent.iterdir()) == ["home", "project"]
+
+
+def test_a_file_where_the_gates_folder_belongs_is_no_crash(project):
+    project.commit({".gate": ""})
+    assert "Not a directory" in project.gate("done", "F1", code=3).stderr

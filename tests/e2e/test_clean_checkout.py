@@ -99,6 +99,14 @@ def test_the_venv_of_another_working_tree_runs_the_checkouts_code(shop, tmp_path
     assert outcomes(other.write({"src/shop/__init__.py": WORKS}), [IMPORTS], env=active) == {"confirmed"}
 
 
+def test_a_rehearsal_in_a_nested_worktree_runs_that_worktrees_code(shop):
+    install(shop, shop.root / ".venv", "--editable")
+    shop.git("worktree", "add", "agents/one")
+    other, active = shop.at("agents/one"), {"PATH": f"{shop.root}/.venv/bin:{shop.env['PATH']}"}
+    other.edit("F1", verification=f"PYTHONPATH=$PWD:$PYTHONPATH {IMPORTS}").gate("try", code=1, env=active)
+    other.write({"src/shop/__init__.py": WORKS}).gate("try", env=active)
+
+
 def test_leftovers_that_git_cannot_remove_cost_only_a_new_checkout(project):
     # Read-only folders stop git, as does a locked index, which works for root too.
     leave = "test ! -e cache && mkdir -p cache/a && chmod 500 cache && touch ../../index.lock"

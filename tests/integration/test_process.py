@@ -39,6 +39,7 @@ def exit_code(command, folder):
         ("for n in 1 2; do false; done | cat", 1),
         ("echo test case done; yes | head -1", 0),
         ("cat <<'END' | grep -qx 'a | b'\na | b\nEND\nyes | head -1", 0),
+        ("if (true) then echo y | grep -q y; fi", 0),
         ("false; echo $? | grep -x 0", 1),
     ],
 )

@@ -10,10 +10,14 @@ import sys
 _ENVIRONMENT_FOLDERS = ("site-packages", "dist-packages", "node_modules")
 
 
+def _within(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(folder + os.sep)
+
+
 def _redirect(origin: str, checkout: str) -> None:
     def moved(path: str) -> str:
         real = os.path.realpath(path)
-        inside = (real + os.sep).startswith(origin + os.sep)
+        inside = _within(real, origin) and not _within(real, checkout)
         if not os.path.isabs(path) or not inside or is_environment(real):
             return path
         return checkout + real[len(origin) :]
@@ -31,12 +35,12 @@ def _redirect(origin: str, checkout: str) -> None:
             namespaces.update({key: [moved(p) for p in paths] for key, paths in namespaces.items()})
 
 
-def _report_strays(origins: "list[str]", report: str) -> None:
+def _report_strays(origins: "list[str]", checkout: str, report: str) -> None:
     def write() -> None:
         files = [vars(m).get("__file__") for m in list(sys.modules.values()) if type(m) is type(sys)]
         real = [os.path.realpath(f) for f in files if isinstance(f, str) and "site-packages" not in f]
-        real = [f for f in real if not f.startswith(_HERE)]
-        strays = [f[len(top) + 1 :] for f in real for top in origins if f.startswith(top + os.sep)]
+        real = [f for f in real if not _within(f, _HERE) and not _within(f, checkout)]
+        strays = [f[len(top) + 1 :] for f in real for top in origins if _within(f, top)]
         if strays and os.path.isdir(os.path.dirname(report)):
             with open(report, "ab") as file:
                 file.write(b"".join(os.fsencode(stray) + b"\0" for stray in strays))
@@ -59,7 +63,7 @@ def _start() -> None:
     if not hasattr(sys, "_gate_started"):
         vars(sys)["_gate_started"] = True
         if origins:
-            _report_strays(origins, os.environ["GATE_STRAYS"])
+            _report_strays(origins, os.environ["GATE_CHECKOUT"], os.environ["GATE_STRAYS"])
         for hook in os.environ.get("GATE_PYTHON_HOOKS", "").split(os.pathsep):
             if os.path.isfile(hook):
                 _run_file(hook, "_gate_hook")
