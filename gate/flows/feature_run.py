@@ -7,7 +7,7 @@ from gate.checks.criteria import Checker, verification_criteria
 from gate.checks.lab import Lab
 from gate.model.config import Config
 from gate.model.criterion import Criterion
-from gate.model.errors import Problem
+from gate.model.errors import APP_LOG_HEADING, Problem
 from gate.model.feature import Feature
 from gate.model.results import Evidence, FeatureResult
 from gate.services.interface import AppFailed
@@ -42,7 +42,7 @@ def run_feature(lab: Lab, result: FeatureResult) -> None:
     result.usage = trial.usage
     for number, item in enumerate(result.evidence):
         if item.problem and trial.app_tail:
-            tail = f"{item.problem.tail}\n--- the app's log ---\n{trial.app_tail}".lstrip()
+            tail = f"{item.problem.tail}\n{APP_LOG_HEADING}\n{trial.app_tail}".lstrip()
             result.evidence[number] = replace(item, problem=replace(item.problem, tail=tail))
             break
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
+APP_LOG_HEADING = "--- the app's log ---"
+"""In a problem's tail, between the command's last lines and the app's."""
+
 
 class Exit(IntEnum):
     OK = 0

@@ -1,6 +1,8 @@
 """`done`, `try` and `verify` for a terminal: little for what passed, the evidence for what did not."""
 
-from gate.model.errors import Problem
+from dataclasses import replace
+
+from gate.model.errors import APP_LOG_HEADING, Problem
 from gate.model.results import Evidence, FeatureResult, Finding, RunResult
 from gate.render.text import Style, counted, note_lines, one_line, problem_lines
 
@@ -29,7 +31,9 @@ def run_text(run: RunResult, style: Style) -> str:
     lines += note_lines([*run.notes, *notes], style)
     problems = problems_of(run)
     for number, (problem, guard) in enumerate(problems[:_PROBLEMS_IN_FULL]):
-        lines += ["", *problem_lines(problem, style, tag=guard, tail=6 if number else 24)]
+        # After the first there is room for a few lines only, and the command's own say more.
+        own = replace(problem, tail=problem.tail.partition(APP_LOG_HEADING)[0] or problem.tail)
+        lines += ["", *problem_lines(own if number else problem, style, tag=guard, tail=6 if number else 24)]
     lines += _headlines(problems[_PROBLEMS_IN_FULL:], "ERROR")
     return "\n".join([*lines, *([""] if problems else []), _closing_line(run, style)])
 

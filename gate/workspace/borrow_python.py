@@ -33,7 +33,9 @@ def borrow_venv(venv: Path, target: Path, origin: Path, checkout: Path) -> None:
             (own / file.name).write_bytes(_repointed(file.read_bytes(), origin, checkout, venv))
         # Sorted first: the lines of the copied files import from these folders.
         folders = [*_sources_of_installed_copies(packages, origin, checkout), packages]
-        (own / "!borrowed.pth").write_text("".join(f"{folder}\n" for folder in folders))
+        paths = own / "!borrowed.pth"
+        lent_to_it = paths.read_text() if paths.exists() else ""
+        paths.write_text("".join(f"{folder}\n" for folder in folders) + lent_to_it)
         (own / "~gate.pth").write_text(_LOAD_SHIM.format(str(PYTHON_SHIM / "sitecustomize.py")))
     if (venv / "lib64").is_symlink():
         (target / "lib64").symlink_to("lib")

@@ -135,6 +135,13 @@ def test_nothing_can_sync_into_the_users_venv(shop, setup):
     assert contents(shop.root / ".venv") == before
 
 
+def test_a_borrowed_environment_can_be_lent_on(project):
+    inner = "git init -q inner && cd inner && cp ../inner.json feature_list.json && cp ../Makefile ."
+    project.edit("F1", verification=f"{inner} && git add . && git commit -qm Start && gate done F1")
+    project.commit({"inner.json": [feature("F1", "python -c 'import yaml'")]})
+    project.gate("done", "F1")
+
+
 def test_node_workspaces_resolve_to_the_checkout(project):
     need_program("node")
     files = {"package.json": {}, "packages/core/index.js": "module.exports = 1", ".gitignore": "node_modules"}
