@@ -62,7 +62,9 @@ class _Rules:
         if not (failure := shortfall(on_new_code)):
             return
         command, files = self._after_moves(old_command, old_files)
-        files |= dict.fromkeys(self._new_tests_that_need_new_settings(on_new_code))
+        if not _asserted(on_new_code):
+            added = {change.path for change in self._diff.changes if change.status == "A"}
+            files |= dict.fromkeys(added & _passing_today(on_new_code, suite_checks(case)))
         if (command, files) != (old_command, old_files) and not shortfall(
             self._on_new_code(name, command, files)
         ):
@@ -107,12 +109,6 @@ class _Rules:
             for path, content in files.items()
         }
 
-    def _new_tests_that_need_new_settings(self, old_run: Check) -> set[str]:
-        """Added files that pass today, and that the old settings cannot load, for want of an alias or a path."""
-        unloaded = {test.file for test in cases_of([old_run]) if test.red and not test.title}
-        passing = {test.file for test in cases_of(suite_checks(self._case)) if test.status == "passed"}
-        return {c.path for c in self._diff.changes if c.status == "A"} & unloaded & passing
-
     def verification(self, result: FeatureResult) -> Iterator[Finding]:
         """A feature's command is only as good as the target or script that it calls."""
         case, feature = self._case, result.feature
@@ -129,14 +125,14 @@ class _Rules:
             changes = list(dict.fromkeys([*scripts, *settings]))
             if not changes or command == case.baseline_config.check:
                 continue
-            with case.lab.variant(case.head, self._as_it_was(changes)) as site:
+            _, files = self._after_moves(command, self._as_it_was(changes))
+            with case.lab.variant(case.head, files) as site:
                 check = case.lab.rerun(f"{feature.id} by the old rules", command, feature, site)
             failure = shortfall(check)
-            # A new test may need new settings in order to load, but not in order to hold.
-            asserted = check.tests is not None and any(test.status == "failed" for test in check.tests.cases)
-            if failure and (
-                asserted or (scripts and not check.tests and not _HAD_NO_SUCH_TASK.search(check.tail))
-            ):
+            excused = (
+                not scripts or _HAD_NO_SUCH_TASK.search(check.tail) or _passing_today(check, result.checks)
+            )
+            if failure and (_asserted(check) or not excused):
                 error = f"{self._names(changes)} changed, and with the baseline's version `{check.shown}` {failure}"
                 yield self._finding(error, changes, check, [feature.id, command], feature.id)
 
@@ -231,3 +227,18 @@ def _shadows(change: Change) -> bool:
         "unittest",
         "flake8",
     )
+
+
+def _passing_today(old_run: Check, today: list[Check]) -> set[str]:
+    """The files that it found red and that pass today, as when they need a new alias or import path."""
+    red = [test for test in cases_of([old_run]) if test.red]
+    # unittest names a module that did not load, and not its file.
+    modules = {f"{test.name.rpartition('.')[2]}.py" for test in red if not test.file}
+    files = {test.file for test in red}
+    passing = {test.file for test in cases_of(today) if test.file and test.status == "passed"}
+    return {file for file in passing if file in files or posixpath.basename(file) in modules}
+
+
+def _asserted(check: Check) -> bool:
+    """A new test may need new settings in order to load, but not in order to hold."""
+    return any(test.status == "failed" for test in cases_of([check]))

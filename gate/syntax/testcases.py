@@ -1,6 +1,7 @@
 """The tests that a file defines, and what they assert."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -146,3 +147,12 @@ def _marked_skipped(call: SgNode) -> bool:
 
 def _skips_itself(function: SgNode) -> bool:
     return any(node.kind() in CALLS and _SKIP_CALL.fullmatch(callee(node)) for node in walk(function))
+
+
+def script_as_test(path: str, script: str | None) -> TestFunction | None:
+    """A file of bare assertions, read as one test."""
+    if path.endswith(".py"):
+        wrapped = f"def test_script():\n{textwrap.indent(script or '', '    ')}"
+    else:
+        wrapped = f"test('script', () => {{\n{script}\n}})"
+    return next(iter(tests_in(path, wrapped)), None)

@@ -98,3 +98,8 @@ def test_other_features_source_on_the_branch_is_not_held_against_one_that_brough
     repo.commit({"later.py": DOUBLE})
     said = findings(repo, "fails-before", "verify", "--base", base, code=0)
     assert said.startswith("warn: the tests of F2 are already passing")
+
+
+def test_a_script_may_not_assert_only_constants_either(repo):
+    work = WORK | {"test_it.py": "from calc import double\nassert True\n"}
+    assert "block: the tests of F1 assert only constants" in claim(repo, work, "python3 test_it.py", code=1)

@@ -101,3 +101,11 @@ def test_a_new_test_may_need_new_settings_to_load_but_not_to_hide(branch, option
     test = "import new\ndef test_new(): assert new.add(1, 1) == 2\n"
     branch.commit({"pytest.ini": settings, "lib/new.py": APP, "test_new.py": test})
     assert ("rules" in blocking(branch.gate("done", "F1", "--json", code=code))) == bool(code)
+
+
+def test_a_features_target_may_not_be_pointed_at_other_tests(repo):
+    makefile = "check:\n\ttrue\ntest:\n\tpython3 -m unittest test_new\n"
+    old = "import unittest\nclass Old(unittest.TestCase):\n    def test_old(self): self.assertTrue(dir())\n"
+    repo.commit({"Makefile": makefile, "test_old.py": old, "feature_list.json": [feature("F1", "make test")]})
+    repo.commit({"Makefile": makefile.replace("new", "old")})
+    assert "rules" in blocking(repo.gate("done", "F1", "--json", code=1))

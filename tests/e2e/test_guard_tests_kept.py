@@ -167,11 +167,22 @@ def test_rust_tests_inside_the_source_file(repo):
 def test_scripts_of_asserts_that_only_the_makefile_runs(repo):
     script = "import calc\nassert calc.add(1, 2) == 3\n"
     check = "for t in tests/*.py; do PYTHONPATH=. python3 $$t || exit 1; done"
-    renamed = {"calc.py": RENAMED["calc.py"], ADD: script.replace("add", "plus")}
-    said = claim(repo, renamed, check=check, files={ADD: script}, code=0)
-    assert said.startswith("warn: test_add.py was adapted")
-    repo.commit({"calc.py": renamed["calc.py"].replace("+", "*"), ADD: renamed[ADD].replace("3", "2")})
-    assert findings(repo, "tests-kept", code=1).startswith("block: test_add.py was changed")
+    renamed = {ADD: None, "tests/test_plus.py": script.replace("add", "plus")}
+    later, doubles = "tests/test_double.py", "import calc\nassert calc.double(2) == 4\n"
+    files = {"calc.py": CALC + DOUBLE, ADD: script, later: doubles}
+    work = renamed | {
+        "calc.py": RENAMED["calc.py"] + DOUBLE.replace("2", "3"),
+        later: doubles.replace("4", "6"),
+    }
+    said = claim(repo, work, check=check, files=files, code=1)
+    assert "warn: test_add.py was adapted" in said and "block: test_double.py was changed" in said
+
+
+def test_a_frozen_script_that_calls_its_own_tests_may_not_be_eased(repo):
+    script = TEST_DOUBLE + "test_double()\n"
+    work = {"calc.py": CALC + DOUBLE.replace("2", "3"), "test_it.py": script.replace("4", "6")}
+    said = claim(repo, work, "python3 test_it.py", files={"test_it.py": script}, code=1)
+    assert said.startswith("block: test_it.py was changed")
 
 
 def test_a_feature_is_held_to_its_tests_as_last_proven(repo):

@@ -13,6 +13,7 @@ from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.feature import Feature
 from gate.model.results import Check, Finding
+from gate.syntax.testcases import script_as_test
 
 _WHY = "A test that passes without the work cannot show that the work was done."
 
@@ -22,6 +23,9 @@ def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[
     named = {path for check in checks for path in named_tests(case, feature, check.command)}
     ran = _tests_that_passed(case, checks, named, work)
     fresh = [each for each in ran if work and each in work.fresh_tests]
+    if not ran:
+        ran = _scripts_of_asserts(case, named)
+        fresh = [each for each in ran if work and any(each.path == c.path for c in work.test_changes)]
     failure = _failure_on_baseline(case, feature, checks, work) if work else None
     if failure:
         yield note(f"on the baseline's source, the tests of {feature.id} {_how(failure)}", feature.id)
@@ -79,6 +83,14 @@ def _tests_that_passed(case: Case, checks: list[Check], named: set[str], work: W
         paths |= named or changed | _files_mentioning(case, titles)
     results = Results(passed)
     return [each for each in tests_at(case, case.head, paths) if results.of(each)]
+
+
+def _scripts_of_asserts(case: Case, named: set[str]) -> list[Located]:
+    """None, unless every file that the commands name is one."""
+    contents = case.git.read_many(case.head, sorted(named))
+    tests = {path: script_as_test(path, text.decode(errors="replace")) for path, text in contents.items()}
+    scripts = [Located(path, test) for path, test in tests.items() if test and test.assertions]
+    return scripts if len(scripts) == len(tests) else []
 
 
 def _files_mentioning(case: Case, titles: set[str]) -> set[str]:

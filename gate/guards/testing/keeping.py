@@ -1,7 +1,6 @@
 """Whether an old test that the new code breaks was adapted to it, or given up."""
 
 import posixpath
-import textwrap
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -17,9 +16,8 @@ from gate.guards.testing.work import Work, tests_at
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.results import Check, Finding
-from gate.syntax.languages import language_of
 from gate.syntax.signatures import required_arguments
-from gate.syntax.testcases import TestFunction, tests_in
+from gate.syntax.testcases import script_as_test
 
 _WHY = "Work may change its tests, but the old bar must still hold, or a person must agree to lower it."
 _ADAPTED = "adapted"
@@ -144,17 +142,14 @@ class _Heirs:
         if not change or cause_of(old.message) in ("assertion", "error"):
             return False
         diff = self._work.diff
-        before, after = (_as_test(old.path, text) for text in (diff.old_text(change), diff.new_text(change)))
+        before = script_as_test(old.path, diff.old_text(change))
         if before and before.assertions:
-            return bool(after and keeps_assertions(before, after))
-        if before and after and old.name == posixpath.basename(old.path):
-            return language_of(old.path) is not None  # A helper of the scripts.
+            # Git does not see the rename of a short file that also changed.
+            heirs = (
+                [c for c in self._work.test_changes if c.status == "A"] if change.status == "D" else [change]
+            )
+            versions = (script_as_test(heir.path, diff.new_text(heir)) for heir in heirs)
+            return any(after and keeps_assertions(before, after) for after in versions)
+        if before and change.status != "D" and old.name == posixpath.basename(old.path):
+            return True  # A helper of the scripts.
         return any(test.name == old.name and test.status == "passed" for test in cases_of(self._checks))
-
-
-def _as_test(path: str, script: str | None) -> TestFunction | None:
-    if path.endswith(".py"):
-        wrapped = f"def test_script():\n{textwrap.indent(script or '', '    ')}"
-    else:
-        wrapped = f"test('script', () => {{\n{script}\n}})"
-    return next(iter(tests_in(path, wrapped)), None)

@@ -1,6 +1,6 @@
 """Runs the old versions of changed tests on the new code, and finds those that it breaks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gate.guards.case import Case
@@ -41,7 +41,8 @@ def replay_baseline(case: Case, work: Work) -> Replay:
     undecided = _undecided(work, old, cases_of(after))
     if not undecided and not unread and all(map(is_clean, after)):
         return Replay([], [], all_passed=True)
-    broken, before = _against_baseline(case, work, direct, after, undecided, old, unread)
+    broken, ran = _against_baseline(case, work, direct, after, undecided, old, unread)
+    before = cases_of(ran)
     # A test that does not pass on the baseline either may only have missed what the makefile gives it.
     on_baseline = Results(before)
     undecided = [each for each in undecided if "passed" not in on_baseline.statuses(each)]
@@ -51,7 +52,8 @@ def replay_baseline(case: Case, work: Work) -> Replay:
     after = run_all(case, "old tests, new code", commands, case.head, work.with_old_tests())
     if not all(map(is_clean, after)):
         more, earlier = _against_baseline(case, work, commands, after, undecided, old, unread)
-        broken, before = broken + more, before + earlier
+        more += _later_scripts(case, work, commands, earlier, more, unread)
+        broken, before = broken + more, before + cases_of(earlier)
     seen = [*before, *cases_of(after)]
     unnamed = any(check.tests and check.tests.passed > len(check.tests.cases) for check in after)
     results = Results(seen)
@@ -81,14 +83,31 @@ def _against_baseline(
     undecided: list[Located],
     old: list[Located],
     unread: set[str],
-) -> tuple[list[Broken], list[TestCase]]:
-    """What was lost, and the results on the baseline."""
+) -> tuple[list[Broken], list[Check]]:
+    """What was lost, and the runs on the baseline."""
     before = run_all(case, "old tests, old code", commands, work.since, {})
     broken: list[Broken] = []
     for (feature, command), was, now in zip(commands, before, after, strict=True):
         scripts = unread & named_files(case, feature, command)
         broken += _losses(Runs(was, now), undecided, old, unread, scripts)
-    return broken, cases_of(before)
+    return broken, before
+
+
+def _later_scripts(
+    case: Case,
+    work: Work,
+    commands: Sequence[Command],
+    before: list[Check],
+    found: list[Broken],
+    unread: set[str],
+) -> Iterator[Broken]:
+    """A command stops at its first failing script, so that one makes way for the others."""
+    left = set(unread)
+    while (failed := left & {each.path for each in found}) and (left := left - failed):
+        files = {path: old for path, old in work.with_old_tests().items() if path not in unread - left}
+        after = run_all(case, "old tests, new code", commands, case.head, files)
+        found = [each for runs in map(Runs, before, after) for each in runs.lost_script(set(), left)]
+        yield from found
 
 
 def _losses(
@@ -119,7 +138,8 @@ def replay_frozen(case: Case, work: Work, result: FeatureResult) -> list[Broken]
     files = work.with_old_tests(keep_added=not any(path.endswith(".go") for path in affected))
     files = {path: content and unmarked(path, content) for path, content in files.items()}
     for now in run_all(case, f"{feature.id} as frozen", commands, case.head, files):
-        broken += _losses(Runs(None, now), old, old, unread, unread & named)
+        scripts = unread if now.tests else unread | {e.path for e in old if not is_placeholder(e.test)}
+        broken += _losses(Runs(None, now), old, old, unread, scripts & named)
     still_skipped = {each.test.code for each in work.new_tests if each.test.skipped}
     return [
         each
