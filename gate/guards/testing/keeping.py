@@ -144,9 +144,9 @@ class _Heirs:
         diff = self._work.diff
         before = script_as_test(old.path, diff.old_text(change))
         if before and before.assertions:
-            # Git does not see the rename of a short file that also changed.
+            # Git misses the rename of a short file that also changed, or pairs it with another.
             heirs = (
-                [c for c in self._work.test_changes if c.status == "A"] if change.status == "D" else [change]
+                [change] if change.status == "M" else [c for c in self._work.test_changes if c.status in "AR"]
             )
             versions = (script_as_test(heir.path, diff.new_text(heir)) for heir in heirs)
             return any(after and keeps_assertions(before, after) for after in versions)
