@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from gate.model.config import CONFIG_NAME, Config
+from gate.model.config import CONFIG_NAME, Config, Dialect
 from gate.model.errors import BadRequest
 from gate.store import text
 from gate.store.config import parse_config
@@ -108,7 +108,7 @@ class Project:
         }
         # Compared directly, since git can be told to overlook these two.
         committed = self.features_at(head)
-        changed.discard(self.list_in_repo)
+        changed = {path for path in changed - {self.list_in_repo} if not self._is_only_stamped(path, head)}
         if committed is None or committed.authored_digest != self.features.authored_digest:
             changed.add(self.list_in_repo)
         if self.config != Config() and self.config != self.config_at(head):
@@ -129,6 +129,19 @@ class Project:
         if content != self.features.content:
             text.write_atomically(self.list_file, content, local_folder(self.root))
         vars(self).pop("features", None)
+
+    def _is_only_stamped(self, path: str, head: str) -> bool:
+        """The list of another project in this repository, changed by its own claims alone."""
+        if Path(path).name not in LIST_NAMES or not ((self.git.top / path).parent / LEDGER).is_dir():
+            return False
+        try:
+            versions = (
+                self.git.read(head, path) or b"",
+                text.read_bytes(self.git.top / path, path, MAX_BYTES),
+            )
+            return len({FeatureList(version, path, Dialect()).authored_digest for version in versions}) == 1
+        except BadRequest:
+            return False
 
     def _settings_at(self, commit: str) -> Config | None:
         if commit not in self._settings:

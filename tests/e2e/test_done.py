@@ -190,6 +190,16 @@ def test_a_project_in_a_subfolder_works_from_anywhere(repo):
     repo.at("..").gate("-C", "project", "--list", "services/api/feature_list.json", "audit")
 
 
+def test_another_projects_stamp_is_no_uncommitted_change_but_its_edit_is(repo):
+    for name in "ab":
+        repo.at(name).write({"gate.yaml": "check: 'true'", "feature_list.json": [feature()]})
+    repo.commit()
+    repo.gate("-C", "a", "done", "F1")
+    repo.gate("-C", "b", "done", "F1")
+    repo.at("a").edit("F1", behavior="Something else")
+    assert "a/feature_list.json" in repo.gate("-C", "b", "done", "F1", code=2).stderr
+
+
 def test_prose_is_never_run_and_proves_nothing_unless_the_suite_may(project):
     project.edit("F1", verification="touch the screen and it wakes").commit()
     assert "F1 has no command to run" in project.gate("done", "F1", code=1).stdout
