@@ -14,7 +14,6 @@ from gate.model.errors import BadRequest
 COMMANDS = (
     # Setting up.
     "init",
-
     "doctor",
     # The daily round.
     "status",
@@ -32,15 +31,13 @@ COMMANDS = (
     "plan",
     "review",
     "score",
-
     # Measuring.
     "gap",
     "report",
-
     # For agents.
     "hook",
     "mcp",
-)  # fmt: skip
+)
 
 
 class _LazyGroup(click.Group):

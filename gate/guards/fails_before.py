@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from gate.guards.case import Case, note
+from gate.guards.case import Case
 from gate.guards.testing.own import is_first_proof, named_scripts, own_checks
 from gate.model.results import Finding
 
 
 def inspect(case: Case) -> Iterator[Finding]:
-    if not case.comparable and case.results:
-        yield note("fails-before had no earlier source to run the tests on")
     for result in case.results:
         feature = result.feature
         checks = [

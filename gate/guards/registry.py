@@ -19,17 +19,17 @@ class Guard(NamedTuple):
     """Its key under `guards:`. Its module has the same name, with underscores."""
     compares: bool = False
     """It needs a baseline that differs from HEAD."""
+    runs_anyway: bool = False
+    """Part of its work needs none."""
     default: GuardSetting = "block"
 
 
 GUARDS: tuple[Guard, ...] = (
     # The features' own runs.
     Guard("no-tests"),
-
     # The services.
     Guard("services-used"),
     Guard("migrations"),
-
     # The text of the change.
     Guard("secrets", compares=True),
     Guard("progress"),
@@ -37,18 +37,15 @@ GUARDS: tuple[Guard, ...] = (
     Guard("stubs", compares=True),
     Guard("unwired", compares=True, default="warn"),
     Guard("project-rules"),
-
     # The old bar.
     Guard("contract"),
     Guard("rules", compares=True),
-
     # Extra runs of the tests.
     Guard("canary"),
-    Guard("tests-kept"),
-    Guard("fails-before"),
+    Guard("tests-kept", compares=True, runs_anyway=True),
+    Guard("fails-before", compares=True, runs_anyway=True),
     Guard("flaky"),
-
-)  # fmt: skip
+)
 
 
 def run_guards(case: Case, only: frozenset[str] | None = None) -> Iterator[Finding]:
@@ -59,7 +56,8 @@ def run_guards(case: Case, only: frozenset[str] | None = None) -> Iterator[Findi
             continue
         if guard.compares and not case.comparable:
             idle.append(guard.name)
-            continue
+            if not guard.runs_anyway:
+                continue
         module = import_module(f"gate.guards.{guard.name.replace('-', '_')}")
         for finding in module.inspect(case):
             yield replace(

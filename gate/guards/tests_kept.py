@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 
 from gate.checks.runners.invocations import is_plain
-from gate.guards.case import Case, note
+from gate.guards.case import Case
 from gate.guards.testing.own import is_first_proof, listed, own_checks, proven_at, started_at
 from gate.model.errors import Problem
 from gate.model.results import FeatureResult, Finding
 
 
 def inspect(case: Case) -> Iterator[Finding]:
-    if not case.comparable:
-        yield note("tests-kept had no baseline's tests to compare with")
     frozen = [(result, commit) for result in case.results if (commit := _frozen_at(case, result))]
     if frozen or (case.comparable and case.diff.changes):
         yield from _replay(case, frozen)
