@@ -8,7 +8,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,6 @@ class Ledger:
     def __init__(self, project: Path) -> None:
         self._project = project
         self.folder = project / LEDGER
-        self._read = lru_cache(maxsize=2000)(self._read_file)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -42,9 +41,6 @@ class Ledger:
         """None for a record that is missing, damaged or edited."""
         if not isinstance(record_id, str) or "/" in record_id:
             return None
-        return self._read(record_id)
-
-    def _read_file(self, record_id: str) -> Record | None:
         try:
             with open(f"{self.folder}/{record_id}.json", "rb", buffering=0) as file:  # noqa: PTH123
                 return parse_record(record_id, file.read())
