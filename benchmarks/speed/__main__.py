@@ -46,18 +46,20 @@ def with_services() -> None:
 
 def hook() -> None:
     with projects.proven([entry(1, "true")]) as repo:
-        tools = {
-            "Bash": {"command": "pytest -q"},
-            "Edit": {"file_path": str(repo.root / "notes.txt"), "old_string": "A", "new_string": "One"},
-        }
-        for name, tool_input in tools.items():
+        edit = {"old_string": "A c", "new_string": "One c"}
+        calls = (
+            ("a shell command", "Bash", {"command": "pytest -q"}),
+            ("an edit of another file", "Edit", {"file_path": str(repo.root / "notes.txt"), **edit}),
+            ("an edit of the list", "Edit", {"file_path": str(repo.root / "feature_list.json"), **edit}),
+        )
+        for what, name, tool_input in calls:
             call = {
                 "hook_event_name": "PreToolUse",
                 "cwd": str(repo.root),
                 "tool_name": name,
                 "tool_input": tool_input,
             }
-            _against_python(f"hook pre-tool, {name}", repo, ["hook", "pre-tool"], json.dumps(call))
+            _against_python(f"hook pre-tool, {what}", repo, ["hook", "pre-tool"], json.dumps(call))
 
 
 def status() -> None:
