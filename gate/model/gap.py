@@ -97,9 +97,10 @@ def windows(tasks: Sequence[Task], size: int = WINDOW) -> tuple[list[Task], list
     return list(tasks[-size:]), list(tasks[-2 * size : -size])
 
 
-def series(tasks: Sequence[Task], size: int = WINDOW) -> list[tuple[Task, Tally]]:
-    """Each task, with the window that ends at it."""
-    return [(task, Tally.of(tasks[max(0, end - size) : end])) for end, task in enumerate(tasks, 1)]
+def series(tasks: Sequence[Task], size: int = WINDOW, step: int = 1) -> list[tuple[int, Tally]]:
+    """The window that ends at every `step`-th task, the last among them, with that task's number from 1."""
+    ends = reversed(range(len(tasks), 0, -step))
+    return [(end, Tally.of(tasks[max(0, end - size) : end])) for end in ends]
 
 
 def by_agent(tasks: Sequence[Task]) -> dict[str, Tally]:

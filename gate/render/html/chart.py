@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gate.model.gap import WINDOW, Tally, Task
+from gate.model.gap import WINDOW, Task, series
 from gate.render.html.markup import Markup, moment, tag
 
 _MOST_POINTS = 120
@@ -13,8 +13,8 @@ _SIGNS = {"confirmed": "\N{CHECK MARK}", "refuted": "\N{MULTIPLICATION X}", "und
 def gap_chart(tasks: Sequence[Task]) -> Markup:
     # Over thousands of tasks, a window of ten would draw only noise.
     size = max(WINDOW, len(tasks) // 25)
-    ends = sorted({*range(len(tasks), 0, -(1 + len(tasks) // _MOST_POINTS))})
-    points = [(100 * (end - 0.5) / len(tasks), Tally.of(tasks[max(0, end - size) : end])) for end in ends]
+    step = 1 + len(tasks) // _MOST_POINTS
+    points = [(100 * (end - 0.5) / len(tasks), tally) for end, tally in series(tasks, size, step)]
     line = [(x, tally.gap) for x, tally in points if tally.gap is not None]
     bounds = [(x, tally.interval) for x, tally in points if tally.interval]
     if not line:
