@@ -73,12 +73,9 @@ def _require_startable(project: Project, feature: Feature, passing: set[str]) ->
             why="A feature cannot pass before what it depends on.",
             fix=f"Work on that first: gate start {shlex.quote(unmet[0])}",
         )
-    active = [other.id for other in project.features.features if other.state == "active"]
-    if len(active) >= project.config.max_active and (
-        busy := [i for i in active if not waits_for_a_person(project, i)]
-    ):
-        if len(busy) < project.config.max_active:
-            return
+    active = (other.id for other in project.features.features if other.state == "active")
+    busy = [other for other in active if not waits_for_a_person(project, other)]
+    if len(busy) >= project.config.max_active:
         first = shlex.quote(busy[0])
         raise BadRequest(
             f"{', '.join(busy)} is still active",
