@@ -16,7 +16,10 @@ def main() -> None:
     gc.set_threshold(100_000)
     from gate.cli.boundary import guarded
 
-    sys.exit(guarded(arguments, lambda: _dispatch(arguments)))
+    code = guarded(arguments, lambda: _dispatch(arguments))
+    # Spares the interpreter a last search through all of them.
+    gc.freeze()
+    sys.exit(code)
 
 
 def _after_global_options(arguments: list[str]) -> list[str]:

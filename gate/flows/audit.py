@@ -83,8 +83,7 @@ def _ledger_problems(project: Project) -> list[Problem]:
             "Restore it from git history, or delete it if the gate never wrote it.",
             f"{LEDGER}/{record_id}.json",
         )
-        for record_id in ledger.ids
-        if ledger.get(record_id) is None
+        for record_id in ledger.damaged_ids()
     ]
     return problems + [
         Problem(

@@ -28,6 +28,7 @@ class Ledger:
     def __init__(self, project: Path) -> None:
         self._project = project
         self.folder = project / LEDGER
+        self._sound: set[str] = set()
 
     @cached_property
     def ids(self) -> list[str]:
@@ -43,9 +44,15 @@ class Ledger:
             return None
         try:
             with open(f"{self.folder}/{record_id}.json", "rb", buffering=0) as file:  # noqa: PTH123
-                return parse_record(record_id, file.read())
+                record = parse_record(record_id, file.read())
         except (OSError, ValueError):
             return None
+        if record:
+            self._sound.add(record_id)
+        return record
+
+    def damaged_ids(self) -> list[str]:
+        return [i for i in self.ids if i not in self._sound and self.get(i) is None]
 
     def ids_of(self, kind: Kind | None = None, feature: str | None = None) -> list[str]:
         ids = self.ids if feature is None else self._by_tag.get(_tag(feature), [])

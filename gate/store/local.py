@@ -1,6 +1,8 @@
 """`.gate/local/`: logs, locks and caches. Deleting it loses nothing that matters."""
 
 import time
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 LOCAL = ".gate/local"
@@ -10,12 +12,14 @@ _RUNS_WITH_LOGS = 30
 
 def local_folder(project: Path, name: str = "") -> Path:
     """Creates it, with the file that makes git ignore it."""
-    root = project / LOCAL
-    (root / name).mkdir(parents=True, exist_ok=True)
-    ignore = root / ".gitignore"
-    if not ignore.exists() or not ignore.stat().st_size:
-        ignore.write_text("*\n")
-    return root / name
+    folder, ignore = _paths(project, name)
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileNotFoundError):
+        if ignore.stat().st_size:
+            return folder
+    ignore.write_text("*\n")
+    return folder
 
 
 def new_log_folder(project: Path, run_id: str) -> Path:
@@ -27,6 +31,12 @@ def new_log_folder(project: Path, run_id: str) -> Path:
         if not _is_live(old.name.rpartition("-")[2]):
             remove_tree(old)
     return local_folder(project, f"logs/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{run_id}")
+
+
+@cache
+def _paths(project: Path, name: str) -> tuple[Path, Path]:
+    """Asked for twice with every command, and joining paths costs more than looking at the disk."""
+    return project / LOCAL / name, project / LOCAL / ".gitignore"
 
 
 def _is_live(run_id: str) -> bool:

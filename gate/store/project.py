@@ -107,9 +107,9 @@ class Project:
             and not (status == "??" and ("__pycache__/" in path or is_scorecard(self.git.top / path)))
         }
         # Compared directly, since git can be told to overlook these two.
-        committed = self.features_at(head)
+        working, committed = self.features, self.features_at(head)
         changed = {path for path in changed - {self.list_in_repo} if not self._is_only_stamped(path, head)}
-        if committed is None or committed.authored_digest != self.features.authored_digest:
+        if committed is None or committed.authored_digest != working.authored_digest:
             changed.add(self.list_in_repo)
         if self.config != Config() and self.config != self.config_at(head):
             changed.add(self.prefix + CONFIG_NAME)
