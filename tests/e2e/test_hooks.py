@@ -228,15 +228,23 @@ def test_from_a_submodule_the_project_is_the_one_around_it(project, tmp_path):
     assert "gate done F1" in Host("claude", project, folder="lib").stop("Done.")
 
 
-def test_an_ordinary_tool_call_imports_hardly_more_than_json(project):
+@pytest.mark.parametrize(
+    ("name", "new", "denied"),
+    [
+        ("a.json", '"passing"', False),
+        (LIST, '"active", "notes": "passing"', False),
+        (LIST, '"passing"', True),
+    ],
+)
+def test_a_common_tool_call_imports_hardly_more_than_json(project, claude, name, new, denied):
     script = (
-        "import json, sys, time; before = set(sys.modules); from gate.cli.entry import main\n"
+        "import json, shlex, sys, time; before = set(sys.modules); from gate.cli.entry import main\n"
         "try: main()\nfinally: print(*set(sys.modules) - before, file=sys.stderr)"
     )
     call = {
         "cwd": str(project.root),
         "tool_name": "Edit",
-        "tool_input": {"file_path": "a.json", "old_string": "a"},
+        "tool_input": {"file_path": name, "old_string": '"active"', "new_string": new},
     }
     done = subprocess.run(
         [sys.executable, "-c", script, "hook", "pre-tool"],
@@ -244,5 +252,5 @@ def test_an_ordinary_tool_call_imports_hardly_more_than_json(project):
         capture_output=True,
         text=True,
     )
-    assert done.stdout == "{}\n"
+    assert ("set F1 passing" in done.stdout) if denied else (done.stdout == "{}\n")
     assert {name.partition(".")[0] for name in done.stderr.split()} <= {"gate", "encodings"}

@@ -1,59 +1,50 @@
 """What a file would hold after one call of an editing tool, in any host's spelling."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
-
 from gate.agents.hooks.payload import first_text
-from gate.model.errors import BadRequest
-from gate.store import text
-from gate.store.feature_list import MAX_BYTES
 
 _CONTENT_KEYS = ("content", "contents", "file_text", "fileText")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
 _NEW_KEYS = ("new_string", "new_str", "newString", "newText", "insert_text")
 _EDITING_WORDS = ("edit", "write", "create", "replace", "delete", "remove")
 
-
-class Change(NamedTuple):
-    path: Path
-    content: str | None
-    """Empty for a deleted file. None when the edit does not apply, or is of an unknown kind."""
+Changes = dict[str, str | None]
+"""Each path's new content: empty for a deleted file, None when the edit does not apply or is of an unknown kind."""
 
 
-def tool_changes(tool: str, arguments: dict[str, object], name: str) -> list[Change]:
-    path = Path(name)
+def tool_changes(tool: str, arguments: dict[str, object], path: str) -> Changes:
     if (content := first_text(arguments, *_CONTENT_KEYS)) is not None:
-        return [Change(path, content)]
+        return {path: content}
     if "delete" in tool:
-        return [Change(path, "")]
+        return {path: ""}
     listed = arguments.get("edits")
     steps = [step for step in listed if isinstance(step, dict)] if isinstance(listed, list) else [arguments]
     if not any(first_text(step, *_OLD_KEYS, *_NEW_KEYS) is not None for step in steps):
         edits = any(word in tool for word in _EDITING_WORDS) and arguments.get("command") != "view"
-        return [Change(path, None)] if edits else []
+        return {path: None} if edits else {}
     content = current_text(path)
     for step in steps:
         content = None if content is None else _applied(step, content)
-    return [Change(path, content)]
+    return {path: content}
 
 
-def current_text(path: Path) -> str:
+def current_text(path: str) -> str:
     """With plain line ends, as the tools match it. Empty where there is no file."""
     try:
-        content = path.read_bytes()
+        with open(path, "rb") as file:
+            content = file.read()
     except OSError:
         return ""
-    try:
-        return text.decode(content, path.name, MAX_BYTES)[0].replace("\r\n", "\n")
-    except BadRequest:
-        return content.decode(errors="replace").replace("\r\n", "\n")
+    codec = "utf-8"
+    if b"\0" in content:
+        from gate.store.text import encoding_of
+
+        codec = encoding_of(content).codec
+    return content.decode(codec, "replace").lstrip("\ufeff").replace("\r\n", "\n")
 
 
 def find_lines(lines: list[str], wanted: list[str], start: int = 0) -> int | None:
     """Exactly if possible, or else regardless of indentation, as Codex and Gemini do."""
-    looser: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
-    for loosen in looser:
+    for loosen in (str.__str__, str.rstrip, str.strip):
         have, want = list(map(loosen, lines)), list(map(loosen, wanted))
         for at in range(start, len(have) - len(want) + 1):
             if have[at : at + len(want)] == want:

@@ -1,9 +1,9 @@
 """What files would hold after an `apply_patch` call, which is how Codex edits."""
 
+import os
 import re
-from pathlib import Path
 
-from gate.agents.hooks.edits import Change, current_text, find_lines
+from gate.agents.hooks.edits import Changes, current_text, find_lines
 
 _FILE_HEADER = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File:(.*)\n?", re.MULTILINE)
 _MOVE = re.compile(r"\*\*\* Move to:(.*)\n?")
@@ -11,20 +11,20 @@ _HUNK_HEADER = re.compile(r"^@@(.*)\n?", re.MULTILINE)
 _END_OF_FILE = "*** End of File"
 
 
-def patch_changes(patch: str, folder: str) -> list[Change]:
+def patch_changes(patch: str, folder: str) -> Changes:
     _, *parts = _FILE_HEADER.split(patch.replace("\r\n", "\n").rpartition("*** End Patch")[0] or patch)
-    results: dict[Path, str | None] = {}
+    results: Changes = {}
     for action, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        path = Path(folder, name.strip())
+        path = os.path.realpath(os.path.join(folder, name.strip()))
         if action != "Update":
             results[path] = "\n".join(line[1:] for line in body.split("\n") if line.startswith("+"))
             continue
         before = results[path] if path in results else current_text(path)
         if move := _MOVE.match(body):
             results[path] = ""
-            path, body = Path(folder, move[1].strip()), body[move.end() :]
+            path, body = os.path.realpath(os.path.join(folder, move[1].strip())), body[move.end() :]
         results[path] = None if before is None else _patched(before, body)
-    return [Change(path, content) for path, content in results.items()]
+    return results
 
 
 def _patched(content: str, body: str) -> str | None:

@@ -1,6 +1,6 @@
 import pytest
 
-from gate.agents.hooks import pre_tool
+from gate.agents.hooks import guarded
 from gate.agents.hooks.edits import tool_changes
 from gate.agents.hooks.patch import patch_changes
 from gate.agents.hooks.shell import calls_approve
@@ -10,7 +10,7 @@ from gate.store.ledger import LEDGER
 
 
 def test_the_quick_filter_knows_the_stores_names():
-    assert (pre_tool.LIST_NAMES, pre_tool.LEDGER, pre_tool.CONFIG_NAME) == (LIST_NAMES, LEDGER, CONFIG_NAME)
+    assert (guarded.LIST_NAMES, guarded.LEDGER, guarded.CONFIG_NAME) == (LIST_NAMES, LEDGER, CONFIG_NAME)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_mention_of_approve(script):
 def test_the_result_of_an_editing_tool(tmp_path, tool, arguments, expected):
     path = tmp_path / "file"
     path.write_bytes("a\r\n  b\r\na\r\n".encode("utf-16"))
-    assert tool_changes(tool, arguments, str(path)) == [(path, expected)]
+    assert tool_changes(tool, arguments, str(path)) == {str(path): expected}
 
 
 @pytest.mark.parametrize(
@@ -97,4 +97,4 @@ def test_the_result_of_an_editing_tool(tmp_path, tool, arguments, expected):
 def test_the_result_of_a_patch(tmp_path, body, expected):
     (tmp_path / "f").write_text("one\nx\ntwo\nx\n")
     changes = patch_changes(f"*** Begin Patch\n{body}*** End Patch\n", str(tmp_path))
-    assert {change.path.name: change.content for change in changes} == expected
+    assert changes == {str(tmp_path / name): content for name, content in expected.items()}
