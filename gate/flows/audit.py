@@ -2,12 +2,17 @@
 
 import shlex
 
+from gate.model.config import Dialect
 from gate.model.errors import Problem
+from gate.model.feature import Feature
 from gate.model.overview import Audit
+from gate.store.feature_list import FeatureList
 from gate.store.ledger import LEDGER
 from gate.store.project import Project
 from gate.store.standings import adoption_of, standings
+from gate.store.vocabulary import Vocabulary
 
+_USUAL_WORDS = Vocabulary(Dialect())
 _WHY_IMMUTABLE = "The ledger is the history of every claim, refuted ones included, so records never change."
 
 
@@ -61,7 +66,7 @@ def audit_against_base(project: Project, base: str) -> list[Problem]:
     adoption = adoption_of(project)
     if adoption and adoption.id not in on_base:
         before = project.features_on_base(base)
-        done = {feature.id for feature in before.features if feature.state == "passing"} if before else set()
+        done = {f.id for f in before.features if _was_done(f, before, project.features)} if before else set()
         if early := [feature_id for feature_id in adoption.body["entries"] if feature_id not in done]:
             problems.append(
                 Problem(
@@ -72,6 +77,15 @@ def audit_against_base(project: Project, base: str) -> list[Problem]:
                 )
             )
     return problems
+
+
+def _was_done(old: Feature, before: FeatureList, now: FeatureList) -> bool:
+    """Not if the branch says that "todo" means done, or gave the id to something that nothing can check."""
+    entry = old.entry or {}
+    meanings = {_USUAL_WORDS.state_of(entry[key]) for key in before.words.present("state", entry)}
+    new = now.by_id.get(old.id, old).contract
+    is_same = new.runnable or new.behavior == old.contract.behavior
+    return old.state == "passing" and meanings != {"not_started"} and is_same
 
 
 def _ledger_problems(project: Project) -> list[Problem]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -39,9 +40,12 @@ class ClaimBaselines:
 
     def _branch(self) -> Baseline | None:
         remote, local = _default_branches(self._git)
-        if local and self._git.maybe("symbolic-ref", "--quiet", "--short", "HEAD") == local:
+        if local and _current_branch(self._git) == local:
             return None
-        forks = [(fork, b) for b in (local, remote) if b and (fork := self._git.merge_base(b, self._head))]
+        tips = {name: _commit_of(self._git, name) for name in (local, remote) if name}
+        forks = [
+            (fork, b) for b, tip in tips.items() if tip and (fork := self._git.merge_base(tip, self._head))
+        ]
         # Either may lag behind the other, and the later fork leaves out other people's work.
         if len(forks) == 2 and self._git.merge_base(forks[0][0], forks[1][0]) != forks[1][0]:
             forks.reverse()
@@ -95,16 +99,28 @@ def _default_branches(git: Git) -> tuple[str | None, str | None]:
     stated = [refs[ref].split("/", 3)[3] for r in remotes if refs.get(ref := f"refs/remotes/{r}/HEAD")]
     # A clone's remote HEAD is whatever was checked out at its source, which may be the branch under test.
     usual = [name for name in _USUAL_BRANCHES if any(f"refs/remotes/{r}/{name}" in refs for r in remotes)]
-    current = git.maybe("symbolic-ref", "--quiet", "--short", "HEAD") if stated and usual else None
+    current = _current_branch(git) if stated and usual else None
     names = [*(name for name in stated if name != current or name in ("develop", *usual)), *_USUAL_BRANCHES]
     remote = next((f"{r}/{n}" for n in names for r in remotes if f"refs/remotes/{r}/{n}" in refs), None)
     return remote, next((name for name in names if f"refs/heads/{name}" in refs), None)
 
 
+def _current_branch(git: Git) -> str:
+    return (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+
+
+def _commit_of(git: Git, name: str) -> str | None:
+    """Git would prefer a tag called origin/main to that branch, and whoever can push can make one."""
+    is_hash = re.fullmatch(r"[0-9a-f]{7,}", name)
+    spellings = [name] if is_hash else [f"refs/remotes/{name}", f"refs/heads/{name}", name]
+    return next(filter(None, map(git.resolve, spellings)), None)
+
+
 def _named_by_ci(git: Git, head: str) -> Baseline | None:
     env, event = os.environ, _github_event()
     target = env.get("GITHUB_BASE_REF") or env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-    if target and git.resolve(f"origin/{target}"):
+    target = target or _default_branch_in_ci(event)
+    if target and git.resolve(f"refs/remotes/origin/{target}"):
         return _named(git, head, f"origin/{target}", f"merge base with origin/{target}, the target in CI")
     commits = (
         _dig(event, "pull_request", "base", "sha"),
@@ -119,6 +135,14 @@ def _named_by_ci(git: Git, head: str) -> Baseline | None:
     if previous.strip("0"):
         return _named(git, head, previous, "the previous commit that CI names", optional=not git.is_shallow())
     return None
+
+
+def _default_branch_in_ci(event: object) -> str | None:
+    """For a push to another branch, whose previous commit is its author's too, and so no base."""
+    default = os.environ.get("CI_DEFAULT_BRANCH") or _dig(event, "repository", "default_branch")
+    ref = _dig(event, "ref") or ""
+    pushed = os.environ.get("CI_COMMIT_BRANCH") or (ref.startswith("refs/heads/") and ref.split("/", 2)[2])
+    return default if pushed and pushed != default else None
 
 
 def _github_event() -> object:
@@ -137,7 +161,7 @@ def _dig(node: object, *keys: str) -> str | None:
 def _named(
     git: Git, head: str, name: str, reason: str, *, from_user: bool = False, optional: bool = False
 ) -> Baseline | None:
-    commit = git.resolve(name)
+    commit = _commit_of(git, name)
     if commit and (fork := git.merge_base(commit, head)):
         return Baseline(fork, reason, upstream=True)
     shallow = git.is_shallow()
@@ -147,6 +171,9 @@ def _named(
     if from_user and not shallow:
         error = f"--base {name} " + ("shares no history with HEAD" if commit else "names no commit")
         raise BadRequest(error, why=why, fix="Give a branch, tag or hash that HEAD grew from.")
+    if commit and not shallow:
+        fix = "Rebase the work onto it, or name another with --base."
+        raise BadRequest(f"the base {name} shares no history with HEAD", why=why, fix=fix)
     raise BrokenEnvironment(
         f"the base {name} is " + ("cut off by a shallow clone" if shallow else "not in this clone"),
         why=why,

@@ -124,3 +124,44 @@ def test_changed_rehearses_what_its_inputs_affect(project):
     project.gate("done", "--all", "--commit")
     project.write({"web/new.txt": ""})
     assert [f["id"] for f in project.gate("try", "--changed", "--json").json["features"]] == ["web", "any"]
+
+
+def test_a_tag_cannot_stand_in_for_the_base_branch(branch):
+    base = branch.git("rev-parse", "main")
+    branch.git("update-ref", "refs/remotes/origin/main", base)
+    branch.commit({"one": ""})
+    branch.git("tag", "origin/main")
+    for options in ((), ("--base", "origin/main")):
+        assert branch.gate("verify", "--json", *options).json["baseline"]["commit"] == base
+
+
+def test_a_push_to_a_branch_is_not_compared_with_its_authors_last_push(branch, tmp_path):
+    previous = branch.commit({"feature_list.json": [feature("F2", "false")], "needed": None})
+    branch.commit({"two": ""})
+    event = {"before": previous, "ref": "refs/heads/work", "repository": {"default_branch": "main"}}
+    (tmp_path / "event.json").write_text(json.dumps(event))
+    gitlab = {"CI_COMMIT_BEFORE_SHA": previous, "CI_DEFAULT_BRANCH": "main"}
+    for env in ({"GITHUB_EVENT_PATH": str(tmp_path / "event.json")}, gitlab | {"CI_COMMIT_BRANCH": "work"}):
+        assert "GAP REPORT F1" in branch.gate("verify", env=env, code=1).stdout
+    on_main = branch.gate("verify", "--json", env=gitlab | {"CI_COMMIT_BRANCH": "main"})
+    assert on_main.json["baseline"]["commit"] == previous
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"feature_list.json": [{"id": "A", "behavior": "Refunds", "state": "done"}]},
+        {"gate.yaml": "dialect: {states: {todo: passing}}"},
+    ],
+)
+def test_adoption_excuses_nothing_that_the_branch_made_look_done(project, files):
+    listed = [
+        {"id": "A", "behavior": "Logo", "state": "done"},
+        {"id": "B", "behavior": "Tax", "state": "todo"},
+    ]
+    project.commit({"feature_list.json": listed})
+    project.git("switch", "-qc", "work")
+    project.commit(files)
+    project.gate("init")
+    project.commit()
+    assert "not yet done on the base" in project.gate("verify", code=1).stdout
