@@ -12,6 +12,12 @@ TOOLS = _words("""
     poetry prettier psql py.test pylint pyright pytest python rake redis-cli rg R Rscript rspec ruby ruff sed sh
     shellcheck sqlite3 tox ts-node tsc tsx uv uvx vitest wget xargs xcodebuild yarn zig zsh
 """)
+RARER_TOOLS = _words("""
+    ansible-playbook black buf busted cabal dbt dune forge ginkgo helm invoke k6 kubectl lein meson mise mkdocs
+    ninja nix nx pixi pre-commit prove rails rebar3 robot rye sbt stack terraform tofu turbo
+""")
+"""Believed only where a command is expected."""
+
 ALSO_WORDS = _words("""
     bundle cat command coverage cp diff echo env eval exec exit export false find go head just kill ls make mix
     mkdir mv pgrep printf read rm set sleep sort source stat swift tail task tee test time timeout touch trap true
@@ -19,8 +25,11 @@ ALSO_WORDS = _words("""
 """)
 """Programs that a sentence may also begin with."""
 
+IDLE_VERBS = _words("export find read set sort unset wait")
+"""With only plain words after them they check nothing, and `export csv` even exits 0."""
+
 TAKES_TEXT = _words("echo printf grep rg sed awk test [ [[")
-TAKES_A_NAME = _words("-k -m -t -g -e -c -s -p -run --grep --filter --name --test run make just task cd")
+TAKES_A_NAME = _words("-- -k -m -t -g -e -c -s -p -run --grep --filter --name --test run make just task cd")
 """What follows one of these is a name, whatever else it could mean."""
 
 SENTENCE_WORDS = _words("""
@@ -31,6 +40,11 @@ SENTENCE_WORDS = _words("""
     deve réussit affiche retourne erreur doit läuft erfolgreich fehler zeigt ohne muss
 """)
 """One of these makes a sentence. Lists are written in many languages; other scripts show by themselves."""
+
+NEEDS_AN_OBJECT = _words(
+    "contains creates displays finds generates includes outputs prints reports returns shows"
+)
+"""No sentence ends with one, so there it is a name: `pytest reports`."""
 
 LINKING_WORDS = _words("""
     a an and or to by with that when then from into of for in on it no not all can has have pass green each every
@@ -43,6 +57,7 @@ PROSE_OPENERS = _words("""
     a an the all no each every it user users when given check verify ensure confirm see open visit click
     navigate review inspect look try use run start manual manually visual visually unit integration e2e smoke
     code browser tests testing covered tested verified done pending passed passing ok yes unknown automated
+    human qa load regression screenshot same okay reboot shutdown logout
 """)
 """In lower case they still begin a sentence, unless shell syntax follows."""
 

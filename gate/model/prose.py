@@ -82,9 +82,9 @@ def _may_be_run(command: str) -> bool:
     if not bare or bare[0] == "`" or bare.count("`") % 2:
         return False
     opener = bare.split()[0]
-    return opener.lower() not in ("the", "a", "an", "all") and (
-        opener in lexicon.TAKES_TEXT or bool(_COMPOUND.search(bare)) or not COMMENTARY.search(bare)
-    )
+    if opener in ("the", "a", "an", "all") or (opener.istitle() and opener.lower() in lexicon.PROSE_OPENERS):
+        return False
+    return opener in lexicon.TAKES_TEXT or bool(_COMPOUND.search(bare)) or not COMMENTARY.search(bare)
 
 
 def _kind(bare: str, command_expected: bool) -> LineKind:
@@ -96,19 +96,22 @@ def _kind(bare: str, command_expected: bool) -> LineKind:
     program, *arguments = segments[0]
     sentence = is_sentence(bare, segments, command_expected=command_expected)
     operators, paths = bool(OPERATORS.search(bare)), bool(PATHS.search(bare))
-    if lexicon.is_tool(program):
+    if lexicon.is_tool(program) or (command_expected and program in lexicon.RARER_TOOLS):
         return "ambiguous" if sentence else "command"
     if program in lexicon.ALSO_WORDS:
         is_task = program in ("make", "go", "just") and arguments[:1] != ["sure"]
         if sentence:
             return "ambiguous" if operators or (command_expected and paths) or is_task else "prose"
         if command_expected:
-            return "command" if operators or paths or program != "test" or len(arguments) < 2 else "ambiguous"
+            return "command" if operators or paths or not _is_a_phrase(program, arguments) else "ambiguous"
         return "command" if operators or (is_task and _names_a_task(arguments)) else "prose"
-    if not command_expected or _opens_a_sentence(program, operators):
+    if not command_expected:
         return "prose"
+    if _opens_a_sentence(program, operators):
+        return "ambiguous" if lexicon.is_tool(program.lower()) and not sentence else "prose"
     if sentence:
-        return "ambiguous" if operators else "prose"
+        # `shop list all` may be the project's own program.
+        return "ambiguous" if operators or len(arguments) < 4 else "prose"
     if _NO_PROGRAM.fullmatch(program):
         return "ambiguous"
     is_shell = operators or "/" in program or program in ("[", "[[", ":", ".", "_")
@@ -116,6 +119,11 @@ def _kind(bare: str, command_expected: bool) -> LineKind:
         # `mytool check`, but not `looks good` or `reboot device`.
         return "command" if _names_a_task(arguments) or arguments == ["run"] else "ambiguous"
     return "command" if is_shell or sum(word.isalpha() for word in arguments) < 2 else "ambiguous"
+
+
+def _is_a_phrase(program: str, arguments: list[str]) -> bool:
+    """`test login form`, `set password`."""
+    return len(arguments) > 1 if program == "test" else program in lexicon.IDLE_VERBS
 
 
 def _names_a_task(arguments: list[str]) -> bool:
@@ -131,5 +139,5 @@ def _opens_a_sentence(program: str, operators: bool) -> bool:
         capitalised
         or not program.isascii()
         or program[0] in "`*-"
-        or (program in lexicon.PROSE_OPENERS and not operators)
+        or (program.rstrip(")") in lexicon.PROSE_OPENERS and not operators)
     )

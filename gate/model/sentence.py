@@ -35,6 +35,8 @@ def _reads_as_sentence(words: list[str], command_expected: bool) -> bool:
         return program in ("grep", "rg", "test") and bool(_VERDICT.search(segment))
     if COMMENTARY.search(segment) or _PUNCTUATED.search(segment):
         return True
+    if words[-1] in lexicon.NEEDS_AN_OBJECT and command_expected:
+        words = words[:-1]
     free = [
         (before, word)
         for before, word in pairwise(["", *words])

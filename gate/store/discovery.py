@@ -124,7 +124,8 @@ def _task_lists(paths: list[Path], config: Config) -> list[Path]:
 def _only(paths: list[Path], start: Path) -> Path:
     if len(paths) == 1:
         return paths[0]
-    names = [os.path.relpath(path, start) for path in paths]
+    # The deeper ones tend to be archives and examples.
+    names = [os.path.relpath(path, start) for path in sorted(paths, key=lambda path: len(path.parts))]
     raise BadRequest(
         f"there are several lists: {', '.join(names)}",
         why="The gate writes to its list, so it must be sure of the file.",

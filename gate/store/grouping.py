@@ -13,8 +13,8 @@ _PARTS_OF_AN_ENTRY = frozenset({"criteria", "proof", "evidence"})
 
 def find_entries(node: Any, words: Vocabulary, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
     """Everything that stands where an entry should, whether or not it is a sound one."""
+    is_heading = bool(path) and path[-1] in _HEADINGS
     if isinstance(node, list):
-        is_heading = bool(path) and path[-1] in _HEADINGS
         for number, item in enumerate(node):
             if _is_group(item, words, is_heading=is_heading):
                 yield from find_entries(item, words, (*path, number))
@@ -22,7 +22,7 @@ def find_entries(node: Any, words: Vocabulary, path: JsonPath = ()) -> Iterator[
                 yield (*path, number), item
     elif isinstance(node, dict):
         for key in _keys_to_follow(node, words, path):
-            if key not in words.keys["features"] and _is_entry(node[key], words):
+            if key not in words.keys["features"] and _is_entry(node[key], words, is_heading=is_heading):
                 yield (*path, key), node[key]
             else:
                 yield from find_entries(node[key], words, (*path, key))
@@ -49,19 +49,19 @@ def _keys_to_follow(node: dict[str, Any], words: Vocabulary, path: JsonPath) -> 
     return [key for key in node if key in keyed or key in groups]
 
 
-def _is_entry(item: Any, words: Vocabulary) -> bool:
-    return is_task(item, words) and not _is_group(item, words)
+def _is_entry(item: Any, words: Vocabulary, *, is_heading: bool = False) -> bool:
+    return is_task(item, words) and not _is_group(item, words, is_heading=is_heading)
 
 
 def _is_group(item: Any, words: Vocabulary, *, is_heading: bool = False) -> bool:
     if not isinstance(item, dict):
         return isinstance(item, list) and _holds_tasks(item, words)
-    for key in words.present("features", item):
-        if _holds_tasks(item[key], words) or (item[key] == [] and not words.present("verification", item)):
-            return True
+    listings = [item[key] for key in words.present("features", item)]
+    if any(_holds_tasks(listing, words) for listing in listings):
+        return True
     if not is_heading and (words.present("state", item) or words.present("verification", item)):
         return False
-    if [] in (item.get("tasks"), item.get("items")):
+    if [] in (*listings, item.get("tasks"), item.get("items")):
         return True
     own = (*_PARTS_OF_AN_ENTRY, *words.keys["verification"], *words.keys["acceptance"])
     return any(_holds_tasks(value, words) for key, value in item.items() if key not in own)

@@ -39,7 +39,7 @@ def holds_only_a_flag(features: FeatureList, feature: Feature) -> bool:
     """`passes: false` cannot say active or blocked, so the ledger says it instead."""
     entry = feature.entry or {}
     values = [entry[key] for key in features.words.present("state", entry)]
-    return bool(values) and all(is_flag(value) or value in _FLAG_WORDS for value in values)
+    return bool(values) and all(is_flag(value) or _is_flag_word(value) for value in values)
 
 
 class _Speller:
@@ -61,8 +61,8 @@ class _Speller:
                 values[key] = state == "passing"
             elif is_flag(old):
                 values[key] = int(state == "passing")
-            elif old in _FLAG_WORDS:
-                values[key] = _FLAG_WORDS[state == "passing"]
+            elif _is_flag_word(old):
+                values[key] = _styled(_FLAG_WORDS[state == "passing"], [str(old)])
             elif words.state_of(old) != state:
                 if (key, state) not in self._words:
                     self._words[key, state] = self._word(key, state)
@@ -89,6 +89,10 @@ class _Speller:
         if state == "passing" and "fail" in known:
             return "pass"
         return _styled(state if native or key == "state" else usual_word(state), known)
+
+
+def _is_flag_word(value: object) -> bool:
+    return isinstance(value, str) and value.lower() in _FLAG_WORDS
 
 
 def _legend(document: Any) -> Iterator[str]:

@@ -13,9 +13,9 @@ _KEYS = {
     "behavior": ("behavior", "behaviour", "user_visible_behavior", "description", "title", "name"),
     "verification": (
         *("verification", "verify_cmd", "verify_command", "verification_command", "verification_script"),
-        *("test_command", "verify", "tests"),
+        *("test_command", "verify", "tests", "acceptance_tests", "validationCommands"),
     ),
-    "acceptance": ("steps", "acceptanceCriteria", "acceptance_criteria", "acceptance"),
+    "acceptance": ("steps", "acceptanceCriteria", "acceptance_criteria", "acceptance", "acceptance_steps"),
     "state": ("passes", "state", "status"),
     "depends_on": ("depends_on", "dependencies", "depends", "dependsOn", "blockedBy", "blocked_by"),
     "priority": ("priority",),

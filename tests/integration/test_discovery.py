@@ -45,7 +45,7 @@ def test_a_tracked_list_goes_before_an_untracked_copy(repo):
 
 
 def test_with_several_it_asks(repo):
-    repo.commit({"docs/prd.json": TASKS, "harness/features.json": TASKS})
+    repo.commit({"docs/archive/prd.json": TASKS, "docs/prd.json": TASKS, "harness/features.json": TASKS})
     with pytest.raises(BadRequest, match="several lists") as caught:
         found(repo)
     assert "--list docs/prd.json" in caught.value.problem.fix

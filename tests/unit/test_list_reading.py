@@ -52,6 +52,8 @@ def refusal(content):
         {"features": [{"name": "Epic", "verification": "make", "stories": [A, B]}]},
         {"layers": [A | {"subfeatures": [{"id": "A1", "status": "done"}]}, B]},
         [[A], [B]],
+        [A | {"features": []}, B | {"features": ["a part"]}],
+        {"phases": {"one": {"title": "First", "status": "done", "deliverables": [A, B]}}},
     ],
 )
 def test_entries_are_found_however_they_are_grouped(document):

@@ -30,6 +30,7 @@ def written(entries, update=STAMP, **dialect):
         ({"passes": False}, {}, STAMP, {"passes": True}),
         ({"passes": 0}, {}, STAMP, {"passes": 1}),
         ({"passes": "false"}, {}, STAMP, {"passes": "true"}),
+        ({"passes": "False"}, {}, STAMP, {"passes": "True"}),
         ({"passes": True}, {}, Update("blocked"), {"passes": False}),
         ({"passes": False, "status": "todo"}, {}, STAMP, {"passes": True, "status": "done"}),
         ({"status": "pending"}, {"status": "Completed"}, STAMP, {"status": "Completed"}),

@@ -99,6 +99,11 @@ uvicorn app:api
 check --strict
 Rscript tests/all.R
 while ! test -f ready; do sleep 1; done
+terraform validate
+turbo run test
+nix flake check
+pytest reports
+npm test -- renders
 """
 NEVER_COMMANDS = r"""
 Open the page and check that the list is sorted
@@ -177,6 +182,14 @@ TODO: add a command
 tbd
 n/a
 none
+export csv
+set password
+wait 5 seconds
+regression tests
+human check
+reboot
+(manual)
+Run: Open the page
 Run the tests
 Run pytest and look at the output
 `npm test` is green
@@ -214,7 +227,10 @@ def test_prose_never_reaches_a_shell(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["npm test passes", "Run `pytest -q`", "mytool check everything twice", "tests/test_a.py", "pytest \0"],
+    [
+        *("npm test passes", "Run `pytest -q`", "mytool check everything twice", "tests/test_a.py"),
+        *("pytest \0", "Pytest tests/test_a.py", "shop list all"),
+    ],
 )
 def test_what_may_be_meant_as_a_command_is_called_ambiguous(text):
     assert kind(text) == "ambiguous"
