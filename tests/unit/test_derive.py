@@ -49,6 +49,23 @@ def package(**scripts):
         (package(lint="eslint --fix .", test="jest --watch", test_ci="jest"), ["npm run test:ci"]),
         (package(test="jest", posttest="npm publish"), []),
         (package(test="echo testing"), ["npm test"]),
+        (package(test="react-scripts test"), ["CI=true npm test"]),
+        (package(lint="eslint src/upload", test="vitest run release"), ["npm run lint", "npm test"]),
+        (
+            package(lint_js="eslint .", lint_css="stylelint .", lint_fix="node fix.js"),
+            ["npm run lint:js", "npm run lint:css"],
+        ),
+        (
+            {"package.json": {"devDependencies": {"@biomejs/biome": "2"}}, "biome.json": "{}"},
+            ["npx --no-install biome lint ."],
+        ),
+        (
+            {
+                f"{place}/package.json": {"scripts": {"test": "jest"}}
+                for place in ("apps/web", "lib/vendored")
+            },
+            ["cd apps/web && npm test"],
+        ),
         (
             {"package.json": {"devDependencies": {"typescript": "5"}}, "tsconfig.json": "{}"},
             ["npx --no-install tsc --noEmit"],
@@ -127,6 +144,12 @@ def test_a_script_counts_for_what_it_runs():
         "gate verify --strict",
         "if [ -d tests ]; then\n  pytest\nfi",
         "cat > run <<END\npytest\nEND",
+        "python serve.py &\npytest tests/api",
+        "found=$(ruff check .)",
+        {"name": "Check the version", "run": "node -v"},
+        {"run": "mypy .", "if": "${{ false }}"},
+        {"run": "cargo test -Z x", "if": "matrix.rust == 'nightly'"},
+        {"uses": "astral-sh/ruff-action@v3", "with": {"args": "check --fix"}},
         {"run": "mypy .", "continue-on-error": True},
         {"run": "pytest", "if": "runner.os == 'Windows'"},
         {"run": "pytest", "shell": "pwsh"},
@@ -148,6 +171,17 @@ def test_steps_that_are_never_taken(step):
         ),
         ("pytest -k 'a && b; c'", ["pytest -k 'a && b; c'"]),
         ("pytest tests/test_deploy.py tests/install", ["pytest tests/test_deploy.py tests/install"]),
+        (
+            "mypy upload_service && pytest -m 'not release'",
+            ["mypy upload_service", "pytest -m 'not release'"],
+        ),
+        ("(cd web && npm ci && npm test)\nmypy", ["cd web && npm test", "mypy"]),
+        ("pushd api\npytest\npopd\nmypy", ["cd api && pytest", "mypy"]),
+        ({"run": "pytest", "working-directory": "${{ github.workspace }}/api"}, ["cd api && pytest"]),
+        ('bad=$(gofmt -l .)\nif [ -n "$bad" ]; then exit 1; fi', ['test -z "$(gofmt -l .)"']),
+        ('if [ -n "$(gofmt -l .)" ]; then\n  exit 1\nfi\ngo vet', ['test -z "$(gofmt -l .)"', "go vet"]),
+        ({"uses": "astral-sh/ruff-action@v3", "with": {"src": "app"}}, ["ruff check app"]),
+        ({"uses": "golangci/golangci-lint-action@v9"}, ["golangci-lint run"]),
         ("cargo test --release", ["cargo test --release"]),
         ("cd web\nnpm ci\nnpm test", ["cd web && npm test"]),
         ({"run": "npm test", "working-directory": "./my web"}, ["cd 'my web' && npm test"]),
@@ -238,6 +272,11 @@ def test_services_are_recognised_by_image_and_written_as_valid_settings():
     [
         (package(lint="eslint --fix .", test="jest"), "npm run lint"),
         ({"Makefile": "lint: deps\n\truff check\ndeps:\n\tpip install ruff\n"}, "make lint"),
+        ({CI: workflow("docker compose run web ruff check")}, "docker compose run web ruff check"),
+        (
+            {CI: workflow("npm --prefix a/b run lint"), "a/b/package.json": {"scripts": {"lint": "x --fix"}}},
+            "npm --prefix a/b run lint",
+        ),
     ],
 )
 def test_a_lint_step_is_never_left_out_in_silence(contents, command):

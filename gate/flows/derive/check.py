@@ -10,12 +10,15 @@ from typing import NamedTuple
 from gate.flows.derive import manifests
 from gate.flows.derive.files import Files
 from gate.flows.derive.makefile import makefile_name, rules
-from gate.flows.derive.purpose import Purpose, covers, is_safe, purposes
+from gate.flows.derive.purpose import Purpose, covers, installs, is_safe, purposes
 from gate.flows.derive.scripts import Command, commands_of
 from gate.flows.derive.workflows import ci_scripts
 from gate.model.setup import Step
 
 _NOT_PARTS = re.compile(r"(?:examples?|samples?|docs?|tests?|fixtures|vendor|third_party|node_modules|\..*)$")
+
+_HOLDS_PARTS = re.compile(r"^(?:apps|packages|services)/")
+_UNSAFE = "left out, as it installs, publishes, rewrites, watches or needs the network: "
 
 
 class Derived(NamedTuple):
@@ -65,13 +68,12 @@ def _from_ci(files: Files, notes: list[str]) -> Iterator[_Found]:
             folder = os.path.relpath(f"/{command.folder}", f"/{files.prefix}")
             there = files.inside(folder)
             aims = set() if folder.startswith("..") else purposes(command.text, there, script.label)
-            if (
-                not aims
-                or not is_safe(command.text, there)
-                or _calls_our_targets(command.text, folder, there)
-            ):
+            if not aims or installs(command.text) or _calls_our_targets(command.text, folder, there):
                 continue
-            if command.portable:
+            if not is_safe(command.text, there):
+                if any(aim.role not in ("check", "build") for aim in aims):
+                    notes.append(_UNSAFE + _in_folder(command.text, folder))
+            elif command.portable:
                 yield _Found(Step(_in_folder(_with_variables(command), folder), script.source), folder, aims)
             else:
                 notes.append(f"left out of check, as it cannot stand alone: {command.text} ({script.source})")
@@ -91,14 +93,17 @@ def _from_makefile(files: Files, notes: list[str]) -> Iterator[_Found]:
 
 
 def _parts(files: Files) -> list[str]:
-    """The project's folder, and those right under it that are built in another way: `backend`, `frontend`."""
+    """The project's folder, and those under it that are built in another way: `backend`, `apps/web`."""
     is_workspace = files.first("pnpm-workspace.yaml") or "workspaces" in files.data("package.json")
     built_above = {name for name in manifests.MANIFESTS if files.first(name)}
     if not is_workspace or not manifests.scripts_of(files):
         built_above.discard("package.json")
-    places = (name.split("/") for name in files.matching(*(f"*/{name}" for name in manifests.MANIFESTS)))
-    inner = (p[0] for p in places if len(p) == 2 and p[1] not in built_above and not _NOT_PARTS.match(p[0]))
-    return [".", *dict.fromkeys(inner)]
+    patterns = [f"*/{name}" for name in manifests.MANIFESTS if name not in built_above]
+    folders = dict.fromkeys(name.rpartition("/")[0] for name in files.matching(*patterns))
+    return [
+        ".",
+        *(f for f in folders if "/" not in (name := _HOLDS_PARTS.sub("", f)) and not _NOT_PARTS.match(name)),
+    ]
 
 
 def _judged(steps: Iterable[Step], files: Files, folder: str, notes: list[str]) -> Iterator[_Found]:
@@ -107,9 +112,7 @@ def _judged(steps: Iterable[Step], files: Files, folder: str, notes: list[str]) 
             step = Step(_in_folder(command, folder), os.path.normpath(f"{folder}/{source}"))
             yield _Found(step, folder, purposes(command, files))
         else:
-            notes.append(
-                f"left out, as it installs, publishes, rewrites or watches: {_in_folder(command, folder)}"
-            )
+            notes.append(_UNSAFE + _in_folder(command, folder))
 
 
 def _not_covered(chosen: list[_Found], candidates: Iterable[_Found]) -> list[_Found]:

@@ -27,6 +27,10 @@ TASK_NAMES = (
 E2E_NAMES = ("test:e2e", "e2e", "test-e2e", "e2e:test")
 
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_NODE_LINTERS = {
+    "eslint": ("eslint", "eslint.config.*", ".eslintrc*"),
+    "@biomejs/biome": ("biome lint", "biome.json", "biome.jsonc"),
+}
 _PYTHON_LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _NOT_A_CHECK = re.compile(r"no test specified|--fix\b(?!-)|--write\b|--watch(?:All)?(?!\S)")
@@ -84,20 +88,20 @@ def _node(files: Files) -> Iterator[Step]:
     )
     for name in filter(None, (formatting, lint, types, "check" if "check" in scripts else None)):
         yield Step(f"{manager} run {name}", "package.json")
-    if (
-        lint not in scripts
-        and "eslint" in packages
-        and (settings := files.matching("eslint.config.*", ".eslintrc*"))
-    ):
-        yield Step(f"{tool} eslint .", settings[0])
+    if lint not in scripts:
+        parts = [name for name in scripts if re.fullmatch(r"lint:(?!.*(?:fix|watch|staged))\S+", name)]
+        yield from (Step(f"{manager} run {name}", "package.json") for name in parts)
+        for package, (command, *names) in _NODE_LINTERS.items():
+            if not parts and package in packages and (settings := files.matching(*names)):
+                yield Step(f"{tool} {command} .", settings[0])
     if types not in scripts and "typescript" in packages and files.first("tsconfig.json"):
         # With references and no files of its own, plain tsc checks nothing.
         build = " -b" * ('"references"' in files.text("tsconfig.json"))
         yield Step(f"{tool} tsc{build} --noEmit", "tsconfig.json")
     if test:
-        yield Step(
-            "npm test" if (manager, test) == ("npm", "test") else f"{manager} run {test}", "package.json"
-        )
+        command = "npm test" if (manager, test) == ("npm", "test") else f"{manager} run {test}"
+        # Anywhere else, it waits for files to change.
+        yield Step("CI=true " * ("react-scripts test" in scripts.get(test, "")) + command, "package.json")
 
 
 def _python_runner(files: Files) -> str:

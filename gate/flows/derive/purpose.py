@@ -35,7 +35,7 @@ _TOOLS = {
     ("go", "test"): r"go test|gotestsum",
     ("other", "lint"): r"shellcheck|rubocop|phpstan|yamllint|markdownlint|lint-imports|pre-commit run",
     ("other", "test"): r"rspec|phpunit|ctest|bats|mvnw?(?: \S+)* verify",
-    ("other", "build"): r"(?:cargo|go|dotnet) build|compileall|py_compile",
+    ("other", "build"): r"(?:cargo|go|dotnet) build|compileall|py_compile|cmake",
 }
 _NAMES = {
     "e2e": r"e2e|end-to-end",
@@ -80,6 +80,12 @@ _SCRIPT_CALL = re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?
 _MAKE_CALL = re.compile(r"(?:\bmake|\$\(MAKE\))((?: +[\w./=-]+)+)")
 _FILE_CALL = re.compile(r"(?<!\S)[\w./-]+\.sh\b")
 _TEST_FILE = re.compile(r"\S*\btests?[/_]\S+")
+# What follows one of these is a path or a filter, even if it is called `upload` or `release`.
+_WITH_ARGUMENTS = re.compile(
+    r"(?<![\w.-])(?:ruff|flake8|pylint|black|isort|mypy|pyright|pytest|unittest|eslint|biome|oxlint|prettier|tsc"
+    r"|jest|vitest|mocha|shellcheck|node --test|go (?:test|vet)|cargo (?:test|clippy)) [^;&|(`\n]*"
+)
+_PACKAGE_FOLDER = re.compile(r" (?:--prefix|--dir|--cwd|-C)[ =]([\w./-]+)")
 _PRELUDE = re.compile(r"^(?:\w+=(?:'[^']*'|\"[^\"]*\"|\S*)\s+)+")
 
 
@@ -89,7 +95,7 @@ def purposes(command: str, files: Files, label: str = "") -> set[Purpose]:
     labelled = bool(_CHECK_LABEL.search(label)) and not _OTHER_LABEL.match(label)
     if _ASSERTS.match(called) or (labelled and _MAY_ASSERT.match(called)):
         return {Purpose(ANY, "check")}
-    if _NOT_PROGRAMS.match(called) or re.search(r"(?:--version|--help)$", called):
+    if _NOT_PROGRAMS.match(called) or re.search(r"(?:--version|--help|^\S+ -[vV])$", called):
         return set()
     text = _expanded(called, files)
     found = {
@@ -109,8 +115,13 @@ def purposes(command: str, files: Files, label: str = "") -> set[Purpose]:
 def is_safe(command: str, files: Files) -> bool:
     """It installs, deploys, publishes and rewrites nothing, itself or through the scripts that it calls."""
     text = _TEST_FILE.sub("", _expanded(command, files))
-    harmful = any(signs.search(text) for signs in (_SHIPS, _INSTALLS, _REWRITES))
+    programs = _WITH_ARGUMENTS.sub("", text)
+    harmful = _SHIPS.search(programs) or _INSTALLS.search(programs) or _REWRITES.search(text)
     return not harmful and not _NEEDS_CI.search(command)
+
+
+def installs(command: str) -> bool:
+    return bool(_INSTALLS.search(_WITH_ARGUMENTS.sub("", command)))
 
 
 def covers(chosen: set[Purpose], wanted: set[Purpose]) -> bool:
@@ -119,6 +130,8 @@ def covers(chosen: set[Purpose], wanted: set[Purpose]) -> bool:
 
 def _expanded(command: str, files: Files) -> str:
     """The command, and the text of every package script, make target and shell script that it reaches."""
+    if _SCRIPT_CALL.match(command) and (folder := _PACKAGE_FOLDER.search(command)):
+        command, files = command.replace(folder[0], ""), files.inside(folder[1])
     texts = [command]
     for text in texts:
         reached = [files.text(name) for name in _FILE_CALL.findall(text)]

@@ -7,10 +7,21 @@ from typing import Any, NamedTuple
 from gate.flows.derive.files import Files, items, table
 
 _ON_EVERY_CHANGE = {"push", "pull_request", "merge_group", "workflow_call"}
-_SHIPS = re.compile(r"deploy|release|publish|(?<![a-z])(?:pages|docker|nightly|bench|codeql)", re.IGNORECASE)
-_ONLY_SOMETIMES = re.compile(
-    r"failure\(\)|refs/tags|== *['\"](?:windows|macos|schedule|release)", re.IGNORECASE
+_SHIPS = re.compile(
+    r"deploy|release|publish|(?<![a-z])(?:pages|docker|nightly|bench|codeql|miri)", re.IGNORECASE
 )
+_ONLY_SOMETIMES = re.compile(
+    r"failure\(\)|refs/tags|== *['\"](?:windows|macos|schedule|release|nightly|beta)|^\W*false\W*$",
+    re.IGNORECASE,
+)
+# Actions that only lint: the command that each runs, and its inputs with their defaults.
+_ACTIONS = {
+    "astral-sh/ruff-action": ("ruff", {"args": "check", "src": "."}),
+    "chartboost/ruff-action": ("ruff", {"args": "check", "src": "."}),
+    "psf/black": ("black", {"options": "--check", "src": "."}),
+    "golangci/golangci-lint-action": ("golangci-lint run", {"args": ""}),
+    "pre-commit/action": ("pre-commit run", {"extra_args": "--all-files"}),
+}
 
 
 class Script(NamedTuple):
@@ -42,7 +53,7 @@ def _github(workflow: dict[str, Any], source: str) -> Iterator[Script]:
             continue
         defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
         for step in map(table, items(table(job).get("steps"))):
-            step = defaults | step
+            step = _as_script(step) if "uses" in step else defaults | step
             is_shell = str(step.get("shell", "bash")).partition(" ")[0] in ("bash", "sh")
             if isinstance(step.get("run"), str) and is_shell and _always_counts(step):
                 env = table(workflow, "env") | table(job, "env") | table(step, "env")
@@ -53,6 +64,14 @@ def _github(workflow: dict[str, Any], source: str) -> Iterator[Script]:
                     env,
                     str(step.get("name", "")),
                 )
+
+
+def _as_script(step: dict[str, Any]) -> dict[str, Any]:
+    if not (action := _ACTIONS.get(str(step["uses"]).partition("@")[0])):
+        return {}
+    program, inputs = action[0], action[1] | table(step, "with")
+    command = " ".join([program, *(str(inputs[name]) for name in action[1])])
+    return step | {"run": command, "working-directory": inputs.get("working-directory", ".")}
 
 
 def _always_counts(part: dict[str, Any]) -> bool:
