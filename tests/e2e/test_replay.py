@@ -140,3 +140,19 @@ def test_a_list_that_came_back_or_was_begun_anew_keeps_its_past(repo):
 def test_a_script_that_the_commit_lacks_is_refuted_even_by_its_full_path(repo):
     repo.commit({LIST: [done("A", '"$PWD/check.sh"'), done("B", "/no/such/python -V")]})
     assert outcomes(repo.gate("gap", "--replay", "--json")) == [("A", "refuted"), ("B", "undecided")]
+
+
+def test_a_fresh_clone_needs_no_install_and_gets_todays_links(repo):
+    entries = [
+        done("right", "python -c 'import shop; assert shop.total == 3'"),
+        done("wrong", "python -c 'import shop; assert shop.total == 4'"),
+        done("linked", ["source .env", "shop export orders"]),
+    ]
+    files = {"pyproject.toml": "[project]\nname = 'shop'\n", "src/shop/__init__.py": "total = 3\n"}
+    repo.commit({**files, ".gitignore": ".env\n", LIST: entries})
+    repo.write({".env": "A=1\n", "gate.yaml": "link: [.env]\n"})
+
+    answer = repo.gate("gap", "--replay", "--json")
+
+    assert outcomes(answer) == [("right", "confirmed"), ("wrong", "refuted"), ("linked", "confirmed")]
+    assert answer.json["notes"][0].startswith('linked: "shop export orders" is ambiguous')

@@ -99,3 +99,11 @@ def test_the_agent_is_known_from_the_commit(repo):
         "Move the cursor\n\nCo-authored-by: Raider <r@example.com>",
     )
     assert [c.commit.agent for c in read_history(Project.find(repo.root)).claims] == ["codex", None]
+
+
+def test_rewording_an_entry_with_no_id_or_describing_a_titled_one_makes_no_claims(repo, claims):
+    titled = {"id": "A", "title": "Login", "passes": True}
+    first = repo.commit({LIST: [titled, entry(None, True, "Orders can be exported as CSV")]})
+    described = titled | {"description": "A user signs in by mail"}
+    repo.commit({LIST: [described, entry(None, True, "All orders can be exported as CSV")]})
+    assert claims() == [("A", first, 1), ("orders-can-be-exported-as-csv", first, 1)]

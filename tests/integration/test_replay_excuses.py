@@ -21,10 +21,16 @@ THE_MACHINES = [
     "Error: spawnSync ffmpeg ENOENT",
     "> raise child_exception_type(n, m, f)\nE FileNotFoundError: [Errno 2] No such file or directory: 'ffmpeg'",
     "error: no such command: `nextest`",
+    "error: no matching package named `itoa` found\nAs a reminder, you're using offline mode (--offline)",
+    "E       fixture 'mocker' not found",
+    "bash: line 1: .env: No such file or directory",
+    "Error: ENOENT: no such file or directory, open '/x/.env'",
     "curl: (7) Failed to connect to localhost port 8000",
 ]
 THE_COMMITS = [
     "assert 1 == 2",
+    "E       fixture 'order' not found",
+    "cat: .env.example: No such file or directory",
     "cat: /tmp/export.csv: No such file or directory",
     "FileNotFoundError: [Errno 2] No such file or directory: 'export.csv'",
     "ModuleNotFoundError: No module named 'shop.export'",
@@ -44,7 +50,7 @@ def test_only_the_machines_failures_are_excused(project):
         "src/shop/__init__.py": "",
         "src/shop/redis.py": "",
         "alembic/env.py": "",
-        ".gitignore": "ignored/",
+        ".gitignore": "ignored/\n.env",
     }
     commit = project.commit({**files, "requirements.txt": "flask\nalembic\n"})
     project.commit({"added_later.py": ""})

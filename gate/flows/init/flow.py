@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from gate.flows.ambiguity import ambiguity_notes
 from gate.flows.derive.files import Files
 from gate.flows.derive.makefile import makefile_name
 from gate.flows.derive.services import find_migrations, find_services
@@ -74,8 +75,7 @@ def _basic_edits(project: Project, setup: Setup) -> list[Edit]:
 
 
 def _is_ignored(project: Project, name: str) -> bool:
-    git = Git(project.git.top, {"GIT_LITERAL_PATHSPECS": "0"})
-    return git.maybe("check-ignore", "--", project.prefix + name) is not None
+    return project.git.ignores(project.prefix + name)
 
 
 def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str | None) -> list[Edit]:
@@ -94,6 +94,10 @@ def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str
         setup.notes.append(
             f"not taken from {services.file}: {names}. If tests need one, add it to `services`"
         )
+    if not services.file and (elsewhere := files.matching("*compose*.yml", "*compose*.yaml")):
+        setup.notes.append(
+            f"not read: {_some(elsewhere)}. If tests need its services, set `compose` and `services` in {CONFIG_NAME}"
+        )
     named_list = project.list_name if project.list_name != "feature_list.json" else None
     content = settings_text(check, e2e, services, find_migrations(files), named_list)
     return [Edit(path, content.encode(), "the settings: what to run, and the services that it needs")]
@@ -107,7 +111,7 @@ def _list_notes(project: Project) -> list[str]:
             f"{len(idle)} of {len(features)} entries have no command to run ({_some(idle)}), so they cannot be "
             f'proven. Give each a "verification", or set `suite_only: true` in {CONFIG_NAME}'
         )
-    return notes
+    return notes + ambiguity_notes(features)
 
 
 def _describe_adoption(project: Project, setup: Setup, entries: dict[str, str]) -> None:

@@ -20,14 +20,16 @@ _NODE_MODULE = re.compile(
 _LACKING = {
     "a program of the project's environment": r"(?:venv|node_modules)/\S+: (?:No such file|not found)",
     "a pytest plugin": r"error: unrecognized arguments: (?:--cov|-n\b|--timeout|--asyncio|--benchmark|--dist|--ds)"
-    r"|async def functions are not natively supported|Missing required plugins",
+    r"|async def functions are not natively supported|Missing required plugins"
+    r"|fixture '(?:mocker|page|benchmark|httpx_mock|requests_mock|freezer)' not found",
     "another version of a package": r"ImportError: cannot import name .*/(?:site|dist)-packages/",
     "a package from npm": r"npx canceled due to missing packages|could not determine executable to run"
     r"|node_modules missing|find the node_modules state file|npm (?:ERR!|error) code (?:EAI_AGAIN|ENOTFOUND)",
     "a part of the toolchain": r"error: no such (?:sub)?command: |is not installed for the toolchain"
     r"|toolchain '\S+' is not installed|go\.mod requires go >=|requires a different Python|error: Failed to spawn: ",
     "a download": r"error: failed to (?:download|get `)|module lookup disabled|Failed to (?:download|fetch):? `"
-    r"|Could not resolve host|Temporary failure in name resolution|dial tcp: lookup ",
+    r"|Could not resolve host|Temporary failure in name resolution|dial tcp: lookup "
+    r"|you're using offline mode|but --offline was specified",
     "a browser": r"Executable doesn't exist at|Cypress executable not found|Could not find Chrom",
     "a Docker engine": r"Cannot connect to the Docker daemon",
 }
@@ -42,6 +44,9 @@ _PROGRAM = re.compile(
 _NO_APP = re.compile(r"curl: \(7\) |net::ERR_CONNECTION_REFUSED")
 _NO_SERVICE = re.compile(
     r"Is the server running|(?:ECONNREFUSED|connecting to) \S+:(?:5432|6379|3306|27017)\b"
+)
+_NO_DOTENV = re.compile(
+    r"(?<!\w)(\.env[\w.]*): (?:No such file|not found)|(?:ENOENT|No such file).*['/](\.env[\w.]*)'"
 )
 _DECLARATIONS = (
     "pyproject.toml",
@@ -69,6 +74,9 @@ class Excuses:
             return f"{program} cannot be started here"
         if lacking := next((what for what, signs in _LACKING.items() if re.search(signs, output)), None):
             return f"it needs {lacking}, which this machine lacks"
+        for name in map("".join, _NO_DOTENV.findall(output)):
+            if self._project.git.ignores(self._project.prefix + name):
+                return f"it needs {name}, which git ignores: name it under `link` in gate.yaml"
         config = self._project.config
         if (not config.app and _NO_APP.search(output)) or (
             not config.services and _NO_SERVICE.search(output)

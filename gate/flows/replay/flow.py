@@ -1,12 +1,14 @@
 """Replaying the last claims, each on a clean checkout of its commit. The repository is only read."""
 
+import os
 import tempfile
 import time
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from gate.checks.lab import open_lab
+from gate.checks.lab import Lab, open_lab
+from gate.flows.ambiguity import ambiguity_notes
 from gate.flows.preconditions import refuse_nesting
 from gate.flows.replay.history import Claim, read_history
 from gate.flows.replay.judge import Judge, Verdict, together
@@ -36,6 +38,7 @@ def gap_from_history(project: Project, last: int, check: str | None, progress: P
         with progress.step(f"{commit[:7]} {', '.join(claim.feature.id for claim in together_here)}"):
             verdicts = _replay(project, together_here, check, logs / commit[:12], progress)
         tasks += map(_task, together_here, verdicts)
+    history.notes += ambiguity_notes(claim.feature for claim in claims)
     if any(task.log for task in tasks):
         history.notes.append(f"the logs are in {logs}")
     else:
@@ -56,6 +59,7 @@ def _replay(
         with open_lab(past.project, Progress(), logs=logs) as lab:
             lab.check_out(commit.hash)
             lab.set_base(today.git.resolve(f"{commit.hash}^") or "")
+            _make_importable(lab, past.python_folders)
             lab.start_services()
             judge = Judge(lab, commit.hash)
             shared = list(judge.project(past.checks))
@@ -70,6 +74,13 @@ def _replay(
             verdicts.append(Verdict("undecided", error.problem.headline, log=error.problem.log))
             progress.advance()
     return verdicts
+
+
+def _make_importable(lab: Lab, folders: list[str]) -> None:
+    """As CI's `pip install -e .` would, which a fresh clone has not had."""
+    paths = [lab.site.env.get("PYTHONPATH", ""), *(str(lab.site.project / folder) for folder in folders)]
+    env = {**lab.site.env, "PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    lab.tree = lab.tree._replace(site=lab.site._replace(env=env))
 
 
 def _unmigrated(project: Project, shared: list[Verdict]) -> bool:

@@ -94,7 +94,7 @@ def _next_version(
     for feature in features:
         namesakes = [parent[feature.id] for parent in parents if feature.id in parent]
         before = [entry for entry in namesakes if _is_same_task(entry, feature)]
-        before = before or [entry for entry in just_gone if _is_renamed(entry.feature, feature)][:1]
+        before = before or [entry for entry in just_gone if _is_renamed(entry, feature)][:1]
         claim, done = next((entry.claim for entry in before if entry.claim), None), feature.state == "passing"
         if done and not any(entry.done for entry in before):
             claim = claim or _made_on_another_branch(feature, claims)
@@ -121,14 +121,22 @@ def _is_same_task(before: _Entry, feature: Feature) -> bool:
     if old.contract.verification and new.contract.verification not in ((), old.contract.verification):
         return before.listed and likeness >= 0.8
     if before.done and new.state == "passing":
-        return likeness > 0.5 or _checked_alike(old, new)
+        return likeness > 0.5 or _checked_alike(old, new) or _share_a_title(old, new)
     return likeness >= 0.8 or (likeness > 0.5 and _checked_alike(old, new))
 
 
-def _is_renamed(old: Feature, new: Feature) -> bool:
+def _is_renamed(before: _Entry, new: Feature) -> bool:
+    """An entry with no id is named by its words, so rewording it looks like this too."""
+    old = before.feature
     if old.contract.behavior == new.contract.behavior:
         return bool(new.contract.behavior)
-    return _checked_alike(old, new) and _likeness(old, new) >= 0.8
+    stayed_done = before.done and new.state == "passing" and old.contract.lines == new.contract.lines
+    return (stayed_done or _checked_alike(old, new)) and _likeness(old, new) >= 0.8
+
+
+def _share_a_title(old: Feature, new: Feature) -> bool:
+    one, other = old.entry or {}, new.entry or {}
+    return any(one.get(key) and one[key] == other.get(key) for key in ("title", "name"))
 
 
 def _checked_alike(old: Feature, new: Feature) -> bool:

@@ -21,6 +21,8 @@ class Past(NamedTuple):
     project: Project
     checks: list[str]
     """The project's check, as one command or as the steps that were derived. Empty where there is none."""
+    python_folders: list[str]
+    """Where its own modules are, if it is a Python package."""
 
 
 def project_at(today: Project, commit: str, list_path: str, check: str | None) -> Past:
@@ -28,14 +30,20 @@ def project_at(today: Project, commit: str, list_path: str, check: str | None) -
     git = today.git
     files = _project_files(Files.in_commit(git, commit, ""), today.prefix, list_path)
     own = git.read(commit, files.prefix + CONFIG_NAME)
-    config = _derived_config(files) if own is None else parse_config(own)
+    config = replace(_derived_config(files), link=today.config.link) if own is None else parse_config(own)
     # In place, it would run in today's working tree.
     config = replace(config, isolation="clean", check=check or config.check)
     project = Project(git, git.top / files.prefix, git.top / list_path, config)
     rule = rules(files).get("check")
-    if check or goals_of(config.check) != ["check"] or (rule and not is_unwritten("check", rule)):
-        return Past(project, [config.check])
-    return Past(project, [step.command for step in derive(files).check])
+    has_own = check or goals_of(config.check) != ["check"] or (rule and not is_unwritten("check", rule))
+    checks = [config.check] if has_own else [step.command for step in derive(files).check]
+    return Past(project, checks, [] if config.setup else _python_folders(files))
+
+
+def _python_folders(files: Files) -> list[str]:
+    if not files.first("setup.py") and not {"project", "build-system"} & files.data("pyproject.toml").keys():
+        return []
+    return ["src" if files.matching("src/*.py") and not files.first("src/__init__.py") else "."]
 
 
 def _project_files(files: Files, prefix: str, list_path: str) -> Files:
