@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gate.store.project import Project
 from gate.workspace import environment
-from gate.workspace.borrow import borrow_active_venv, borrow_tools, bring_along
+from gate.workspace.borrow import active_venv, borrow_beside, borrow_tools, bring_along
 from gate.workspace.checkout import Checkout
 from gate.workspace.git import Git
 from gate.workspace.scratch import Run, remove_tree
@@ -97,7 +97,7 @@ def _own_environment(
     """`cache` is None when the environment from an earlier run is still good."""
     folder = top / project.prefix
     # Even here the active environment is only lent, or `setup: pip install -e .` would rewrite it.
-    active = borrow_active_venv(project.git.top, top, env)
+    active = borrow_beside(venv, project.git.top, top) if (venv := active_venv(env)) else None
     env = environment.aimed_at_checkout(env, project.git.top, top)
     env.pop("VIRTUAL_ENV", None)
     if active:

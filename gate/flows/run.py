@@ -1,5 +1,6 @@
 """The stages that `done`, `try` and `verify` share. They decide; nothing here writes a verdict down."""
 
+import re
 import time
 from dataclasses import replace
 
@@ -98,7 +99,19 @@ def _prepare_tree(lab: Lab, plan: Plan, run: RunResult) -> None:
         run.notes += lab.tree.notes
         if lab.project.config.isolation == "in-place":
             refuse_changes(lab.tree.changed_files())
+        else:
+            run.notes += _ways_out_of_the_checkout(lab.project, run)
     lab.set_base(plan.baseline.commit if plan.baseline else "")
+
+
+def _ways_out_of_the_checkout(project: Project, run: RunResult) -> list[str]:
+    working_tree = re.compile(rf"{re.escape(str(project.git.top))}(?![\w.-])")
+    return [
+        f"{result.feature.id}: a command names your working tree by its full path, so that part of it does not "
+        "test the commit; make the path relative"
+        for result in run.features
+        if any(map(working_tree.search, result.feature.contract.commands))
+    ]
 
 
 def require_check_target(lab: Lab) -> None:

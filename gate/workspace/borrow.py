@@ -8,6 +8,7 @@ from gate.workspace import environment
 from gate.workspace.borrow_node import borrow_node_modules
 from gate.workspace.borrow_python import borrow_venv
 from gate.workspace.git import Git
+from gate.workspace.managed_venv import managed_venv
 from gate.workspace.scratch import remove_tree
 
 _NO_SYNCING = {
@@ -24,23 +25,30 @@ def borrow_tools(origin: Path, checkout: Path, project: str, env: Mapping[str, s
         venv = environment.find_venv([origin / folder])
         if venv and not (target := checkout / folder / venv.name).exists():
             borrow_venv(venv, target, origin, checkout)
+        elif not venv and folder != Path(project) and (venv := managed_venv(origin / folder, env)):
+            borrow_venv(venv, checkout / folder / ".venv", origin, checkout)
         modules = origin / folder / "node_modules"
         if modules.is_dir() and not (target := checkout / folder / modules.name).exists():
             borrow_node_modules(modules, target, origin, checkout)
     result = environment.aimed_at_checkout(env, origin, checkout)
     if environment.find_venv([checkout / project, checkout]):
         result |= _NO_SYNCING
-    elif active := borrow_active_venv(origin, checkout, env):
-        result |= {**_NO_SYNCING, "VIRTUAL_ENV": str(active), "UV_PROJECT_ENVIRONMENT": str(active)}
-        result["PATH"] = environment.prepended(result["PATH"], active / "bin")
+    elif outside := managed_venv(origin / project, env) or active_venv(env):
+        lent = borrow_beside(outside, origin, checkout)
+        result |= {**_NO_SYNCING, "VIRTUAL_ENV": str(lent), "UV_PROJECT_ENVIRONMENT": str(lent)}
+        result["PATH"] = environment.prepended(result["PATH"], lent / "bin")
     return environment.with_project_tools(result, checkout, checkout / project)
 
 
-def borrow_active_venv(origin: Path, checkout: Path, env: Mapping[str, str]) -> Path | None:
-    """The one whose Python is first on PATH, wherever it is kept. It is lent beside the checkout."""
+def active_venv(env: Mapping[str, str]) -> Path | None:
+    """The one whose Python is first on PATH."""
     python = shutil.which("python3", path=env.get("PATH")) or shutil.which("python", path=env.get("PATH"))
-    if not python or not ((venv := Path(python).absolute().parents[1]) / "pyvenv.cfg").is_file():
-        return None
+    venv = Path(python).absolute().parents[1] if python else None
+    return venv if venv and (venv / "pyvenv.cfg").is_file() else None
+
+
+def borrow_beside(venv: Path, origin: Path, checkout: Path) -> Path:
+    """For an environment that has no place inside the tree."""
     target = checkout.with_name(f"{checkout.name}.venv")
     remove_tree(target)
     borrow_venv(venv, target, origin, checkout)
@@ -69,6 +77,6 @@ def bring_along(origin: Path, checkout: Path, patterns: Iterable[str]) -> list[s
 
 
 def _folders_with_manifests(checkout: Path, project: str) -> list[Path]:
-    names = ("package.json", "pyproject.toml", "requirements.txt", "setup.py")
+    names = ("package.json", "pyproject.toml", "requirements.txt", "setup.py", "Pipfile")
     files = Git(checkout, {"GIT_LITERAL_PATHSPECS": "0"}).fields("ls-files", "-z", *(f"*{n}" for n in names))
     return list(dict.fromkeys([Path(project), Path(), *(Path(file).parent for file in files)]))

@@ -6,6 +6,8 @@ from pathlib import Path
 
 # Tools write here, and what they cached describes the user's tree.
 _CACHES = frozenset({".cache", ".vite", ".vite-temp", ".vitest", ".tmp"})
+# An install adds to these and prunes them, so each must be the checkout's own.
+_FOLDERS_OF_PACKAGES = frozenset({".bin", ".pnpm", ".bun", ".store", "node_modules"})
 
 
 def borrow_node_modules(modules: Path, target: Path, origin: Path, checkout: Path) -> None:
@@ -19,7 +21,7 @@ def borrow_node_modules(modules: Path, target: Path, origin: Path, checkout: Pat
             copy.symlink_to(_destination(entry, origin, checkout))
         elif entry.is_file():
             shutil.copy2(entry, copy)
-        elif entry.name == ".bin" or entry.name.startswith("@"):
+        elif entry.name in _FOLDERS_OF_PACKAGES or entry.name.startswith("@"):
             borrow_node_modules(entry, copy, origin, checkout)
         else:
             copy.symlink_to(entry)

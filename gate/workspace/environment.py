@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gate.workspace.git import REPOSITORY_VARIABLES
+from gate.workspace.managed_venv import KEEP_IN_PROJECT
 
 PYTHON_SHIM = Path(__file__).parent / "pyshim"
 _MAKE_SHIM = str(Path(__file__).with_name("tasks.mk"))
@@ -63,7 +64,7 @@ def aimed_at_checkout(env: Mapping[str, str], origin: Path, checkout: Path) -> d
         # An ignored toolchain inside the tree has no counterpart, and holds none of the work.
         return str(target) if target.exists() else entry
 
-    result = dict(env)
+    result = {**env, **KEEP_IN_PROJECT}
     for name in result.keys() & {"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH"}:
         result[name] = os.pathsep.join(map(moved, result[name].split(os.pathsep)))
     for name in ("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_ACTIVE", "CARGO_TARGET_DIR", "GOWORK"):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.needs import need_program
-from tests.support.project import feature
+from tests.support.needs import need, need_program
+from tests.support.project import ROOT, feature
 
 PYPROJECT = """
     [build-system]
@@ -19,6 +19,7 @@ PYPROJECT = """
 """
 WORKS = "def main():\n    return 0\n"
 BROKEN = "def main():\n    return 100\n"
+PNPM = ROOT / "tests/node/node_modules/.bin/pnpm"
 IMPORTS = "python -c 'import shop; exit(shop.main())'"
 
 
@@ -88,6 +89,26 @@ def test_a_venv_kept_elsewhere_runs_the_checkouts_code(shop, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("tool", "where", "make_venv"),
+    [("poetry", ".", "poetry lock"), ("pipenv", "src", "pipenv --python python3 run true")],
+)
+def test_the_venv_that_a_manager_keeps_elsewhere_is_borrowed(shop, tool, where, make_venv):
+    need_program(tool)
+    # No environment is active, as in the shell of someone who types `poetry run`.
+    path = [entry for entry in shop.env["PATH"].split(":") if not Path(entry, "../pyvenv.cfg").exists()]
+    shop.env["PATH"] = ":".join([*path, str(Path(sys.base_prefix, "bin"))])
+    packages = f"$({tool} run python -c 'import site; print(site.getsitepackages()[0])')"
+    link = f"echo {shop.root}/src > {packages}/shop.pth"
+    subprocess.run(f"{make_venv} && {link}", shell=True, cwd=shop.root / where, env=shop.env, check=True)
+    venvs = list(Path(shop.env["HOME"]).rglob("pyvenv.cfg"))
+    commit_the_fix(shop)
+    assert outcomes(shop, [f"cd {where} && {tool} run python -P -c 'import shop; exit(shop.main())'"]) == {
+        "confirmed"
+    }
+    assert list(Path(shop.env["HOME"]).rglob("pyvenv.cfg")) == venvs
+
+
+@pytest.mark.parametrize(
     ("options", "copy"),
     [(["--editable"], ["worktree", "add"]), (["--editable"], ["clone", "."]), ([], ["worktree", "add"])],
 )
@@ -121,6 +142,13 @@ def test_if_the_working_tree_still_wins_there_is_no_verdict(shop):
     ).commit()
     assert "imported src/shop/__init__.py from your working tree" in shop.gate("done", "F1", code=3).stdout
     assert shop.entries()["F1"]["state"] == "active"
+
+
+def test_a_command_that_goes_back_to_the_working_tree_is_pointed_out(project):
+    entries = [feature("F1", f"cd {project.root} && true"), feature("F2", f"test ! -e {project.root}-data")]
+    project.commit({"feature_list.json": entries})
+    notes = project.gate("done", "--all", "--json").json["notes"]
+    assert [note[:2] for note in notes if "names your working tree" in note] == ["F1"]
 
 
 @pytest.mark.parametrize("setup", [False, True])
@@ -157,6 +185,18 @@ def test_node_workspaces_resolve_to_the_checkout(project):
     project.gate("done", "--all", code=1)
     assert project.standings() == {"dep": "fresh", "@shop/core": "none", "clean": "fresh"}
     assert project.read("node_modules/dep/index.js")
+
+
+def test_pnpm_installs_nothing_into_the_users_store(project):
+    need(PNPM.exists(), "pnpm (npm ci in tests/node)")
+    files = {"package.json": {"dependencies": {"dep": "file:dep"}}, "dep/package.json": {"name": "dep"}}
+    project.write(files | {"dep/index.js": "", ".gitignore": "node_modules"})
+    subprocess.run([PNPM, "install", "--offline"], cwd=project.root, env=project.env, check=True)
+    prune = f"echo {{}} > package.json && {PNPM} install --offline && git checkout ."
+    project.edit("F1", verification=f"node -e 'require(\"dep\")' && {prune}").commit()
+    before = contents(project.root / "node_modules")
+    project.gate("done", "F1")
+    assert contents(project.root / "node_modules") == before
 
 
 def test_an_ignored_file_is_absent_until_linked(project):
