@@ -44,6 +44,12 @@ def test_a_host_with_no_message_to_the_user_has_the_agent_tell_them(project, nam
     assert (reasons[3], host.reply) == (None, {})
 
 
+def test_a_cursor_subagents_summary_is_its_last_message(project):
+    project.commit({"feature_list.json": [feature()]})
+    fields = {"status": "completed", "summary": "F1 is finished."}
+    assert "gate done F1" in Host("cursor", project).send("stop", fields, "subagentStop")["followup_message"]
+
+
 def test_copilot_running_claude_codes_hooks_as_well_counts_once(project):
     project.edit("F1", state="passing")
     host = Host("copilot", project)

@@ -20,7 +20,7 @@ from gate.store.project import Project
 MOST_BLOCKS = 3
 
 _PROBLEMS_SHOWN = 5
-_MESSAGE_KEYS = ("last_assistant_message", "prompt_response", "response")
+_MESSAGE_KEYS = ("last_assistant_message", "prompt_response", "response", "summary")
 _ENDED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
 _WAITING = "has no fresh proof, and background work is still running"
 _LAST_TIME = (
