@@ -156,3 +156,11 @@ def test_a_fresh_clone_needs_no_install_and_gets_todays_links(repo):
 
     assert outcomes(answer) == [("right", "confirmed"), ("wrong", "refuted"), ("linked", "confirmed")]
     assert answer.json["notes"][0].startswith('linked: "shop export orders" is ambiguous')
+
+
+def test_no_entry_is_judged_on_files_that_another_rewrote(repo):
+    entries = [done("A", "echo new > words"), done("B", "grep -q new words"), feature("C", state="shipped")]
+    repo.commit({"words": "old\n", LIST: entries})
+    answer = repo.gate("gap", "--replay", "--json")
+    assert outcomes(answer) == [("A", "confirmed"), ("B", "refuted")]
+    assert '"shipped" is no state that the gate knows' in answer.json["notes"][0]

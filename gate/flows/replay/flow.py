@@ -4,7 +4,6 @@ import os
 import tempfile
 import time
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 
 from gate.checks.lab import Lab, open_lab
@@ -13,7 +12,7 @@ from gate.flows.preconditions import refuse_nesting
 from gate.flows.replay.history import Claim, read_history
 from gate.flows.replay.judge import Judge, Verdict, together
 from gate.flows.replay.past import project_at
-from gate.model.errors import GateError
+from gate.model.errors import BadRequest, GateError
 from gate.model.gap import Gap, Task
 from gate.model.progress import Progress
 from gate.store.project import Project
@@ -27,16 +26,22 @@ def gap_from_history(project: Project, last: int, check: str | None, progress: P
     refuse_nesting(project, "gap --replay")
     project.git.head()
     history = read_history(project)
-    if not history.claims:
-        # An unusable list is a better answer than "no tasks".
+    try:
         history.notes += project.features.notes()
+    except BadRequest:
+        # An unusable list is a better answer than "no tasks".
+        if not history.claims:
+            raise
     claims, logs = history.claims[-last:], _new_log_folder()
     tasks: list[Task] = []
     progress.expect(len(claims))
-    for commit, group in groupby(claims, key=lambda claim: claim.commit.hash):
-        together_here = list(group)
+    while waiting := claims[len(tasks) :]:
+        commit = waiting[0].commit.hash
+        together_here = [claim for claim in waiting if claim.commit.hash == commit]
         with progress.step(f"{commit[:7]} {', '.join(claim.feature.id for claim in together_here)}"):
-            verdicts = _replay(project, together_here, check, logs / commit[:12], progress)
+            verdicts = _replay(
+                project, together_here, check, logs / f"{len(tasks) + 1}-{commit[:7]}", progress
+            )
         tasks += map(_task, together_here, verdicts)
     history.notes += ambiguity_notes(claim.feature for claim in claims)
     if any(task.log for task in tasks):
@@ -51,6 +56,7 @@ def gap_from_history(project: Project, last: int, check: str | None, progress: P
 def _replay(
     today: Project, claims: list[Claim], check: str | None, logs: Path, progress: Progress
 ) -> list[Verdict]:
+    """Stops after a claim that changed a tracked file, so that the others get a checkout of their own."""
     commit = claims[0].commit
     verdicts: list[Verdict] = []
     logs.mkdir()
@@ -65,10 +71,13 @@ def _replay(
             shared = list(judge.project(past.checks))
             # No test drive while diagnostics are red, nor on a database that could not be migrated.
             stopped = any(part.outcome == "refuted" for part in shared) or _unmigrated(past.project, shared)
+            rewritten = lab.tree.changed_files()
             for claim in claims:
                 own = judge.feature(claim.feature) if claim.feature.contract.runnable and not stopped else ()
                 verdicts.append(together([*shared, *own]))
                 progress.advance()
+                if lab.tree.changed_files() != rewritten:
+                    break
     except GateError as error:
         for _ in claims[len(verdicts) :]:
             verdicts.append(Verdict("undecided", error.problem.headline, log=error.problem.log))
