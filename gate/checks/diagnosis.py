@@ -16,6 +16,7 @@ _NOT_FOUND = re.compile(
 _NO_TOOL_MODULE = re.compile(
     r"^\S*python[\d.]*: No module named (pytest|ruff|mypy|flake8|tox|nox|pip)$", re.M
 )
+_MODULE_SUFFIX = re.compile(r"(?<=\w)(?:\.py|\.[cm]?[jt]s|(?:\.[\w-]+)?\.so)$")
 _NOISE = re.compile(
     r"(?:^|/)(?:__pycache__|\.\w+_cache|\.gate|\.DS_Store|\.idea|\.vscode|\.hypothesis)(?:/|$)"
 )
@@ -38,8 +39,10 @@ def likely_missing(ignored: Iterable[str], command: str, output: str) -> list[st
     likely = []
     for path in ignored:
         name = path.rstrip("/").rpartition("/")[2]
-        stem = name.removesuffix(".py")
-        mentioned = re.search(rf"(?<![\w.-]){re.escape(stem)}(?![\w-])", text) if stem in text else None
+        # An import names a module without its suffix, and perhaps after its package.
+        stem = _MODULE_SUFFIX.sub("", name)
+        before = r"[\w.-]" if stem == name else r"[\w-]"
+        mentioned = re.search(rf"(?<!{before}){re.escape(stem)}(?![\w-])", text) if stem in text else None
         if not _NOISE.search(path) and (mentioned or name.startswith(".env")):
             likely.append(path.rstrip("/"))
     return likely[:5]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gate.store.project import Project
 from gate.workspace import environment
 from gate.workspace.borrow import active_venv, borrow_beside, borrow_tools, bring_along
+from gate.workspace.borrow_node import NodeModules
 from gate.workspace.checkout import Checkout
 from gate.workspace.git import Git
 from gate.workspace.scratch import Run, remove_tree
@@ -51,13 +52,16 @@ def clean_tree(project: Project, run: Run, commit: str, slot: Path, set_up: Call
     top = slot / "tree" / origin.name
     cache = SetupCache(slot / "setup.json", project.git, commit, config.setup) if config.setup else None
     kept = cache.reusable(top) if cache else []
+    modules = NodeModules(origin, slot / "modules")
+    if not cache:
+        modules.put_away(top)
     checkout = Checkout(project.git, commit, top, index=slot / "index", keep=(*_SAFE_CACHES, *kept))
     missing = bring_along(project.root, top / project.prefix, config.link)
     env = run_environment(project, run)
     if cache:
         env = _own_environment(project, top, env, None if kept else cache, set_up)
     else:
-        env = borrow_tools(origin, top, project.prefix, env)
+        env = borrow_tools(origin, top, project.prefix, env, modules)
     site = _site(project, top, env, origin, run.folder / "strays")
     return Tree(site, checkout.changed_files, tuple(f"link: {path} is not in your tree" for path in missing))
 
@@ -75,7 +79,8 @@ def variant_tree(
     else:
         lender = project.git.top
         env = environment.inherited() | {name: main.env[name] for name in ("GATE_RUN", "GATE_PROJECT")}
-    return _site(project, top, borrow_tools(lender, top, project.prefix, env), lender, folder / "strays")
+    env = borrow_tools(lender, top, project.prefix, env, NodeModules(main.top))
+    return _site(project, top, env, lender, folder / "strays")
 
 
 def _replace(top: Path, name: str, content: bytes | None) -> None:

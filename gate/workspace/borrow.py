@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gate.workspace import environment
-from gate.workspace.borrow_node import borrow_node_modules
+from gate.workspace.borrow_node import NodeModules
 from gate.workspace.borrow_python import borrow_venv
 from gate.workspace.git import Git
 from gate.workspace.managed_venv import managed_venv
@@ -18,18 +18,17 @@ _NO_SYNCING = {
 }
 
 
-def borrow_tools(origin: Path, checkout: Path, project: str, env: Mapping[str, str]) -> dict[str, str]:
+def borrow_tools(
+    origin: Path, checkout: Path, project: str, env: Mapping[str, str], modules: NodeModules
+) -> dict[str, str]:
     """Returns the environment that goes with them. `project` is relative to both top folders."""
-    folders = _folders_with_manifests(checkout, project)
-    for folder in folders:
+    for folder in _folders_with_manifests(checkout, project):
         venv = environment.find_venv([origin / folder])
         if venv and not (target := checkout / folder / venv.name).exists():
             borrow_venv(venv, target, origin, checkout)
         elif not venv and folder != Path(project) and (venv := managed_venv(origin / folder, env)):
             borrow_venv(venv, checkout / folder / ".venv", origin, checkout)
-        modules = origin / folder / "node_modules"
-        if modules.is_dir() and not (target := checkout / folder / modules.name).exists():
-            borrow_node_modules(modules, target, origin, checkout)
+        modules.lend(folder, checkout)
     result = environment.aimed_at_checkout(env, origin, checkout)
     if environment.find_venv([checkout / project, checkout]):
         result |= _NO_SYNCING

@@ -187,6 +187,23 @@ def test_node_workspaces_resolve_to_the_checkout(project):
     assert project.read("node_modules/dep/index.js")
 
 
+def test_node_modules_are_the_checkouts_own_and_follow_the_users(project):
+    files = {"node_modules/dep/index.js": "one", "node_modules/dep/old.js": "", "node_modules/.cache/x": ""}
+    inside = 'case $(realpath node_modules/dep/index.js) in "$PWD"/*) ;; *) exit 1;; esac'
+    same = "find node_modules -type f | sort | xargs tail -v | diff - expected"
+    spoil = "echo spoilt > node_modules/dep/index.js && touch node_modules/dep/left.js"
+    project.edit("F1", verification=[f"Run: {inside}", same, spoil])
+    listing = "==> node_modules/dep/index.js <==\n{}"
+    expected = listing.format("one\n==> node_modules/dep/old.js <==\n")
+    project.commit({".gitignore": "node_modules", "expected": expected, **files})
+    project.gate("done", "F1")
+    assert project.read("node_modules/dep/index.js") == "one"
+    project.gate("done", "F1")
+    update = {"node_modules/dep/index.js": "two", "node_modules/dep/old.js": None}
+    project.commit({"expected": listing.format("two"), **update})
+    project.gate("done", "F1")
+
+
 def test_pnpm_installs_nothing_into_the_users_store(project):
     need(PNPM.exists(), "pnpm (npm ci in tests/node)")
     files = {"package.json": {"dependencies": {"dep": "file:dep"}}, "dep/package.json": {"name": "dep"}}
@@ -197,6 +214,12 @@ def test_pnpm_installs_nothing_into_the_users_store(project):
     before = contents(project.root / "node_modules")
     project.gate("done", "F1")
     assert contents(project.root / "node_modules") == before
+
+
+def test_an_ignored_module_is_named_when_its_import_fails(project):
+    files = {".gitignore": "_version.py", "shop/__init__.py": "", "shop/_version.py": ""}
+    project.edit("F1", verification="python -c 'import shop._version'").commit(files)
+    assert "link: [shop/_version.py]" in project.gate("done", "F1", code=1).stdout
 
 
 def test_an_ignored_file_is_absent_until_linked(project):
