@@ -100,7 +100,8 @@ def _lines(entry: Entry, keys: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[
 
 def _lines_of_object(item: Entry) -> list[str]:
     commands = [f"Run: {text}" for key in _COMMAND_KEYS for text in _texts_in(item.get(key))]
-    return commands or list(filter(None, [_first_text(item, _TEXT_KEYS)]))
+    manual = [f"manual: {text}" for text in _texts_in(item.get("manual"))]
+    return commands + manual or list(filter(None, [_first_text(item, _TEXT_KEYS)]))
 
 
 def _texts_in(value: Any) -> Iterator[str]:

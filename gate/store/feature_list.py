@@ -19,6 +19,7 @@ LIST_NAMES = ("feature_list.json", "feature-list.json", "features.json", "prd.js
 MAX_BYTES = 64 << 20
 
 _NAME_KEYS = ("slug", "name", "title")
+_NOTHING = ("", "-", "none", "n/a")
 
 
 class NotATaskList(BadRequest):
@@ -83,7 +84,7 @@ class FeatureList:
         notes = []
         for feature in self.features:
             entry = feature.entry or {}
-            for key in self.words.present("state", entry):
+            for key in self.words.present("state", entry) if feature.state != "passing" else ():
                 if entry[key] is not None and self.words.state_of(entry[key]) is None:
                     notes.append(
                         f'{feature.id}: {key} "{entry[key]}" is no state that the gate knows, so it is not read '
@@ -189,7 +190,8 @@ class FeatureList:
         why = "A feature cannot pass before what it depends on."
         for feature in self.features:
             if not all(other in self.by_id for other in feature.depends_on):
-                feature.depends_on = tuple(self._id_meant_by(other) for other in feature.depends_on)
+                meant = map(self._id_meant_by, feature.depends_on)
+                feature.depends_on = tuple(i for i in meant if i in self.by_id or i.lower() not in _NOTHING)
             for other in feature.depends_on:
                 if other not in self.by_id:
                     key = self.words.present("depends_on", feature.entry or {})[0]

@@ -106,6 +106,22 @@ def test_what_is_not_read_as_done_is_told():
     assert ['"shipped" is no state' in notes[0], '"status" says done' in notes[1]] == [True, True]
 
 
+def test_a_flag_that_says_done_is_not_reported_as_undone():
+    features = read([{"id": "A", "title": "One", "passes": True, "status": "needs-review"}])
+    assert (features.features[0].state, features.notes()) == ("passing", [])
+
+
+@pytest.mark.parametrize("word", ["none", "N/A", ["-"], [""]])
+def test_a_word_for_nothing_is_no_dependency(word):
+    assert only({"dependencies": word}).depends_on == ()
+
+
+def test_a_manual_check_beside_a_command_is_kept():
+    contract = only({"verification": {"command": "pytest a", "manual": "Look at it"}}).contract
+    assert contract.commands == ("pytest a",)
+    assert [(c.checker, c.text) for c in contract.all_criteria] == [("human", "Look at it")]
+
+
 def test_keys_and_words_can_be_mapped():
     entry = {"stage": "Shipped", "status": "todo", "steps": ["mytool check"], "tests": ["false"]}
     feature = only(entry, keys={"state": "stage", "verification": "steps"}, states={"shipped": "passing"})
