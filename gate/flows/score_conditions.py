@@ -29,9 +29,16 @@ def tie(feature: Feature, harness: Sequence[Stated]) -> tuple[Feature, Ties]:
     ties: Ties = []
     for stated in harness:
         ids = _named_by(stated, feature)
-        if not ids:
-            id = stated.id if stated.id not in criteria else f"{stated.id}-{len(ties) + 1}"
-            criteria[id], ids = _criterion_for(stated, id), [id]
+        own = _criterion_for(
+            stated, stated.id if stated.id not in criteria else f"{stated.id}-{len(ties) + 1}"
+        )
+        # A command of its own must pass too, whatever else shares its id or wording.
+        runs = {
+            *feature.contract.verification,
+            *(criteria[id].options.get("run") for id in ids if id in criteria),
+        }
+        if not ids or (own.checker == "cmd" and own.options["run"] not in runs):
+            criteria[own.id], ids = own, [*ids, own.id]
         for id in ids:
             if stated.required and id in criteria and criteria[id].checker != "human":
                 criteria[id] = criteria[id]._replace(required=True)

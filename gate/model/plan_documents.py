@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
-_HEADING = re.compile(r"(#+)\s+(.*)|\*\*([^*]+)\*\*:?$|((?:MUST|SHOULD)(?: \w+)?):?$")
+from gate.model.prose import read_line
+
+_HEADING = re.compile(r"(#+)\s+(.*)|\*\*([^*]+)\*\*:?$|((?:MUST|SHOULD)(?:[ _-]\w+)?):?$")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s*)?(.*)")
 _LEVEL = re.compile(r"\b(MUST|SHOULD)(?![a-zA-Z])", re.IGNORECASE | re.ASCII)
 _LEADING_LEVEL = re.compile(
@@ -17,7 +20,12 @@ _FILE_NAME = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|cs|c|h|cpp|hpp|swift|vue|svelte|astro|html?|s?css|less|sql|sh"
     r"|json|ya?ml|toml|ini|cfg|xml|md|txt|prisma|graphql|proto|example)$|(^|/)(Makefile|Dockerfile)$"
 )
-_PRODUCT = re.compile(r"(Node|Next|Nuxt|Vue|React|Express|Nest|Chart|Three|D3|Alpine)\.js")
+_PRODUCT = re.compile(
+    r"(Node|Next|Nuxt|Vue|React|Express|Nest|Chart|Three|D3|Alpine)\.js|(req(uest)?|res(p|ponse)?)\.json"
+)
+_COMMAND_COLUMN = re.compile(r"verif|check|command|\brun\b|\btest", re.IGNORECASE)
+# The end of a sentence, or a comma that starts a clause and does not continue a list.
+_CLAUSE_END = re.compile(r"(?<=[.;])\s+(?=[A-Z][a-z]* )|[,;]\s+(?!(?:and|or|nor|which)\b)(?=[a-z]+ )")
 _NOT_PLANNED = re.compile(
     r"out of scope|non-goals?|unchanged|untouched|^references?\b"
     r"|(not|n't|never) (be )?(touch|change|modif|edit)",
@@ -33,7 +41,15 @@ class Stated(NamedTuple):
 
 def conditions(markdown: str) -> list[Stated]:
     """List items and table rows that carry MUST or SHOULD, or stand under such a heading. Failing those, lines."""
-    return _listed(markdown) or _listed(re.sub(r"(?m)^(?=\w.* )", "- ", markdown))
+    if found := _listed(markdown) or _listed(_as_items(markdown)):
+        return found
+    # A harness that was read as empty would pass, so code blocks and small letters count at last.
+    loose = _LEVEL.sub(lambda word: word[0].upper(), re.sub(r"(?m)^\s*```.*", "", markdown))
+    return _listed(loose) or _listed(_as_items(loose))
+
+
+def _as_items(markdown: str) -> str:
+    return re.sub(r"(?m)^(?=\w.* )", "- ", markdown)
 
 
 def _listed(markdown: str) -> list[Stated]:
@@ -41,6 +57,10 @@ def _listed(markdown: str) -> list[Stated]:
     for headings, line, listed in _lines(markdown):
         inherited = next((m[1] for title in reversed(headings) if (m := _LEVEL.search(title))), None)
         id, level, text = _split(line.replace("**", ""))
+        is_detail = found and headings and _split(headings[-1].replace("**", ""))[0] == found[-1].id
+        if is_detail and not id and not level:
+            found[-1] = found[-1]._replace(text=f"{found[-1].text} | {text}")
+            continue
         level = level or (inherited if listed else None)
         if level and (text := text or id or ""):
             required = level.upper() == "MUST"
@@ -53,8 +73,10 @@ def named_files(markdown: str, existing: Collection[str], *, planned: bool = Fal
     """With `planned`, leaves out what the text says is not to change."""
     found: dict[str, None] = {}
     for headings, line, _ in _lines(markdown, everything=True):
-        if planned and any(_NOT_PLANNED.search(text) for text in (*headings, line)):
+        if planned and any(map(_NOT_PLANNED.search, headings)):
             continue
+        if planned:
+            line = " ".join(clause for clause in _CLAUSE_END.split(line) if not _NOT_PLANNED.search(clause))
         for word in _PATH.findall(re.sub(r"\w+://\S+|\]\(|(?<![/\w])\*\*(?!/)|(?<=\w)\*\*", " ", line)):
             path = word.lstrip("([").rstrip(".)]").removeprefix("./")
             is_folder = path.endswith("/") and any(known.startswith(path) for known in existing)
@@ -84,6 +106,7 @@ def _split(line: str) -> tuple[str | None, str | None, str]:
 def _lines(markdown: str, *, everything: bool = False) -> Iterator[tuple[list[str], str, bool]]:
     """Each entry with the headings above it, and whether it is a list item or a table row."""
     headings: list[tuple[int, str]] = []
+    columns: list[str] = []
     for line, following in _entries(markdown, everything):
         titles = [title for _, title in headings]
         if heading := _HEADING.match(line):
@@ -92,16 +115,33 @@ def _lines(markdown: str, *, everything: bool = False) -> Iterator[tuple[list[st
             if everything or _ID.match(title):
                 yield titles, title, True
         elif item := _ITEM.match(line):
-            if everything or not (headings and _ID.match(headings[-1][1])):
-                yield titles, item[1], True
+            yield titles, item[1], True
         elif line.startswith("|"):
-            if not _TABLE_RULE.match(line) and not (
-                following.startswith("|") and _TABLE_RULE.match(following)
-            ):
-                cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip("|"))]
-                yield titles, " | ".join(cell for cell in cells if cell and not cell.isdigit()), True
-        elif everything or _LEADING_LEVEL.match(line) or _ID.match(line):
+            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip("|"))]
+            if following.startswith("|") and _TABLE_RULE.match(following):
+                columns = cells
+            elif not _TABLE_RULE.match(line):
+                yield titles, _row(cells, columns), True
+        elif everything or _LEADING_LEVEL.match(line) or _ID.match(line) or _is_under_id(titles, line):
             yield titles, line, bool(_ID.match(line))
+
+
+def _is_under_id(titles: list[str], line: str) -> bool:
+    return bool(titles and _ID.match(titles[-1]) and not _TABLE_RULE.match(line))
+
+
+def _row(cells: list[str], columns: list[str]) -> str:
+    """A cell that is all code, in a column such as "Verification", is the command that decides the row."""
+    marked = (
+        f"Run: {cell}" if _COMMAND_COLUMN.search(title) and _is_command(cell) else cell
+        for cell, title in zip_longest(cells, columns, fillvalue="")
+    )
+    return " | ".join(cell for cell in marked if cell and not cell.isdigit())
+
+
+def _is_command(cell: str) -> bool:
+    code = re.fullmatch(r"`([^`]+)`", cell)
+    return code is not None and read_line(code[1], command_expected=True).kind == "command"
 
 
 def _entries(markdown: str, everything: bool) -> list[tuple[str, str]]:
@@ -116,7 +156,7 @@ def _entries(markdown: str, everything: bool) -> list[tuple[str, str]]:
             item_indent is not None and indent > item_indent and not _HEADING.match(_unlisted(lines[-1]))
         )
         if continues and not everything and not _LEADING_LEVEL.match(_unlisted(line)):
-            lines[-1] += f" {_unlisted(line)}"
+            lines[-1] += f"{' |' * bool(_ITEM.match(line))} {_unlisted(line)}"
         else:
             lines.append(line)
             item_indent = indent if _ITEM.match(line) else None

@@ -86,7 +86,7 @@ def test_plan_adherence_allows_recorded_deviations():
         "- MUST M1: adds up\n- [SHOULD] S1 - is quick",
         "| ID | Level | Text |\n|--|--|--|\n| M1 | MUST | adds up |\n| S1 | SHOULD | is quick |",
         "**Must have**\n| ID | Text |\n|--|--|\n| M1 | adds up |\n\nSHOULD:\n* S1. is quick",
-        "## MUST\n### M1: adds up\n- a detail\n## SHOULD\n### S1: is quick",
+        "## MUST\n### M1: adds up\n## SHOULD\n### S1: is quick",
         "- MUST:\n  - M1 adds up\n- SHOULD:\n  - S1 is quick\n```\n- MUST not count\n```",
     ],
 )
@@ -101,6 +101,34 @@ def test_conditions_without_ids_are_numbered():
         ("MUST-2", "subtract", True),
         ("SHOULD-7", "be quick", False),
     ]
+
+
+@pytest.mark.parametrize(
+    "markdown", ["# F07 harness\n- MUST: add", "```\nMUST:\n- add\n```", "- It must add", "must:\n  - add"]
+)
+def test_a_harness_with_a_must_is_never_read_as_empty(markdown):
+    assert [(found.id, found.required) for found in conditions(markdown)] == [("MUST-1", True)]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "runs"),
+    [
+        ("| ID | Level | Text | How to verify |\n|-|-|-|-|\n| M1 | MUST | adds | `make add` |", ["make add"]),
+        ("| ID | Level | Text | Example |\n|-|-|-|-|\n| M1 | MUST | adds | `make add` |", []),
+        ("## MUST\n### M1: adds\n- Verify: `make add`\n- Expected: exit 0", ["make add"]),
+        ("## MUST\n### M1: adds\n**Verify:** `make add`\n\n---", ["make add"]),
+        ("## MUST\n- M1: All tests pass\n  - Run: `make add`", ["make add"]),
+    ],
+)
+def test_a_condition_keeps_its_own_command(markdown, runs):
+    [listed] = FeatureList(json.dumps([feature()]).encode(), "feature_list.json", Dialect()).features
+    tied, [(_, ids)] = tie(listed, conditions(markdown))
+    assert [c.options["run"] for c in tied.contract.criteria if c.id in ids and c.enforced] == runs
+
+
+def test_a_plan_rules_out_by_the_clause():
+    plan = "Add a.py, then b.py. Do not touch c.py, d.py, or e.py.\n- f.py reads `request.json`, so we never edit g.py"
+    assert named_files(plan, [], planned=True) == ["a.py", "b.py", "f.py"]
 
 
 def test_no_must_is_dropped_for_being_prose_or_a_bare_id():
