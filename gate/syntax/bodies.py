@@ -5,13 +5,13 @@ from typing import Literal
 
 from ast_grep_py import SgNode
 
-from gate.syntax.tree import CALLS, STRINGS, callee, is_constant, parts, walk
+from gate.syntax.tree import CALLS, STRINGS, callee, is_constant, is_docstring, parts, walk
 
 Body = Literal["real", "empty", "not_implemented", "constant"]
 
-_BLOCKS = frozenset({"block", "statement_block", "statement_list", "constructor_body"})
-_RETURNS = frozenset({"return_statement", "return_expression"})
-_RAISES = frozenset({"raise_statement", "throw_statement"})
+BLOCKS = frozenset({"block", "statement_block", "statement_list", "constructor_body"})
+RETURNS = frozenset({"return_statement", "return_expression"})
+RAISES = frozenset({"raise_statement", "throw_statement"})
 _NOTHING = frozenset({"pass_statement", "ellipsis", "empty_statement", "string"})
 
 _UNFINISHED = re.compile(
@@ -24,16 +24,16 @@ _FAILS = re.compile(r"(panic!?|bail!|Err|errors\.New|fmt\.Errorf|status\.Errorf?
 _CHATTER = re.compile(
     r"(print|println!|(console|log|logger|logging|LOG|LOGGER|System\.out)\.\w+|fmt\.Print\w*)"
 )
-_DISCARD = re.compile(r"(del\s|void\s+\w+;?$|(let\s+)?_\s*=\s*[\w\s,()&]+;?$)")
+_DISCARD = re.compile(r"(del\s[\w\s,]+|void\s+\w+|(let\s+)?_\s*=\s*\(?[\w\s,&]+\)?);?$")
 _MESSAGE = re.compile(r"""((const|let|var|String)\s+)?\w+\s*:?=\s*f?["'`].*["'`];?""", re.DOTALL)
 _IMPORTS = frozenset({"import_statement", "import_from_statement", "use_declaration"})
 
 
 def classify(body: SgNode) -> Body:
     """`body` is a block, or the expression of an arrow function."""
-    if body.kind() not in _BLOCKS:
+    if body.kind() not in BLOCKS:
         return _outcome(body, [])
-    steps = [step for step in _statements(body) if step.kind() not in _NOTHING]
+    steps = [step for step in statements(body) if step.kind() not in _NOTHING]
     if not steps:
         return "empty"
     for position, step in enumerate(steps):
@@ -42,14 +42,21 @@ def classify(body: SgNode) -> Body:
     return "real"
 
 
-def _statements(block: SgNode) -> list[SgNode]:
+def statements(block: SgNode) -> list[SgNode]:
     found = []
     for part in parts(block):
         if part.kind() == "statement_list":
-            found += _statements(part)
+            found += statements(part)
         else:
             found += parts(part) if part.kind() == "expression_statement" else [part]
     return found
+
+
+def is_bookkeeping(step: SgNode) -> bool:
+    """A filler, an import, or silencing an unused argument."""
+    if step.kind() in ("pass_statement", "ellipsis", "empty_statement", *_IMPORTS) or is_docstring(step):
+        return True
+    return _DISCARD.match(step.text()) is not None
 
 
 def _is_preamble(step: SgNode) -> bool:
@@ -62,17 +69,17 @@ def _is_preamble(step: SgNode) -> bool:
 def _outcome(step: SgNode, preamble: list[SgNode]) -> Body:
     if _gives_up(step, preamble):
         return "not_implemented"
-    if any(earlier.kind() in CALLS for earlier in preamble) or step.kind() in _RAISES:
+    if any(earlier.kind() in CALLS for earlier in preamble) or step.kind() in RAISES:
         return "real"
-    if step.kind() in _RETURNS and not parts(step):
+    if step.kind() in RETURNS and not parts(step):
         return "empty"
-    is_value = step.kind() in _RETURNS or not step.kind().endswith("statement")
+    is_value = step.kind() in RETURNS or not step.kind().endswith("statement")
     return "constant" if is_value and is_constant(step) else "real"
 
 
 def _gives_up(step: SgNode, preamble: list[SgNode]) -> bool:
     values = [step]
-    while values and values[0].kind() in {*_RETURNS, "expression_list"}:
+    while values and values[0].kind() in {*RETURNS, "expression_list"}:
         values = parts(values[0])
     if not values:
         return False
@@ -80,7 +87,7 @@ def _gives_up(step: SgNode, preamble: list[SgNode]) -> bool:
     called = callee(last) if last.kind() in CALLS else ""
     if called.rpartition("::")[2] in ("todo!", "unimplemented!"):
         return True
-    raises = last.kind() in _RAISES or re.match(r"assert\s+(False|0)\b", last.text())
+    raises = last.kind() in RAISES or re.match(r"assert\s+(False|0)\b", last.text())
     if not raises and not _FAILS.fullmatch(called):
         return bool(re.fullmatch(r"(\w+\.)?[Ee]rr(NotImplemented|Unimplemented)", last.text()))
     nodes = [node for statement in (*preamble, last) for node in walk(statement)]

@@ -33,9 +33,5 @@ def lineage(before: Mapping[str, str], after: Mapping[str, str]) -> dict[Definit
     return earlier
 
 
-def new_definitions(before: Mapping[str, str], after: Mapping[str, str]) -> list[Definition]:
-    return [found for found, earlier in lineage(before, after).items() if earlier is None]
-
-
 def _all(sources: Mapping[str, str]) -> list[Definition]:
     return [found for path, text in sources.items() for found in definitions(path, text)]

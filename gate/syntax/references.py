@@ -1,4 +1,4 @@
-"""Where a file mentions a name in code. Comments and docstrings mention nothing."""
+"""Where a file mentions a name in code. Comments, docstrings and dead code mention nothing."""
 
 import re
 from functools import lru_cache
@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
+from gate.syntax.dead import dead_code
 from gate.syntax.definitions import is_inline_test, named_nodes
 from gate.syntax.languages import is_test_path
 from gate.syntax.tree import (
@@ -51,6 +52,7 @@ _DECLARES = {
     "let_declaration": "pattern",
     "impl_item": "type",
 }
+_MAY_DISCARD = frozenset({"expression_statement", "assignment_statement", "var_spec", "let_declaration"})
 _ARGUMENTS = frozenset({"argument_list", "arguments"})
 _TABLES = frozenset({"pair", "object", "list", "array", "tuple", "literal_element", "keyword_argument"})
 _ROUTING = re.compile(
@@ -85,9 +87,12 @@ def references(path: str, text: str, name: str) -> tuple[Reference, ...]:
         return ()
     names, strings = _index(path, text)
     found: list[tuple[SgNode, Kind, bool]] = [
-        (node, _kind(node), _is_member(node)) for node in names.get(name, ()) if not _declares(node)
+        (node, _kind(node), _is_member(node))
+        for node in names.get(name, ())
+        if not _declares(node) and not _is_discarded(node)
     ]
     found += [(node, kind, True) for node in strings.get(name, ()) if (kind := _string_kind(node, name))]
+    dead = dead_code(path, text) if found else ()
     in_tests = is_test_path(path)
     return tuple(
         Reference(
@@ -99,6 +104,7 @@ def references(path: str, text: str, name: str) -> tuple[Reference, ...]:
             in_tests or (tree.family == "rust" and is_inline_test(node)),
         )
         for node, kind, member in sorted(found, key=lambda item: start_of(item[0]))
+        if not any(contains(block, node) for block in dead)
     )
 
 
@@ -150,6 +156,13 @@ def _declares(node: SgNode) -> bool:
         return contains(above[0].field("type"), node)
     field = _DECLARES.get(parent.kind())
     return field is not None and contains(parent.field(field), node) and not is_require(parent.field("value"))
+
+
+def _is_discarded(node: SgNode) -> bool:
+    """Named only to quiet a linter: `f`, `void f`, `_ = f`."""
+    name = re.escape(node.text())
+    holders = (outer for outer in node.ancestors()[:2] if outer.kind() in _MAY_DISCARD)
+    return any(re.fullmatch(rf"(void\s+|(let\s+)?_\s*=\s*)?{name};?", outer.text()) for outer in holders)
 
 
 def _is_member(node: SgNode) -> bool:

@@ -46,10 +46,14 @@ class Sources:
         found = (d for path in self._holding(name) for d in definitions(path, self[path]))
         return [d for d in found if d.kind == "class" and name in d.bases]
 
+    @property
+    def collects_subclasses(self) -> bool:
+        return any(map(self._holding, ("__subclasses__", "__init_subclass__", "metaclass")))
+
     def references_to(self, definition: Definition) -> list[Reference]:
         """Those outside the definition itself, under its own name or one that an import gives it."""
         if definition not in self._found:
-            found = [*self._by_name(definition), *self._by_alias(definition)]
+            found = [*self._by_name(definition), *self._by_alias(definition), *self._by_prefix(definition)]
             self._found[definition] = [
                 use for use in found if use.path != definition.path or not definition.spans(use.line)
             ]
@@ -143,6 +147,23 @@ class Sources:
                     yield Reference(path, name, item.line, "registration", test=is_test_path(path))
                 elif as_default or (item.name == name and item.local != name):
                     yield from references(path, self[path], item.local)
+                    yield from self._passed_on(path, item.local)
+
+    def _passed_on(self, front: str, alias: str) -> Iterator[Reference]:
+        """Uses of an alias in the files that import it from the one that gave it."""
+        for path in self._holding(alias):
+            if any(item.name == alias and item.may_load(front) for item in imports(path, self[path])):
+                yield from references(path, self[path], alias)
+
+    def _by_prefix(self, definition: Definition) -> Iterator[Reference]:
+        """Lookups such as `getattr(self, f"do_{verb}")`, which may find any name that begins so."""
+        word, underscore, _ = definition.name.lstrip("_").partition("_")
+        if not underscore or not definition.is_function or _family(definition.path) != "python":
+            return
+        prefix = definition.name[: definition.name.index(word) + len(word) + 1]
+        lookup = re.compile(rf"""(getattr\(|globals\(\)).*["']{re.escape(prefix)}(\{{|%s|["']\s*\+)""")
+        for path in self._holding(prefix):
+            yield from (use._replace(kind="registration") for use in self._matches(path, prefix, lookup))
 
     def _matches(self, path: str, name: str, pattern: re.Pattern[str]) -> Iterator[Reference]:
         lines = self[path].split("\n") if pattern.search(self[path]) else []

@@ -64,11 +64,18 @@ class Wiring:
             return Reach(True, "it runs when its file is loaded")
         return self._search(code) or Reach(False, _unreached(code, "it runs only"))
 
-    def _search(self, start: _Code) -> Reach | None:
+    def sources_of(self, definition: Definition) -> list[Definition]:
+        """What it runs through: its users, its router, its class."""
+        return [step.source for step in self._ways_into(definition) if isinstance(step.source, Definition)]
+
+    def _search(self, start: _Code, *, by_class: bool = True) -> Reach | None:
+        """With `by_class`, a method of a new class counts only if the class is reached too."""
         seen = {start}
         pending: deque[tuple[_Code, tuple[Reference, ...], str]] = deque([(start, (), "")])
         while pending:
             code, links, reason = pending.popleft()
+            if by_class and self._idle_class(code):
+                continue
             for step in self._ways_into(code):
                 chain = (*links, step.link) if step.link else links
                 if step.source is None or not self._is_new(step.source):
@@ -77,6 +84,19 @@ class Wiring:
                     seen.add(step.source)
                     pending.append((step.source, chain, reason or step.reason))
         return None
+
+    def _idle_class(self, code: _Code) -> Definition | None:
+        """The new class of a method, if nothing reaches it. Calls of that name then mean another method."""
+        if isinstance(code, str) or code.kind != "method" or registering_decorator(code):
+            return None
+        owner = self._container(code)
+        if isinstance(owner, str) or owner.kind != "class" or owner.parent or not self._is_new(owner):
+            return None
+        # In Python, a base class can find its subclasses without anything naming them.
+        may_be_found = language_of(code.path) == "python" and telling_bases(code)
+        if may_be_found and (self._has_foreign_base(code) or self._sources.collects_subclasses):
+            return None
+        return None if self._search(owner, by_class=False) else owner
 
     def _ways_into(self, code: _Code) -> list[_Step]:
         if code not in self._steps:
@@ -153,6 +173,9 @@ class Wiring:
             return True
         if language_of(method.path) == "rust":
             return bool(method.bases)
+        return self._has_foreign_base(method)
+
+    def _has_foreign_base(self, method: Definition) -> bool:
         seen: set[str] = set()
         pending = telling_bases(method)
         while pending:
@@ -172,6 +195,8 @@ class Wiring:
     def _why_not(self, definition: Definition) -> str:
         if mark := registering_decorator(definition):
             return _unreached(self._registry(definition, mark), "it is registered")
+        if owner := self._idle_class(definition):
+            return _unreached(owner, "it can run only")
         found = self._sources.references_to(definition)
         for use in found:
             if use.is_use and not use.test and (user := self._user(use)):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from gate.syntax.changes import new_definitions
+from gate.syntax.changes import lineage
 from gate.syntax.comments import comments, without_comments
 from gate.syntax.definitions import definitions
 from gate.syntax.languages import is_test_path, is_unread_code, language_of
@@ -119,7 +119,7 @@ def test_moved_and_renamed_code_is_not_new_but_a_copy_is():
     after = {
         "b.py": "def f(x):\n  return x + 5\ndef h(x):  # was g\n  return x*2\ndef i(x):\n  return x * 2\n"
     }
-    assert [found.name for found in new_definitions(before, after)] == ["i"]
+    assert [found.name for found, earlier in lineage(before, after).items() if earlier is None] == ["i"]
 
 
 @pytest.mark.parametrize("path", ["a.py", "a.ts", "a.go", "a.rs", "A.java"])

@@ -1,6 +1,6 @@
 import pytest
 
-from gate.syntax.changes import new_definitions
+from gate.syntax.changes import lineage
 from gate.syntax.wiring import Wiring
 
 NEW = "def f():\n  return g()\n"
@@ -13,7 +13,7 @@ def reach(after, name="f"):
     """Files whose names start with `old` were there before, with one function: `run`."""
     was = {"py": OLD, "js": "function run() {}", "go": "package a\nfunc run() {}", "rs": "fn run() {}"}
     before = {path: was[path.rpartition(".")[2]] for path in after if path.startswith("old")}
-    new = new_definitions(before, after)
+    new = [found for found, earlier in lineage(before, after).items() if earlier is None]
     return Wiring(after, new, after.keys() - before.keys()).reach(next(d for d in new if d.name == name))
 
 
@@ -40,6 +40,15 @@ WIRED = {
     "renamed export": {"m.js": "function f() { g() }\nexports.k = f", "old.js": "require('./m').k()"},
     "go": {"m.go": "package a\nfunc f() { g() }\nfunc main() { f() }"},
     "rust macro": {"old.rs": 'fn f() { g() }\nfn run() { println!("{}", f()); }'},
+    "computed method name": {
+        "old.py": "class A:\n  def do_f(self):\n    f()\n" + NEW + "getattr(A(), 'do_' + verb)()"
+    },
+    "self-registering class": {
+        "old.py": "class B: ...\nclass A(B):\n  def f(self): g()\nB.__subclasses__()[0]().f()"
+    },
+    "hoisted": {"old.js": "function f() { g() }\nfunction run() { return h();\nfunction h() { f() } }"},
+    "after a conditional return": {"old.js": "function f() { g() }\nfunction run() { if (a) return; f() }"},
+    "else of a false branch": {"old.py": NEW + "def run():\n  if False:\n    pass\n  else:\n    f()"},
     "java": {
         "A.java": "class A { void f() { g(); }\n public static void main(String[] a) { new A().f(); } }"
     },
@@ -60,6 +69,7 @@ UNWIRED = {
     "nothing refers": {"m.py": "@lru_cache\n" + NEW, "n.py": NEW, "old.py": "from n import f\nf()"},
     "only tests": {"m.rs": "pub fn f() { g() }\n#[cfg(test)]\nmod t { #[test] fn a() { f(); } }"},
     "refers to it": {"old.py": "class A:\n  def f(self):\n    self.f()\ndef run():\n  A()"},
+    "only through A": {"m.py": "class A:\n  def f(self):\n    g()", "old.py": "def run(b):\n  b.f()"},
     "tests refer": {
         "m.go": "package a\nfunc (s *S) f() { g() }",
         "m_test.go": "package a\nfunc T() { s.f() }",
@@ -78,6 +88,37 @@ def test_unwired(reason):
     found = reach(UNWIRED[reason])
     assert not found.wired
     assert reason in found.reason
+
+
+@pytest.mark.parametrize(
+    ("suffix", "use"),
+    [
+        ("py", "if False:\n    f()"),
+        ("py", "if True:\n    pass\n  else:\n    f()"),
+        ("py", "while False and a:\n    f()"),
+        ("py", "return 1\n  f()"),
+        ("py", "raise E\n  f()"),
+        ("py", "_ = f"),
+        ("js", "if (0) f()"),
+        ("js", "false && f()"),
+        ("js", "return false ? f() : 1"),
+        ("js", "void f;"),
+        ("go", "if false { f() }"),
+        ("go", "return\n f()"),
+        ("go", "_ = f"),
+        ("rs", "if false { f(); }"),
+        ("rs", "return; f();"),
+    ],
+)
+def test_a_use_that_cannot_run_is_no_wiring(suffix, use):
+    around = {
+        "py": NEW + "def run():\n  %s\n",
+        "js": "function f() { g() }\nfunction run() { %s }",
+        "go": "package a\nfunc f() { g() }\nfunc run() { %s }",
+        "rs": "fn f() { g() }\nfn run() { %s }",
+    }[suffix]
+    assert reach({f"old.{suffix}": around % "f()"}).wired
+    assert not reach({f"old.{suffix}": around % use}).wired
 
 
 def test_the_links_lead_from_the_definition_to_old_code():
