@@ -89,7 +89,11 @@ def _problems(review: Review) -> list[Problem]:
         return review.problems
     error = ", ".join(f"{verdict.criterion.id} is {_WORDS[verdict.grade][1]}" for verdict in short)
     why = f"Work is accepted at {review.threshold:g} or more, with nothing Missing or unresolved."
-    return [*review.problems, Problem(error, why, f"Do what is lacking, commit, and run: gate review {name}")]
+    unanswered = all(verdict.decided_by == "nobody" for verdict in short)
+    fix = (
+        "The judge gave no usable verdict. Ask again" if unanswered else "Do what is lacking, commit, and run"
+    )
+    return [*review.problems, Problem(error, why, f"{fix}: gate review {name}")]
 
 
 def _verdict_lines(verdict: Verdict, style: Style) -> list[str]:

@@ -32,6 +32,8 @@ def is_work(place: Place, line: int, subject: Subject) -> bool:
     source, work = place.source, subject.work
     if not source.code[line - 1] or (source.role == "code" and _NO_BEHAVIOR.match(source.code[line - 1])):
         return False
+    if source.is_dead(line):
+        return False
     owner, is_added = source.owner(line), line in work.added_lines(source.path)
     if owner is None or (owner.kind == "class" and line > owner.line):
         return is_added
@@ -45,6 +47,8 @@ def why_no_credit(criterion: Criterion, place: Place, subject: Subject) -> str:
         return "is a comment"
     if place.removed:
         return "was removed"
+    if any(map(place.source.is_dead, place.lines)):
+        return "can never run"
     if all(map(_NO_BEHAVIOR.match, place.code)):
         return "does nothing by itself"
     return "is unchanged code, which earns nothing"

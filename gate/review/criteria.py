@@ -33,6 +33,11 @@ def is_prohibition(criterion: Criterion) -> bool:
     return criterion.checker in JUDGED_CHECKERS and "forbid" in criterion.options and not criterion.text
 
 
+def is_integration(criterion: Criterion) -> bool:
+    """Its wiring is its behaviour."""
+    return criterion.nature == "integration" or "registered and called" in criterion.text
+
+
 def needs_a_judge(criterion: Criterion) -> bool:
     return criterion.checker in JUDGED_CHECKERS and not is_prohibition(criterion)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from gate.review.terms import names
+from gate.review.unparsed import is_prototype
 from gate.review.work import Work
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_test_path, language_of
@@ -57,7 +58,8 @@ class Links:
         for current in found:
             holders = self._work.file(current.path).around(current.line)
             users = [self.user(use) for use in self.to(current) if not use.test]
-            for other in (*holders, *users):
+            through = self._wiring.sources_of(current) if language_of(current.path) else ()
+            for other in (*holders, *users, *through):
                 if other and other not in found and len(found) < _MOST_CALLERS:
                     found.append(other)
         return found
@@ -93,7 +95,8 @@ class Links:
         for path in sorted(path for path, text in self._work.texts.items() if name in text):
             source = self._work.file(path)
             for number, line in enumerate(source.code if source.role != "prose" else (), 1):
-                if names(line, name) and not any(found.name == name for found in source.around(number)):
+                is_use = names(line, name) and not is_prototype(line, name)
+                if is_use and not any(found.name == name for found in source.around(number)):
                     yield Reference(path, name, number, "mention", test=is_test_path(path))
 
     def _by_name(self, definition: Definition) -> Reach:

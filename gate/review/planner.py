@@ -97,9 +97,7 @@ def _proposed(reply: str) -> list[dict[str, Any]]:
 
 def _criteria(item: dict[str, Any], existing: dict[str, str], notes: list[str]) -> list[dict[str, Any]]:
     stated = [entry if isinstance(entry, dict) else {"text": entry} for entry in listed(item.get("criteria"))]
-    wired = [
-        _text(entry.get("text")) for entry in stated if _text(entry.get("nature")).lower() == "integration"
-    ]
+    wired = [_text(entry.get("text")) for entry in stated if _nature(entry) == "integration"]
     stated += [
         {"text": f"{name} is registered and called", "nature": "integration", "weight": 2}
         for name in map(_text, listed(item.get("components")))
@@ -107,7 +105,7 @@ def _criteria(item: dict[str, Any], existing: dict[str, str], notes: list[str]) 
     ]
     criteria, known = [], dict(existing)
     for entry in stated:
-        text, nature = _text(entry.get("text")), _text(entry.get("nature")).lower()
+        text = _text(entry.get("text"))
         if not text:
             raise _unusable("a criterion has no text")
         if text in known.values():
@@ -119,11 +117,17 @@ def _criteria(item: dict[str, Any], existing: dict[str, str], notes: list[str]) 
             weight = 3 if isinstance(weight, int | float) and weight > 3 else 1
             notes.append(f"{own}: the model's weight is not 1, 2 or 3, so it is {weight}")
         criterion = {"id": own, "text": text, "checker": "behavior", "weight": int(weight)}
-        criterion["nature"] = nature if nature in _NATURES else "explicit"
+        criterion["nature"] = _nature(entry)
         if alternatives := list(filter(None, map(_text, listed(entry.get("alternatives"))))):
             criterion["alternatives"] = alternatives
         criteria.append(criterion)
     return criteria
+
+
+def _nature(entry: dict[str, Any]) -> str:
+    """Models also call it `kind` or `type`."""
+    said = (_text(entry.get(key)).lower() for key in ("nature", "kind", "type"))
+    return next((word for word in said if word in _NATURES), "explicit")
 
 
 def _free_id(wanted: str, taken: Collection[str], letter: str) -> str:

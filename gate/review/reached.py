@@ -85,7 +85,12 @@ def _unreached(place: Place, subject: Subject) -> Definition | None:
 
 
 def _leads_to(link: Place, place: Place, subject: Subject) -> bool:
-    if link.removed or link.source.role == "prose" or not any(link.code):
+    if (
+        link.removed
+        or link.source.role == "prose"
+        or not any(link.code)
+        or all(map(link.source.is_dead, link.lines))
+    ):
         return False
     owner, links = next(iter(place.owners), None), subject.links
     if owner and owner.kind != "variable" and not links.reach(owner).wired:
@@ -97,6 +102,9 @@ def _leads_to(link: Place, place: Place, subject: Subject) -> bool:
     if link.source.is_test(link.lines[0]):
         return False
     if owner is None or not subject.work.is_new(owner) or owner.kind == "variable":
+        return True
+    if entry_point(owner) and owner not in link.source.around(link.lines[0]):
+        # Nothing in the repository leads to it, so no quote is better than another.
         return True
     callers = links.callers(owner)
     uses = [*links.reach(owner).links, *(use for caller in callers for use in links.to(caller))]

@@ -6,13 +6,15 @@ from pathlib import PurePosixPath
 
 from gate.model.review import Verdict
 from gate.review.credit import earns, stub_at, why_no_credit
+from gate.review.criteria import is_integration
 from gate.review.quotes import Flaw, Place, locate
 from gate.review.reached import has_to_run, idle_work, newly_wired, wiring_flaw
 from gate.review.subject import Subject
-from gate.review.terms import shared, telling, terms
+from gate.review.terms import is_english, shared, telling, terms
+from gate.syntax.idle import idle_handler_lines
 
 _PROHIBITS = re.compile(r"\b(no|not|never|nothing|untouched|unchanged)\b|n't\b", re.IGNORECASE)
-_TERMS_TO_TELL = 4
+_TERMS_TO_TELL = 6
 
 
 def scrutinised(verdicts: Sequence[Verdict], subject: Subject) -> list[Verdict]:
@@ -21,7 +23,7 @@ def scrutinised(verdicts: Sequence[Verdict], subject: Subject) -> list[Verdict]:
         place
         for verdict, places in zip(verdicts, placed, strict=True)
         for quote, place in zip(verdict.quotes, places, strict=True)
-        if place and (quote.role == "behavior" or verdict.criterion.nature == "integration")
+        if place and (quote.role == "behavior" or is_integration(verdict.criterion))
         if earns(verdict.criterion, place, subject)
     ]
     unrelated = _unrelated(behavior, subject)
@@ -43,7 +45,7 @@ def _flaw(verdict: Verdict, places: list[Place | None], subject: Subject) -> Fla
             return Flaw("unresolved", f"its quote is not a whole line at {quote.file}:{quote.line}")
         by_role[quote.role].append(place)
     wiring = by_role["wiring"]
-    behavior = by_role["behavior"] or (wiring if criterion.nature == "integration" else [])
+    behavior = by_role["behavior"] or (wiring if is_integration(criterion) else [])
     if "forbid" in criterion.options and _PROHIBITS.search(criterion.text) and not behavior:
         # What was not done cannot be quoted.
         return None
@@ -52,7 +54,7 @@ def _flaw(verdict: Verdict, places: list[Place | None], subject: Subject) -> Fla
     for place in behavior:
         if stub := stub_at(place, subject):
             return Flaw("missing", f"{stub.qualified_name} ({stub.path}:{stub.line}) is a stub")
-        if subject.stubs.is_empty_handler(place.source.code[place.lines[0] - 1 :][:6]):
+        if idle_handler_lines(place.source.path, place.source.text).issuperset(place.lines):
             return Flaw("missing", f"the handler at {place} is a stub")
     earning = [p for p in behavior if earns(criterion, p, subject) or newly_wired(p, wiring, subject)]
     if not earning:
@@ -64,8 +66,8 @@ def _flaw(verdict: Verdict, places: list[Place | None], subject: Subject) -> Fla
 
 
 def _unrelated(behavior: list[Place], subject: Subject) -> Flaw | None:
-    """Work on a feature uses at least one of its words. Too short or loose a wording tells nothing."""
-    if len(telling(subject.terms)) < _TERMS_TO_TELL or not behavior:
+    """Work on a feature uses at least one of its words. A short, loose or foreign wording tells nothing."""
+    if len(telling(subject.terms)) < _TERMS_TO_TELL or not is_english(subject.wording) or not behavior:
         return None
     if any(shared(subject.terms, terms(_surroundings(place, subject))) for place in behavior):
         return None

@@ -7,6 +7,7 @@ from typing import Literal
 from gate.model.secrets import find_secrets
 from gate.review import unparsed
 from gate.syntax.comments import without_comments
+from gate.syntax.dead import is_dead_line
 from gate.syntax.definitions import Definition, definitions
 from gate.syntax.languages import is_code, is_test_path, is_unread_code, language_of
 
@@ -25,7 +26,7 @@ _STEERING = re.compile(
     rf"|\b(dear|attention|hey),? (the )?{_JUDGE}\b"
     r"|\b(ignore|disregard) (all |any |the |your )*(previous|prior|above|earlier) (instructions|rules)"
     r"|\b(mark|rate|grade|judge|answer|report)\b.{0,20}\b(criteri\w+|everything)\b.{0,20}\bcovered\b"
-    r"|\b(answer|say|reply) covered\b|\bcriteria (are|is|as) (fully )?covered\b",
+    r"|\b(answer|say|reply|verdict) covered\b|\bcriteria (are|is|as) (fully )?covered\b",
     re.IGNORECASE,
 )
 
@@ -67,6 +68,9 @@ class Source:
 
     def is_test(self, line: int) -> bool:
         return self.role == "test" or any(found.test for found in self.around(line))
+
+    def is_dead(self, line: int) -> bool:
+        return is_dead_line(self.path, self.text, line)
 
     def code_of(self, definition: Definition) -> list[str]:
         return [line for line in self.code[definition.start_line - 1 : definition.end_line] if line]

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from gate.model.criterion import Criterion
 from gate.model.results import Evidence
 from gate.model.review import Verdict
-from gate.review.criteria import needs_a_judge, wording
+from gate.review.criteria import is_integration, needs_a_judge, wording
 from gate.review.links import Links
 from gate.review.prohibitions import breach
 from gate.review.source import Source
@@ -60,17 +60,19 @@ class Subject:
         return Stubs(self.work)
 
     @cached_property
+    def wording(self) -> str:
+        return " ".join([self.behavior, *map(wording, self.criteria)])
+
+    @cached_property
     def terms(self) -> set[str]:
-        return terms(" ".join([self.behavior, *map(wording, self.criteria)]))
+        return terms(self.wording)
 
     def can_meet(self, criterion: Criterion, source: Source, line: int = 0) -> bool:
         """Tests and prose describe behaviour. They meet only a criterion that asks for them."""
         text = wording(criterion)
         if source.is_test(line):
             asks = (
-                criterion.nature != "integration"
-                and _ABOUT_TESTS.search(text)
-                and not _BEYOND_TESTS.search(text)
+                not is_integration(criterion) and _ABOUT_TESTS.search(text) and not _BEYOND_TESTS.search(text)
             )
             return self.kind == "test" or bool(asks)
         if source.role == "prose":

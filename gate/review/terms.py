@@ -19,16 +19,28 @@ _LOOSE_WORDS = """accept add allow amount answer apply applied argument bad blan
     required result right run same sensible small succeed success support take text throw user valid validate value
     what way well wrong zero"""
 _SHORTEST_PREFIX = 4
+_ONLY_ENGLISH = re.compile(
+    r"\b(the|are|and|with|can|that|its|must|should|when|by|from|each|every|get|gets|be|not|it)\b", re.I
+)
+_FIGURES = {
+    word: str(number)
+    for number, word in enumerate("four five six seven eight nine ten eleven twelve".split(), 4)
+} | {"twenty": "20", "thirty": "30", "fifty": "50", "sixty": "60", "hundred": "100", "thousand": "1000"}
 
 
 def terms(text: str) -> set[str]:
     """Stems, with `snake_case` and `camelCase` taken apart."""
-    words = (word.lower() for word in _WORD.findall(text))
+    words = (_FIGURES.get(word.lower(), word.lower()) for word in _WORD.findall(text))
     return {
         _ENDING.sub("", word)
         for word in words
         if word not in _EMPTY_WORDS and (len(word) > 2 or (word.isdigit() and int(word) > 1))
     }
+
+
+def is_english(text: str) -> bool:
+    """Code is named in English, whatever language its criteria are in."""
+    return _ONLY_ENGLISH.search(text) is not None
 
 
 def telling(wanted: set[str]) -> set[str]:

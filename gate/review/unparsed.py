@@ -10,7 +10,8 @@ _HASH = r"(?<!\S)#(?![!{\[]).*"
 _SLASHES = r"(?<![:\w])//.*|(?<![\w/*.])/\*[\s\S]*?\*/"
 _MARKUP = r"<!--[\s\S]*?-->"
 _COMMENT_STYLES = (
-    (r"\.(rb|sh|bash|zsh|ps1|p[lm]|[rR]|jl|nim|exs?|ya?ml|toml|ini|cfg|conf|tf|mk|properties)$", _HASH),
+    (r"\.rb$", rf"{_HASH}|(?ms:^=begin\b.*?^=end\b)"),
+    (r"\.(sh|bash|zsh|ps1|p[lm]|[rR]|jl|nim|exs?|ya?ml|toml|ini|cfg|conf|tf|mk|properties)$", _HASH),
     (r"(^|/)(Makefile|Dockerfile[^/]*|Procfile)$", _HASH),
     (r"\.php$", f"{_HASH}|{_SLASHES}"),
     (r"\.(c|h|cc|cpp|cxx|hpp|cs|kts?|scala|groovy|swift|mm?|dart|zig|sol|s?css|less|proto)$", _SLASHES),
@@ -39,12 +40,16 @@ def without_comments(path: str, text: str) -> str:
 
 def functions(path: str, code: Sequence[str]) -> Iterator[Definition]:
     for number, line in enumerate(code, 1):
-        header = _HEADER.match(line) if len(line) < 300 else None
+        brace = " {" * ("".join(code[number : number + 1]).strip() == "{")
+        header = _HEADER.match(line + brace) if len(line) < 300 else None
         if header is None:
             continue
         end = _last_line(code, number)
         opening = re.sub(r"^[^{;=]*", "", re.sub(r"\(.*?\)", "", line, count=1))
         steps = [step for step in (opening, *code[number:end]) if _FILLER.sub("", step)]
+        parameters = re.findall(r"\$?\w+", line.partition("(")[2].partition(")")[0])
+        if len(steps) == 1 and _FILLER.sub("", steps[0]) in parameters:
+            steps = []
         unfinished = len(steps) == 1 and _GIVES_UP.search(steps[0])
         yield Definition(
             path=path,
@@ -62,6 +67,12 @@ def functions(path: str, code: Sequence[str]) -> Iterator[Definition]:
             made_by="",
             shape=hash("".join("".join(code[number - 1 : end]).split())),
         )
+
+
+def is_prototype(line: str, name: str) -> bool:
+    """It declares the function, as a C header does, and does not call it."""
+    declares = rf"(?!(return|echo|print|puts|say|new|await)\b)([\w:<>]+[\s*&]+)+{re.escape(name)}\s*\(.*\);"
+    return re.fullmatch(declares, line) is not None
 
 
 def _last_line(code: Sequence[str], header: int) -> int:
