@@ -2,16 +2,17 @@
 
 import shlex
 
-from gate.model.config import Dialect
+from gate.model.config import CONFIG_NAME, Dialect
 from gate.model.errors import Problem
 from gate.model.feature import Feature
 from gate.model.overview import Audit
-from gate.store.feature_list import FeatureList
+from gate.store.feature_list import LIST_NAMES, FeatureList
 from gate.store.ledger import LEDGER
 from gate.store.project import Project
 from gate.store.standings import adoption_of, standings
 from gate.store.vocabulary import Vocabulary
 
+_RULE_FILES = (CONFIG_NAME, "Makefile", "makefile", "GNUmakefile")
 _USUAL_WORDS = Vocabulary(Dialect())
 _WHY_IMMUTABLE = "The ledger is the history of every claim, refuted ones included, so records never change."
 
@@ -63,6 +64,8 @@ def audit_against_base(project: Project, base: str) -> list[Problem]:
         )
         for file in [f"{LEDGER}/{record_id}.json" for record_id in removed if record_id not in spare][:10]
     ]
+    if not on_base:
+        problems += _changed_while_moving(project, base)
     adoption = adoption_of(project)
     if adoption and adoption.id not in on_base:
         before = project.features_on_base(base)
@@ -77,6 +80,25 @@ def audit_against_base(project: Project, base: str) -> list[Problem]:
                 )
             )
     return problems
+
+
+def _changed_while_moving(project: Project, base: str) -> list[Problem]:
+    """The base's rules are looked for in the project's present folder, so a move would shed them."""
+    git = project.git
+    paths = [entry.path for entry in git.tree(base)]
+    gone = [path for path in paths if path.rpartition("/")[2] in LIST_NAMES and not (git.top / path).exists()]
+    homes = {path.partition(f"{LEDGER}/")[0] for path in paths if f"{LEDGER}/" in path}
+    old = max((home for home in homes for path in gone if path.startswith(home)), key=len, default=None)
+    return [
+        Problem(
+            f"changed while the project moved here from {old or './'}",
+            "The merge takes its rules from the base, and cannot follow them through a move.",
+            "Merge the move with this file as it was, and change the file afterwards.",
+            name,
+        )
+        for name in _RULE_FILES
+        if old is not None and git.read(base, old + name) != git.read("HEAD", project.prefix + name)
+    ]
 
 
 def _was_done(old: Feature, before: FeatureList, now: FeatureList) -> bool:

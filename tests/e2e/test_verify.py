@@ -61,6 +61,15 @@ def test_e2e_runs_at_the_merge_only(branch):
     assert "e2e: `exit 7` exited 7" in branch.gate("verify", code=1).stdout
 
 
+def test_a_project_may_move_but_not_shed_its_rules_on_the_way(branch):
+    (branch.root / "api").mkdir()
+    branch.git("mv", "feature_list.json", "Makefile", "needed", ".gate", "api")
+    branch.commit()
+    branch.gate("verify")
+    branch.commit({"api/needed": None, "api/gate.yaml": "dialect: {states: {passing: active}}"})
+    assert "gate.yaml: changed while the project moved" in branch.gate("verify", code=1).stdout
+
+
 def test_ci_names_the_base(branch, tmp_path):
     previous = branch.commit({"one": ""})
     branch.commit({"two": ""})
