@@ -29,6 +29,9 @@ class Share:
     def stop_counting(self) -> None:
         """Called before the app stops, and perhaps again later."""
 
+    def leave_app_alone(self) -> None:
+        """Called once counting has stopped, while the app runs: a chance to see what it does unasked."""
+
     def usage(self) -> Usage:
         return unobserved(self.service, "this backend cannot see its traffic")
 

@@ -66,9 +66,11 @@ class ServiceWorld:
                 site = site._replace(env=self.environment(site.env))
                 with _blaming_the_dead(self._backend):
                     added = running.enter_context(self._backend.app(site, log, self._shares))
-            # What the app does on its way out is not the verification's doing.
-            running.callback(self._stop_counting)
             yield added
+            # What the app does from here on is not the verification's doing.
+            self._stop_counting()
+            for share in self._shares.values() if self._backend.app else ():
+                share.leave_app_alone()
 
     def start_counting(self) -> None:
         with _blaming_the_dead(self._backend):

@@ -27,7 +27,7 @@ from tests.support.services import (
 
 # Busy while it starts and as it stops, with a pooled connection that stays open in between.
 POOLED_APP = """
-import http.server, os, signal, smtplib, sys, psycopg
+import http.server, os, signal, smtplib, sys, threading, time, psycopg
 pooled = psycopg.connect(os.environ["DATABASE_URL"], autocommit=True)
 for _ in range(20):
     pooled.execute("SELECT count(*) FROM pg_class")
@@ -35,10 +35,18 @@ smtp = smtplib.SMTP(os.environ["SMTP_HOST"], int(os.environ["SMTP_PORT"]), "app"
 smtp.sendmail("a@b.c", "d@e.f", "Subject: Up\\n\\n.")
 signal.signal(signal.SIGTERM, lambda *_: sys.exit(not pooled.execute("SELECT 'bye'")))
 
+def keep_alive():
+    while pooled.execute("SELECT 1"):
+        time.sleep(0.05)
+
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path in ("/health", "/query"):
             pooled.execute("SELECT 1")
+        if self.path == "/orders":
+            pooled.execute("SELECT * FROM orders")
+        if self.path == "/keep-alive":
+            threading.Thread(target=keep_alive, daemon=True).start()
         if self.path == "/ping":
             pooled.execute("-- ping")
         if self.path == "/close":
@@ -175,6 +183,65 @@ def test_mail_that_was_read_and_deleted_still_counts(world):
 
 def test_a_service_that_is_not_configured_was_not_used(world):
     assert usage(world, "cache")[2:] == (False, "not configured")
+
+
+@pytest.fixture(scope="module")
+def with_a_table(stack):
+    with stack.world() as world:
+        query(world.env, "CREATE TABLE orders (id int PRIMARY KEY)")
+        return world.snapshot()
+
+
+@pytest.mark.parametrize(
+    ("statement", "used", "summary"),
+    [
+        ("SELECT version()", None, "1 transaction (no table was read or written)"),
+        ("SELECT * FROM orders WHERE id = 1", True, "1 transaction"),
+        ("CREATE TEMP TABLE gone AS SELECT 1", True, "transaction"),
+    ],
+)
+def test_statements_that_leave_every_table_alone_may_be_a_drivers(
+    stack, with_a_table, statement, used, summary
+):
+    with stack.world(with_a_table) as world:
+        query(world.env, "SELECT * FROM orders")
+        world.start_counting()
+        query(world.env, statement)
+        found = usage(world)
+    assert (found.used, summary in found.summary) == (used, True)
+
+
+@pytest.mark.parametrize(
+    ("action", "used"), [("/static", False), ("/orders", True)], ids=["mocked", "reads a table"]
+)
+def test_a_pools_keep_alive_is_not_use(stack, with_a_table, tmp_path, action, used):
+    (tmp_path / "app.py").write_text(POOLED_APP)
+    with stack.world(with_a_table) as world:
+        with world.app(site_at(tmp_path), tmp_path / "log") as app:
+            fetch(f"{app['APP_URL']}/keep-alive")
+            world.start_counting()
+            fetch(f"{app['APP_URL']}/query")
+            fetch(app["APP_URL"] + action)
+        assert usage(world).used is used
+
+
+def test_a_copy_has_the_owner_grants_and_role_settings_of_its_template(stack):
+    with stack.world() as world:
+        name = world.env["PGDATABASE"]
+        owner, writer = f'"{name} owner"', f"{name}_writer"
+        query(
+            world.env,
+            f"CREATE ROLE {owner}; CREATE ROLE {writer} LOGIN PASSWORD 'x'",
+            f"ALTER DATABASE {name} OWNER TO {owner}; GRANT CREATE ON DATABASE {name} TO {writer}",
+            f"ALTER ROLE {writer} IN DATABASE {name} SET search_path = mine",
+        )
+        snapshot = world.snapshot()
+    with stack.world(snapshot) as world, connect(world.env, user=writer, password="x") as connection:
+        connection.execute("CREATE SCHEMA mine")
+        asked = (
+            "SELECT current_schema, datdba::regrole::text FROM pg_database WHERE datname = current_catalog"
+        )
+        assert connection.execute(asked).fetchall() == [("mine", owner)]
 
 
 @pytest.mark.parametrize(

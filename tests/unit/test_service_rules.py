@@ -7,7 +7,7 @@ from gate.services.compose.plan import plan
 from gate.services.compose.settings import credentials, own_ports
 from gate.services.compose.wiring import redirect_database, redirect_host
 from gate.services.postgres.login import Login
-from gate.services.postgres.meter import Sample, shows_use
+from gate.services.postgres.statistics import Sample, shows_use
 from gate.services.relay import Traffic
 from gate.services.variables import Address, check_templates, exports, without_inherited
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import psycopg
@@ -14,12 +15,12 @@ from gate.model.errors import BrokenEnvironment
 from gate.model.usage import Usage
 from gate.services.net import wait_until
 from gate.services.parts import Share, died
+from gate.services.postgres.inheritance import hand_down
 from gate.services.postgres.login import Login
 from gate.services.postgres.meter import Meter
+from gate.services.postgres.statistics import Rows, Statistics
 from gate.services.variables import is_libpq_variable
 from gate.workspace.scratch import Run
-
-Rows = list[tuple[Any, ...]]
 
 _numbers = itertools.count(1)
 
@@ -104,6 +105,12 @@ class Postgres:
             cursor = connection.execute(statement, values)
             return cursor.fetchall() if cursor.description else []
 
+    def visit(self, name: str, statement: str) -> Rows:
+        """Asks inside a database. No rows if a check has dropped it, or shut us out."""
+        with suppress(psycopg.Error), self._connect(dbname=name) as connection:
+            return connection.execute(statement).fetchall()
+        return []
+
     def disconnect(self, name: str) -> None:
         """Ends the sessions on a database. A session hands in its statistics as it goes."""
         end = (
@@ -133,22 +140,9 @@ class Postgres:
             sql.Identifier(name), sql.Identifier(template)
         )
         self.query(create)
-        self._copy_settings(template, name)
+        with self._connection() as connection:
+            hand_down(connection, template, name)
         return name
-
-    def _copy_settings(self, template: str, name: str) -> None:
-        """A template's own settings, such as a search_path, are not part of the copy."""
-        settings = self.query(
-            "SELECT unnest(setconfig) FROM pg_db_role_setting JOIN pg_database ON oid = setdatabase"
-            " WHERE datname = %s AND setrole = 0",
-            [template],
-        )
-        for (setting,) in settings:
-            key, _, value = setting.partition("=")
-            alter = sql.SQL("ALTER DATABASE {} SET {} FROM CURRENT")
-            with self._connection() as connection, connection.transaction():
-                connection.execute("SELECT set_config(%s, %s, true)", [key, value])
-                connection.execute(alter.format(sql.Identifier(name), sql.Identifier(*key.split("."))))
 
     @contextmanager
     def _connection(self) -> Iterator[psycopg.Connection[Any]]:
@@ -180,10 +174,11 @@ class Postgres:
                 connection.close()
         return None
 
-    def _connect(self) -> psycopg.Connection[Any]:
+    def _connect(self, **instead: str) -> psycopg.Connection[Any]:
         parameters: dict[str, Any] = {
             "connect_timeout": 10,
             **self.login.parameters,
+            **instead,
             "client_encoding": "UTF8",
         }
         return psycopg.connect(autocommit=True, **parameters)
@@ -195,7 +190,7 @@ class Database(Share):
         self.name = name
         self.kept = False
         self._server = server
-        self._meter = Meter(server.service, name, server.query)
+        self._meter = Meter(server.service, Statistics(name, server.query, partial(server.visit, name)))
 
     def keep(self) -> str:
         self._server.freeze(self.name)
@@ -207,6 +202,9 @@ class Database(Share):
 
     def stop_counting(self) -> None:
         self._meter.stop()
+
+    def leave_app_alone(self) -> None:
+        self._meter.leave_app_alone()
 
     def usage(self) -> Usage:
         return self._meter.usage(lambda: self._server.disconnect(self.name))
