@@ -69,6 +69,10 @@ def test_the_sqlite_fallback_says_so_and_sees_writes(bare_machine):
             assert run(reader, "SELECT * FROM orders") == []
             assert writer.usage(["db"])[0].summary == "1 transaction"
             assert reader.usage(["db"])[0].used is None
+        with stack.world(snapshot) as mocked:
+            file = Path(mocked.env["DATABASE_URL"].removeprefix("sqlite:///"))
+            keeps_access_times = not os.statvfs(file).f_flag & getattr(os, "ST_NOATIME", 0)
+            assert mocked.usage(["db"])[0].used is (False if keeps_access_times else None)
 
 
 def test_native_postgres_ignores_the_developers_settings_and_reports_its_death(monkeypatch, tmp_path):
