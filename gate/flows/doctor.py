@@ -3,14 +3,12 @@
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 from gate.checks import make
 from gate.model.checkup import Checkup, Tool
 from gate.model.config import CONFIG_NAME, Config
 from gate.model.errors import BadRequest, BrokenEnvironment, GateError
-from gate.model.redact import Redactor, secrets_in_dotenv
 from gate.services.survey import survey
 from gate.store.config import load_config
 from gate.store.project import Project
@@ -34,7 +32,6 @@ def doctor(folder: Path, chosen_list: Path | None) -> Checkup:
             )
             checkup.obstacles.append(missing)
     survey(config, site, checkup)
-    _redact(checkup, site)
     return checkup
 
 
@@ -72,11 +69,3 @@ def _check_named_services(project: Project, checkup: Checkup) -> None:
         for name in feature.contract.services
         if name not in configured
     ]
-
-
-def _redact(checkup: Checkup, site: Site) -> None:
-    """Compose quotes the value that it cannot read."""
-    files = [file for folder in (site.project, site.top) if (file := folder / ".env").is_file()]
-    redactor = Redactor(s for file in files for s in secrets_in_dotenv(file.read_text(errors="replace")))
-    for obstacle in checkup.obstacles:
-        obstacle.problem = replace(obstacle.problem, tail=redactor.text(obstacle.problem.tail))

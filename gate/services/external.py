@@ -24,7 +24,7 @@ _WAIT_SECONDS = 10
 _NEEDED = {"postgres": ["DATABASE_URL"], "mail": ["SMTP_HOST", "SMTP_PORT"]}
 
 
-def given(config: Config, env: Mapping[str, str]) -> dict[str, dict[str, str]]:
+def _given(config: Config, env: Mapping[str, str]) -> dict[str, dict[str, str]]:
     """For each service, its variables under their standard names. Raises if one is missing."""
     found = {}
     kinds = set()
@@ -52,9 +52,19 @@ def given(config: Config, env: Mapping[str, str]) -> dict[str, dict[str, str]]:
     return found
 
 
+def check_possible(config: Config, env: Mapping[str, str]) -> None:
+    """Raises if an address is missing or unreadable. Connects to nothing."""
+    from gate.services.postgres.login import Login
+
+    variables = _given(config, env)
+    for service in config.services:
+        if service.kind == "postgres":
+            Login.from_url(variables[service.name]["DATABASE_URL"], variables[service.name])
+
+
 def start(config: Config, site: Site, run: Run, jobs: int, started: ExitStack) -> Backend:
     backend = Backend("external")
-    variables = given(config, site.env)
+    variables = _given(config, site.env)
     for service in config.services:
         if service.kind == "postgres":
             server = started.enter_context(_database(service, variables[service.name], run))
@@ -89,7 +99,9 @@ def _database(service: Service, env: Mapping[str, str], run: Run) -> Iterator["P
     memo.write_text(json.dumps(asdict(login)))
     with Postgres(service.name, login, run) as server:
         if failure := server.wait(lambda: True, service.options.get("timeout", _WAIT_SECONDS)):
-            raise would_not_start(service.name, failure, fix="Start the server that DATABASE_URL names.")
+            raise would_not_start(
+                service.name, failure, fix="Start the server that DATABASE_URL names, or correct it."
+            )
         try:
             yield server
         finally:

@@ -17,7 +17,7 @@ def check_possible(config: Config, reason: str) -> list[Service]:
             raise BrokenEnvironment(
                 f"the service {service.name} needs Compose, but the backend is native: {reason}",
                 why="Without Docker the gate can run PostgreSQL, a mail server and an `app:` command only.",
-                fix="Start Docker, or run the services yourself and set GATE_BACKEND=external."
+                fix="Use Docker and a compose file, or run the services yourself and set GATE_BACKEND=external."
                 f" If {service.name} is PostgreSQL or a mail server, say so with `kind`.",
             )
     lacking = [service for service in config.services if service.kind == "postgres" and not find_postgres()]
@@ -27,7 +27,7 @@ def check_possible(config: Config, reason: str) -> list[Service]:
                 f"the service {service.name} needs PostgreSQL, whose server is not installed"
                 f" (the backend is native: {reason})",
                 why="Checks run against a real database, and the gate never swaps it for another unasked.",
-                fix=f"Start Docker, or {INSTALL_POSTGRES}. To accept a weaker proof,"
+                fix=f"Use Docker and a compose file, or {INSTALL_POSTGRES}. To accept a weaker proof,"
                 f" set `fallback: sqlite` on {service.name} in gate.yaml.",
             )
     return lacking

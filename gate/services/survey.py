@@ -14,6 +14,7 @@ from gate.services.compose import engine
 from gate.services.compose.cli import find_compose
 from gate.services.compose.isolate import refuse_shared
 from gate.services.compose.plan import plan
+from gate.services.compose.settings import own_ports
 from gate.services.compose.source import read_source
 from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
 from gate.services.programs import call
@@ -30,7 +31,7 @@ def survey(config: Config, site: Site, checkup: Checkup) -> None:
         if checkup.backend == "compose":
             _rehearse_compose(config, site, checkup)
         elif checkup.backend == "external":
-            external.given(config, site.env)
+            external.check_possible(config, site.env)
         elif on_sqlite := native.check_possible(config, checkup.reason):
             checkup.backend = "sqlite"
             checkup.reason += ", and PostgreSQL is not installed"
@@ -47,6 +48,8 @@ def _rehearse_compose(config: Config, site: Site, checkup: Checkup) -> None:
     planned = plan(config, source.model["services"])
     names = [*planned.started, *planned.apps]
     refuse_shared(source.model, names, source.file)
+    for service in config.services:
+        own_ports(service, source.model["services"][service.name])
     checkup.notes.append(f"From {source.file}, a run starts: {', '.join(names)}.")
 
 

@@ -34,6 +34,12 @@ def test_it_says_why_no_backend_can_run_and_what_the_fallback_costs(neither):
     ]
 
 
+def test_it_reads_an_external_url(project):
+    project.write({"gate.yaml": "backend: external\nservices: {db: {kind: postgres}}"})
+    answer = project.gate("doctor", env={"DATABASE_URL": "sqlite:///mine.db"}, code=3)
+    assert "DATABASE_URL is not a PostgreSQL URL" in answer.stdout
+
+
 def test_a_bad_config_is_an_error(project):
     assert "gate.yaml:1" in project.write({"gate.yaml": "servises: {}"}).gate("doctor", code=2).text
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from gate.model.config import Service
-from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.model.errors import BadRequest, BrokenEnvironment, GateError
 from gate.services.compose import engine, leftovers
 from gate.services.interface import AppFailed
 from gate.workspace.scratch import Run, new_run
@@ -143,6 +143,32 @@ def test_only_a_service_that_starts_needs_its_env_file():
     assert raised.value.problem.fix.endswith("link: [.env.web]")
 
 
+def test_the_ignored_env_file_serves_env_file_and_secrets_and_its_values_are_masked(tmp_path):
+    script = "read key </run/secrets/key; echo $$key $$ACCOUNT $${#key} $${#ACCOUNT}; exit 1"
+    text = f"""
+services:
+  setup:
+    {shell(script)}
+    profiles: [infrastructure]
+    env_file: .env
+    secrets: [key]
+  web: {{image: not/used, depends_on: [setup], ports: ["${{WEB:-80}}:80"]}}
+secrets: {{key: {{environment: SIGNING}}}}
+"""
+    for tree in ("mine", "checkout"):
+        (tmp_path / tree).mkdir()
+        (tmp_path / tree / "compose.yaml").write_text(text)
+    places = {"site": site_at(tmp_path / "checkout"), "origin": tmp_path / "mine"}
+    for more, tail in {"": "*** *** 4 9", "WEB=not-for-you": "invalid hostPort: ***"}.items():
+        (tmp_path / "mine/.env").write_text(f"SIGNING='a$bc'\nACCOUNT=acct-0123\n{more}")
+        with (
+            pytest.raises(GateError) as raised,
+            stack_of(Service("setup", "other", {}, {}), backend="compose", **places),
+        ):
+            pass
+        assert tail in raised.value.problem.tail
+
+
 def test_a_service_that_will_not_start_shows_its_log_without_the_password():
     override = f"services:\n  db:\n    {shell('echo no room for $$POSTGRES_PASSWORD; exit 7')}"
     files = {"compose.yaml": COMPOSE_FILE, "compose.override.yaml": override}
@@ -162,6 +188,12 @@ def test_a_service_that_will_not_start_shows_its_log_without_the_password():
             "db cannot be isolated: it uses the external volume data",
         ),
         ("services: {db: {image: x, network_mode: host}}", BrokenEnvironment, "network_mode: host"),
+        ("services: {db: {image: x, network_mode: none}}", BadRequest, "db has no ports of its own"),
+        (
+            "{services: {db: {image: x, secrets: [pw]}}, secrets: {pw: {file: keys/pw}}}",
+            BadRequest,
+            "db reads keys/pw, which is not in the commit",
+        ),
         ("services: {postgres: {image: x}}", BadRequest, r"db is not in compose.yaml \(it has: postgres\)"),
         ("services: {db: {imag: x}}", BadRequest, "Compose cannot read this file"),
     ],
@@ -181,7 +213,8 @@ def test_an_app_is_built_from_each_tree_it_is_given_and_wired_to_the_world(tmp_p
         (tmp_path / tree).mkdir()
         (tmp_path / tree / "start").write_text(script)
         (tmp_path / tree / "Dockerfile").write_text(
-            f'FROM {POSTGRES_IMAGE}\nCOPY start /app\nUSER postgres\nENTRYPOINT ["sh", "/app"]'
+            f'FROM {POSTGRES_IMAGE}\nCOPY start /app\nUSER postgres\nENTRYPOINT ["sh", "/app"]\n'
+            'HEALTHCHECK --interval=10ms CMD psql "$STORE" -c "INSERT INTO head DEFAULT VALUES"'
         )
     (tmp_path / "head/compose.yaml").write_text(f"""
 services:
@@ -202,7 +235,9 @@ services:
                 with pytest.raises(Exception, match=r"no pg_hba\.conf entry"):
                     query(through_app, "SELECT 1")
             assert [used.used for used in world.usage(["db", "web"])] == [False, True]
-            assert query(world.env, "SELECT count(*) FROM head") == [(0,)]
+            assert query(world.env, "SELECT count(*) FROM head") == [(1,)], (
+                "one health check, before counting"
+            )
             assert "CREATE TABLE" in log.read_text()
         with (
             stack.world() as world,

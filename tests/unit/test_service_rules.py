@@ -4,6 +4,7 @@ from gate.model.config import Config, Migrations, Service
 from gate.model.errors import BadRequest, BrokenEnvironment
 from gate.services.compose.health import patience, quickened
 from gate.services.compose.plan import plan
+from gate.services.compose.secrets import secrets_in
 from gate.services.compose.settings import credentials, own_ports
 from gate.services.compose.wiring import redirect_database, redirect_host
 from gate.services.postgres.login import Login
@@ -75,6 +76,10 @@ def test_a_second_database_is_exported_behind_its_name():
     [
         ("postgres://u:p@h/d?sslmode=require", "postgresql://u:p@h:5432/d?sslmode=require"),
         ("postgresql+asyncpg://u@[::1]:6000/d", "postgresql+asyncpg://u:given@[::1]:6000/d"),
+        (
+            "postgres://u:a?b@h/d?schema=app&sslmode=require",
+            "postgresql://u:a%3Fb@h:5432/d?sslmode=require&schema=app",
+        ),
         ("postgresql:///d?host=/run/pg&user=u", "postgresql://u:given@/d?host=%2Frun%2Fpg&port=5432"),
     ],
 )
@@ -135,7 +140,8 @@ def test_a_job_of_any_name_runs_if_it_is_the_servers_client_or_is_declared():
 
 def test_the_gates_migrations_replace_the_files_own():
     config = Config(services=(DB, Service("web", "app", {}, {})), migrations=Migrations("up"))
-    assert plan(config, STACK).waves == [["db", "queue"], ["roles"]]
+    planned = plan(config, STACK)
+    assert (planned.waves, planned.stranded) == ([["db", "queue"], ["roles"]], ["seed"])
 
 
 def test_a_health_check_is_asked_sooner_but_given_as_long():
@@ -158,11 +164,25 @@ def test_a_services_own_ports(service, definition, ports):
     assert own_ports(service, definition) == ports
 
 
-def test_a_password_may_come_from_a_secret_file(tmp_path):
-    (tmp_path / "password").write_text("hidden\n")
-    definition = {"environment": {"POSTGRES_PASSWORD_FILE": "/run/secrets/pw"}, "secrets": [{"source": "pw"}]}
-    model = {"secrets": {"pw": {"file": str(tmp_path / "password")}}}
-    assert credentials(definition, model) == ("postgres", "hidden", "postgres")
+def test_a_password_may_come_from_a_secret_or_a_mounted_file(tmp_path):
+    (tmp_path / "pw").write_text("hidden\n")
+    model = {"secrets": {"pw": {"file": str(tmp_path / "pw")}}}
+    mount = {"type": "bind", "source": str(tmp_path), "target": "/run/secrets"}
+    for granted in ({"secrets": [{"source": "pw"}]}, {"volumes": [mount]}):
+        definition = {"environment": {"POSTGRES_PASSWORD_FILE": "/run/secrets/pw"}, **granted}
+        assert credentials(definition, model) == ("postgres", "hidden", "postgres")
+
+
+def test_what_a_compose_file_keeps_secret(tmp_path):
+    (tmp_path / "key").write_text("in-a-file\n")
+    services = {
+        "db": {"environment": {"POSTGRES_USER": "app", "POSTGRES_PASSWORD": "app", "TOKEN_TTL": "60"}},
+        "cache": {"command": ["redis-server", "--requirepass", "an-option", "--port", "6380"]},
+        "seed": {"command": ["psql", "postgresql://u:in-a-url@db"]},
+    }
+    model = {"services": services, "secrets": {"key": {"file": str(tmp_path / "key")}}}
+    assert secrets_in(model) == {"in-a-file", "an-option", "in-a-url"}
+    assert Login("h", "1", "postgres", "postgres", "d").secrets == set()
 
 
 def test_an_apps_own_settings_are_pointed_at_the_world():

@@ -4,18 +4,20 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 from gate.model.config import Config, Service
 from gate.model.errors import BadRequest, BrokenEnvironment
 from gate.services.app import Readiness, app_failed
 from gate.services.compose.cli import Model
+from gate.services.compose.health import dormant, patience
 from gate.services.compose.isolate import host_names, isolate_service
 from gate.services.compose.mounts import Mounts, source_of
 from gate.services.compose.project import Project
 from gate.services.compose.source import Source
 from gate.services.compose.wiring import app_environment, redirect_host
-from gate.services.net import START_SECONDS
+from gate.services.net import START_SECONDS, wait_until
 from gate.services.parts import Server, Shares
 from gate.services.pool import Pool
 from gate.services.relayed import Ports, Relayed
@@ -78,6 +80,7 @@ class ContainerApps:
     ) -> Model:
         original = _moved(self._model["services"][app], self._top, site.top)
         service = isolate_service(app + suffix, original, self._project.identity, mounts, self._ports[app])
+        service["healthcheck"] = dormant(service.get("healthcheck"))
         env = app_environment(app, self._services, shares, self._model, self._ports) | dict(urls)
         if suffix:
             # Its aliases, and those of the apps it calls, belong to the first world's containers.
@@ -121,18 +124,20 @@ class ContainerApps:
     def _wait(self, app: Service, name: str, published: Mapping[int, int]) -> str | None:
         """Returns what went wrong. A worker has no port, and is ready once it runs."""
         project, own, ready = self._project, self._ports[app.name], app.options.get("ready")
-        seconds = app.options.get("timeout", START_SECONDS)
+        allowed = patience(self._model["services"][app.name].get("healthcheck"))
+        seconds = app.options.get("timeout", max(START_SECONDS, allowed))
         if not project.running(name) or not set(own) <= set(published):
             return "exited before it was ready"
         if own:
             readiness = Readiness(ready, published[own[0]], (project.engine.host,), proxied=True)
             if (failure := readiness.wait(lambda: project.running(name), seconds)) or ready:
                 return failure
-        try:
-            project.wait_for_health(name, seconds)
-        except BrokenEnvironment:
-            return "did not become healthy"
-        return None
+        state = project.state(name)
+        if state and state.health_check:
+            passes = partial(project.engine.passes, state, seconds)
+            if not wait_until(lambda: not project.running(name) or passes(), seconds):
+                return f"did not pass its health check within {seconds:g} s"
+        return None if project.running(name) else "exited before it was ready"
 
     def _stop(self, name: str, log: Path) -> None:
         with interrupts.held(), suppress(BrokenEnvironment), log.open("ab") as file:

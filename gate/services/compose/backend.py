@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from gate.model.config import Config, Service
-from gate.model.errors import GateError
-from gate.model.redact import Redactor
 from gate.services.compose import leftovers
 from gate.services.compose.app import ContainerApps
 from gate.services.compose.cli import Model, find_compose
@@ -19,8 +16,8 @@ from gate.services.compose.mail import QUIET_MAILPIT, container_mail
 from gate.services.compose.mounts import Mounts
 from gate.services.compose.plan import Plan, plan
 from gate.services.compose.project import Project
-from gate.services.compose.settings import credentials, own_ports, secrets_in
-from gate.services.compose.source import Source, read_source
+from gate.services.compose.settings import credentials, own_ports
+from gate.services.compose.source import Source, masking, read_source
 from gate.services.net import START_SECONDS, listening
 from gate.services.parts import Backend, Server
 from gate.services.relayed import Relayed
@@ -37,16 +34,12 @@ def start(config: Config, site: Site, run: Run, origin: Path, started: ExitStack
     leftovers.sweep(engine)
     identity = Identity(leftovers.project_name(run), leftovers.labels_of(run), engine.host)
     source = read_source(compose, identity.project, config, site, origin)
-    backend = Backend("compose", notes=source.notes, secrets=secrets_in(source.model))
+    backend = Backend("compose", notes=source.notes, secrets=source.secrets)
     (folder := leftovers.compose_folder(run)).mkdir(mode=0o700)
     project = Project(compose, engine, identity, folder, {**source.env, "GATE_RUN": run.id})
     started.callback(leftovers.remove, engine, run)
-    try:
+    with masking(backend.secrets):
         _Start(config, site, run, source, project, backend, started).everything()
-    except GateError as error:
-        # No stack comes back to say what its secrets are.
-        error.problem = replace(error.problem, tail=Redactor(backend.secrets).text(error.problem.tail))
-        raise
     return backend
 
 
@@ -86,6 +79,11 @@ class _Start:
             f"{name} in {self.source.file} was not started. If it prepares the others, "
             f"add `{name}: {{once: true}}` under `services` in gate.yaml."
             for name in self.plan.unsure
+        ]
+        backend.notes += [
+            f"{name} in {self.source.file} was not run: it waits for a job that `migrations` replaces."
+            " If it is needed, do its work in `migrations.up`."
+            for name in self.plan.stranded
         ]
         for wave in self.plan.waves:
             project.up(file, wave)

@@ -10,6 +10,7 @@ import docker
 from docker.errors import DockerException
 
 from gate.model.errors import BrokenEnvironment
+from gate.services.net import wait_until
 from gate.services.variables import LOOPBACK
 from gate.workspace.log import last_lines, plain_text
 
@@ -23,6 +24,8 @@ class State(NamedTuple):
     running: bool
     exit_code: int
     health: str | None
+    health_check: list[str]
+    """Its command, if it has one."""
     ports: dict[int, int]
     """The container's TCP ports, to where they are published."""
 
@@ -49,6 +52,16 @@ class Engine:
                 except docker.errors.NotFound:
                     pass
         return None
+
+    def passes(self, state: State, seconds: float) -> bool:
+        """Runs the container's health check once."""
+        try:
+            check = self.api.exec_create(state.id, state.health_check)
+            self.api.exec_start(check, detach=True)
+            wait_until(lambda: self.api.exec_inspect(check)["ExitCode"] is not None, seconds)
+            return bool(self.api.exec_inspect(check)["ExitCode"] == 0)
+        except ENGINE_ERRORS:
+            return False
 
     def logs(self, state: State | None, lines: int = 2000) -> bytes:
         try:
@@ -97,4 +110,11 @@ def _state(details: dict[str, Any]) -> State:
         if to and port.endswith("/tcp")
     }
     health = (status.get("Health") or {}).get("Status")
-    return State(details["Id"], status["Running"], status["ExitCode"], health, ports)
+    return State(
+        details["Id"], status["Running"], status["ExitCode"], health, _check(details["Config"]), ports
+    )
+
+
+def _check(config: dict[str, Any]) -> list[str]:
+    form, *command = (config.get("Healthcheck") or {}).get("Test") or ["NONE"]
+    return [*(config.get("Shell") or ["/bin/sh", "-c"]), *command] if form == "CMD-SHELL" else command

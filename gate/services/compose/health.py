@@ -24,6 +24,12 @@ def quickened(check: Mapping[str, Any]) -> dict[str, Any]:
     return kept | {"interval": f"{_INTERVAL}s", "retries": math.ceil(patience(check) / _INTERVAL)}
 
 
+def dormant(check: Mapping[str, Any] | None) -> dict[str, Any]:
+    """For an app, whose checks would pass for a verification's traffic. An image's own test is kept."""
+    kept = {key: value for key, value in (check or {}).items() if key in ("test", "disable")}
+    return kept | {"interval": "1000h", "start_period": "1ms"}
+
+
 def _interval(check: Mapping[str, Any]) -> float:
     return _seconds(check.get("interval", "30s"))
 

@@ -23,6 +23,8 @@ class Plan(NamedTuple):
     """Started for each feature."""
     unsure: list[str]
     """Not started, though they may be jobs that prepare what is."""
+    stranded: list[str]
+    """Jobs that are not run, as they wait for one that the gate's own migrations replace."""
 
     @property
     def started(self) -> list[str]:
@@ -56,7 +58,9 @@ def plan(config: Config, services: Services) -> Plan:
         if name not in wanted | named | one_shots and not _is_a_server(service) and "build" not in service
         if set() < _needs(name, services) <= wanted
     ]
-    return Plan(waves, frozenset(one_shots & wanted), apps, unsure)
+    left = (name for name in sorted(one_shots - wanted - replaced) if not services[name].get("profiles"))
+    stranded = [name for name in left if _needs(name, services) & replaced]
+    return Plan(waves, frozenset(one_shots & wanted), apps, unsure, stranded)
 
 
 def _needs(name: str, services: Services) -> set[str]:

@@ -1,6 +1,7 @@
 """A run's own Compose project: starting its containers, and knowing whether they live."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from gate.services.programs import Output
 
 # It may have to pull or build images.
 _UP_SECONDS = 30 * 60
+_PROGRESS = re.compile(r"^ *(Network|Volume|Container) \S+ +(Creat|Start)(ing|ed) *\n", re.MULTILINE)
 
 
 class Project:
@@ -41,9 +43,10 @@ class Project:
     def try_up(self, file: Path, names: Sequence[str]) -> Output:
         """Builds every time, as the tree may be another commit's. The layer cache makes that cheap."""
         arguments = ("up", "--detach", "--no-deps", "--build", "--quiet-pull", *names)
-        return self._compose.run(
+        output = self._compose.run(
             self.identity.project, [file], *arguments, env=self._env, timeout=_UP_SECONDS
         )
+        return output._replace(stderr=_PROGRESS.sub("", output.stderr))
 
     def up(self, file: Path, names: Sequence[str]) -> None:
         if not (output := self.try_up(file, names)).ok:

@@ -2,36 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
 from gate.model.config import CONFIG_NAME, Service
 from gate.model.errors import BadRequest
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import tcp_ports
+from gate.services.compose.secrets import Definition, environment_of, file_in
 from gate.services.mail.mailbox import API_PORT, SMTP_PORT
-from gate.services.variables import passwords_in, ports_named
-
-Definition = Mapping[str, Any]
-
-_SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|(^|_)KEY($|_)|_PWD|CREDENTIAL", re.IGNORECASE)
-
-
-def environment_of(definition: Definition) -> dict[str, str]:
-    return {
-        k: v.replace("$$", "$") for k, v in (definition.get("environment") or {}).items() if v is not None
-    }
-
-
-def secrets_in(model: Model) -> set[str]:
-    found = set()
-    for definition in model["services"].values():
-        env = environment_of(definition)
-        found |= {v for name, v in env.items() if _SECRET_NAME.search(name) and not name.endswith("_FILE")}
-        found |= passwords_in(env.values())
-    # TOKEN_TTL=60 and ALLOW_EMPTY_PASSWORD=yes are settings, and masking them would garble every report.
-    return {value for value in found if not re.fullmatch(r"(?i)\d{0,4}|true|false|yes|no|on|off", value)}
+from gate.services.variables import ports_named
 
 
 def own_ports(service: Service, definition: Definition) -> list[int]:
@@ -60,6 +38,13 @@ def own_ports(service: Service, definition: Definition) -> list[int]:
             fix=f"Give it `ports` in the compose file, or set services.{service.name}.port.",
             file=CONFIG_NAME,
         )
+    if guesses and (mode := definition.get("network_mode", "")).startswith(("service:", "none")):
+        raise BadRequest(
+            f"the service {service.name} has no ports of its own: it uses `network_mode: {mode}`",
+            why="The gate reaches a service through ports that it publishes for the run.",
+            fix="Remove that line, or commit a compose file without it and name that under `compose`.",
+            file=CONFIG_NAME,
+        )
     return list(dict.fromkeys([*guesses, *ports_named(service)]))
 
 
@@ -68,21 +53,12 @@ def credentials(definition: Definition, model: Model) -> tuple[str, str, str]:
     env = environment_of(definition)
 
     def setting(*names: str) -> str:
-        values = (env.get(name) or _secret_file(env.get(f"{name}_FILE"), definition, model) for name in names)
+        values = (env.get(name) or file_in(definition, model, env.get(f"{name}_FILE", "")) for name in names)
         return next(filter(None, values), "")
 
     user = setting("POSTGRES_USER", "POSTGRESQL_USERNAME") or "postgres"
     password = setting("POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD")
     return user, password, setting("POSTGRES_DB", "POSTGRESQL_DATABASE") or user
-
-
-def _secret_file(path: str | None, definition: Definition, model: Model) -> str:
-    for secret in definition.get("secrets", []):
-        if str(Path("/run/secrets", secret.get("target") or secret["source"])) == path:
-            source = model["secrets"][secret["source"]]
-            if (file := Path(source.get("file", ""))).is_file():
-                return file.read_text().rstrip("\n")
-    return ""
 
 
 def _port_in(address: str | None) -> int | None:

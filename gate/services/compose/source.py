@@ -1,15 +1,20 @@
 """Reading the project's compose files from the tree that is being judged."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from gate.model.config import CONFIG_NAME, Config
-from gate.model.errors import BadRequest
+from gate.model.errors import BadRequest, GateError
+from gate.model.redact import Redactor, secrets_in_dotenv
 from gate.services.compose.cli import Compose, Model
 from gate.services.compose.files import NAMES, find_files, override_in
 from gate.services.compose.plan import plan
+from gate.services.compose.reader import ABSENT, Reader, from_variables
+from gate.services.compose.secrets import VALUE, files_granted, secrets_in
 from gate.services.variables import without_inherited
 from gate.workspace.site import Site
 
@@ -20,6 +25,7 @@ class Source(NamedTuple):
     notes: list[str]
     env: dict[str, str]
     """For Compose itself."""
+    secrets: set[str]
 
 
 def read_source(compose: Compose, project: str, config: Config, site: Site, origin: Path) -> Source:
@@ -30,57 +36,59 @@ def read_source(compose: Compose, project: str, config: Config, site: Site, orig
             fix=f"Commit one of {', '.join(NAMES)}, name yours with `compose:`, or set `backend: native`.",
             file=CONFIG_NAME,
         )
-    options, notes = _uncommitted(config, site, origin, files)
+    dotenv, notes = _uncommitted(config, site, origin, files)
+    secrets = secrets_in_dotenv(dotenv.read_text(errors="replace")) if dotenv else set()
     # The developer's addresses must not be passed on into containers. A password does no harm there.
     env = without_inherited(site.env, config.services)
     env |= {name: site.env[name] for name in ("PGUSER", "PGPASSWORD", "PGDATABASE") if name in site.env}
     env["PWD"] = str(files[0].parent)
-    model = _read(compose, project, config, files, options, env)
-    if any(service.name not in model.get("services", {}) for service in config.services):
-        model = _read(compose, project, config, files, [*options, "--profile", "*"], env)
+    # Compose quotes the value that it cannot read.
+    with masking(secrets):
+        model = Reader(compose, project, files, dotenv, env).model(
+            [service.name for service in config.services]
+        )
+    _require_services(config, model, files[0].name)
+    _require_files(config, model, site, files[0].name)
+    _spell_out(model["services"])
+    env |= {entry["environment"]: entry[VALUE].replace("$$", "$") for entry in from_variables(model)}
+    return Source(model, files[0].name, notes, env, secrets | secrets_in(model))
+
+
+@contextmanager
+def masking(secrets: set[str]) -> Iterator[None]:
+    """For failures before there is a stack to say what its secrets are."""
+    try:
+        yield
+    except GateError as error:
+        error.problem = replace(error.problem, tail=Redactor(secrets).text(error.problem.tail))
+        raise
+
+
+def _require_services(config: Config, model: Model, file: str) -> None:
     for service in config.services:
         if service.name not in (known := model.get("services", {})):
             raise BadRequest(
-                f"the service {service.name} is not in {files[0].name} (it has: {', '.join(known)})",
+                f"the service {service.name} is not in {file} (it has: {', '.join(known)})",
                 why="The keys under `services` are Compose service names.",
-                fix=f"Rename it, add it to {files[0].name}, or set `backend: native`.",
+                fix=f"Rename it, add it to {file}, or set `backend: native`.",
                 file=CONFIG_NAME,
             )
-    _spell_out(model["services"])
-    return Source(model, files[0].name, notes, env)
 
 
-def _read(
-    compose: Compose, project: str, config: Config, files: list[Path], options: list[str], env: dict[str, str]
-) -> Model:
-    """Compose wants every service's `env_file`, which is seldom committed. Only those that start need it."""
-    try:
-        return compose.read(project, files, *options, env=env)
-    except BadRequest as refusal:
-        try:
-            services = compose.read(project, files, *options, env=env, env_files=False).get("services", {})
-        except BadRequest:
-            raise refusal from None
-    starts = plan(config, services)
-    lacking = {name: absent for name, service in services.items() if (absent := _absent_env_file(service))}
-    for name in sorted(lacking.keys() & {*starts.started, *starts.apps}):
-        path = os.path.relpath(lacking[name], files[0].parent)
-        raise BadRequest(
-            f"the service {name} reads {path}, which is not in the commit",
-            why="The services are started from the compose file, as committed.",
-            fix=f"Create it if you have none, and name it in gate.yaml: link: [{path}]",
-            file=files[0].name,
-        )
-    with NamedTemporaryFile("w", suffix=".yaml") as override:
-        resets = ", ".join(f'"{name}": {{env_file: !reset []}}' for name in lacking)
-        print(f"services: {{{resets}}}", file=override, flush=True)
-        return compose.read(project, [*files, Path(override.name)], *options, env=env)
-
-
-def _absent_env_file(service: Model) -> str | None:
-    entries = [{"path": each} if isinstance(each, str) else each for each in service.get("env_file", [])]
-    required = (entry["path"].replace("$$", "$") for entry in entries if entry.get("required", True))
-    return next((path for path in required if not Path(path).exists()), None)
+def _require_files(config: Config, model: Model, site: Site, file: str) -> None:
+    """Only for the services that start."""
+    starts = plan(config, model["services"])
+    for name in (*starts.started, *starts.apps):
+        absent = model.get(ABSENT, {}).get(name, ())
+        for written in (*absent, *files_granted(model["services"][name], model)):
+            if not (needed := Path(written.replace("$$", "$"))).exists():
+                path = os.path.relpath(needed, site.project)
+                raise BadRequest(
+                    f"the service {name} reads {path}, which is not in the commit",
+                    why="The services are started from the compose file, as committed.",
+                    fix=f"Create it if you have none, and name it in gate.yaml: link: [{path}]",
+                    file=file,
+                )
 
 
 def _spell_out(services: Model) -> None:
@@ -98,17 +106,20 @@ def _spell_out(services: Model) -> None:
                 networks[name] = {"aliases": [*(network or {}).get("aliases", []), alias]}
 
 
-def _uncommitted(config: Config, site: Site, origin: Path, files: list[Path]) -> tuple[list[str], list[str]]:
+def _uncommitted(
+    config: Config, site: Site, origin: Path, files: list[Path]
+) -> tuple[Path | None, list[str]]:
     """An ignored `.env` only fills in values, so it is used. An ignored override could change anything."""
     folder = files[0].parent
+    dotenv = folder / ".env" if (folder / ".env").is_file() else None
     if not folder.is_relative_to(site.top):
-        return [], []
+        return dotenv, []
     depth = len(site.project.relative_to(site.top).parts)
     at_home = (origin.parents[depth - 1] if depth else origin) / folder.relative_to(site.top)
-    options, notes = [], []
-    if not (folder / ".env").exists() and (at_home / ".env").is_file():
-        options = ["--env-file", str(at_home / ".env")]
+    notes = []
+    if not dotenv and (at_home / ".env").is_file():
+        dotenv = at_home / ".env"
         notes.append(f"Variables in {files[0].name} were filled in from your uncommitted .env.")
     if not config.compose and len(files) == 1 and (override := override_in(at_home)):
         notes.append(f"{override.name} is not committed, so it was not used. To use it, add it to `link`.")
-    return options, notes
+    return dotenv, notes

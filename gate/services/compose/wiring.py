@@ -7,7 +7,8 @@ from dataclasses import replace
 from gate.model.config import Service
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import host_names
-from gate.services.compose.settings import credentials, environment_of
+from gate.services.compose.secrets import environment_of
+from gate.services.compose.settings import credentials
 from gate.services.mail.mailbox import Inbox
 from gate.services.parts import Shares
 from gate.services.variables import Address, exports

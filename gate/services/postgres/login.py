@@ -23,11 +23,14 @@ class Login:
     database: str
     options: Mapping[str, str] = field(default_factory=dict)
     scheme: str = "postgresql"
+    foreign: str = ""
+    """The URL's options that are another driver's, such as Prisma's `schema=public`."""
 
     @classmethod
     def from_url(cls, url: str, env: Mapping[str, str]) -> "Login":
         """PG* variables supply what the URL leaves out. A driver's name after the scheme is kept."""
         scheme, _, rest = url.partition("://")
+        rest, foreign = _without_foreign_options(rest)
         try:
             plain = conninfo_to_dict(f"{scheme.partition('+')[0]}://{rest}")
         except psycopg.Error:
@@ -42,9 +45,8 @@ class Login:
         parts |= {key: str(value) for key, value in plain.items()}
         host, port, user, password = (parts.pop(key, "") for key in _VARIABLES)
         database = parts.pop("dbname", env.get("PGDATABASE", user or "postgres"))
-        return cls(
-            host, port or "5432", user, password, database, parts, scheme if "+" in scheme else cls.scheme
-        )
+        scheme = scheme if "+" in scheme else cls.scheme
+        return cls(host, port or "5432", user, password, database, parts, scheme, foreign)
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -55,6 +57,9 @@ class Login:
 
     @property
     def secrets(self) -> set[str]:
+        """`postgres:postgres` hides nothing, and masking the word would garble reports."""
+        if self.password in (self.user, self.database):
+            return set()
         return {self.password, quote(self.password, safe="")}
 
     @property
@@ -64,6 +69,7 @@ class Login:
         where = "" if on_socket else f"{url_host(self.host)}:{self.port}"
         query = {"host": self.host, "port": self.port} if on_socket else {}
         options = urlencode({k: v for k, v in {**query, **self.options}.items() if v}, quote_via=quote)
+        options = "&".join(filter(None, [options, self.foreign]))
         path = quote(self.database, safe="")
         return f"{self.scheme}://{who}{'@' if who else ''}{where}/{path}{'?' if options else ''}{options}"
 
@@ -73,3 +79,13 @@ class Login:
         standard = {"DATABASE_URL": self.url, "PGDATABASE": self.database}
         standard |= {name: value for name, value in variables.items() if value}
         return Address(fields, {}, standard)
+
+
+def _without_foreign_options(url: str) -> tuple[str, str]:
+    """libpq refuses an option that it does not know."""
+    login, at, place = url.partition("@") if "@" in url.partition("/")[0] else ("", "", url)
+    place, _, query = place.partition("?")
+    known = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}
+    own = [pair for pair in query.split("&") if pair.partition("=")[0] in known]
+    foreign = [pair for pair in query.split("&") if pair not in own]
+    return f"{login}{at}{place}?{'&'.join(own)}", "&".join(foreign)

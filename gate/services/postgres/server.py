@@ -22,6 +22,8 @@ from gate.services.postgres.statistics import Rows, Statistics
 from gate.services.variables import is_libpq_variable
 from gate.workspace.scratch import Run
 
+# Waiting mends none of these.
+_REFUSALS = ("authentication failed", "no password supplied", "does not exist")
 _numbers = itertools.count(1)
 
 
@@ -57,8 +59,7 @@ class Postgres:
                 failure = None
             except psycopg.Error as error:
                 failure = _reason(error)
-            # Waiting mends neither of these.
-            refused = "authentication failed" in (failure or "") or "does not exist" in (failure or "")
+            refused = any(words in (failure or "") for words in _REFUSALS)
             return failure is None or refused or not running()
 
         wait_until(settled, seconds)

@@ -1,0 +1,79 @@
+"""Getting one model out of Compose, also from files that it would refuse as they stand."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import NamedTuple
+
+from gate.model.errors import BadRequest
+from gate.services.compose.cli import Compose, Model
+from gate.services.compose.secrets import VALUE
+
+ABSENT = "x-gate-absent"
+"""In a model: for each service, the files under `env_file` that are not there."""
+
+
+class Reader(NamedTuple):
+    compose: Compose
+    project: str
+    files: list[Path]
+    dotenv: Path | None
+    """Stands for the `.env` beside the first file."""
+    env: dict[str, str]
+    profiles: tuple[str, ...] = ()
+
+    def model(self, wanted: Collection[str]) -> Model:
+        """With every profile, unless the default ones are valid alone and have the wanted services."""
+        with suppress(BadRequest):
+            if set(wanted) <= set((model := self._complete()).get("services", {})):
+                return model
+        return self._replace(profiles=("--profile", "*"))._complete()
+
+    def _complete(self) -> Model:
+        """Compose wants every `env_file`, which is seldom committed, and prints no secret's variable."""
+        override = ""
+        try:
+            model = self._read()
+        except BadRequest as refusal:
+            try:
+                services = self._read(env_files=False).get("services", {})
+            except BadRequest:
+                raise refusal from None
+            listed, absent = [], {}
+            for name, service in services.items():
+                present, absent[name] = self._env_files(service)
+                listed.append(f'"{name}": {{env_file: !override {json.dumps(present)}}}')
+            model = self._read(override := f"services: {{{', '.join(listed)}}}") | {ABSENT: absent}
+        if entries := from_variables(model):
+            asked = json.dumps([f"${{{entry['environment']}:-}}" for entry in entries])
+            for entry, value in zip(entries, self._read(f"{override}\n{VALUE}: {asked}")[VALUE], strict=True):
+                entry[VALUE] = value
+        return model
+
+    def _env_files(self, service: Model) -> tuple[list[Model], list[str]]:
+        present, absent = [], []
+        for each in service.get("env_file", []):
+            entry = {"path": each} if isinstance(each, str) else each
+            path = Path(entry["path"].replace("$$", "$"))
+            if self.dotenv and path == self.files[0].with_name(".env"):
+                path = self.dotenv
+            if path.exists():
+                present.append(entry | {"path": str(path).replace("$", "$$")})
+            elif entry.get("required", True):
+                absent.append(entry["path"])
+        return present, absent
+
+    def _read(self, override: str = "", *, env_files: bool = True) -> Model:
+        options = [*self.profiles, *(["--env-file", str(self.dotenv)] if self.dotenv else [])]
+        with NamedTemporaryFile("w", suffix=".yaml") as file:
+            print(override, file=file, flush=True)
+            files = [*self.files, Path(file.name)] if override else self.files
+            return self.compose.read(self.project, files, *options, env=self.env, env_files=env_files)
+
+
+def from_variables(model: Model) -> list[Model]:
+    """The secrets and configs whose content is a variable's value."""
+    entries = (entry for kind in ("secrets", "configs") for entry in model.get(kind, {}).values())
+    return [entry for entry in entries if "environment" in entry]
