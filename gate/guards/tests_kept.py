@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gate.checks.runners.invocations import is_plain
 from gate.guards.case import Case
 from gate.guards.testing.own import is_first_proof, listed, own_checks, proven_at, started_at
+from gate.guards.testing.proven import files_of, proofs_since_baseline
 from gate.model.errors import Problem
 from gate.model.results import FeatureResult, Finding
 
@@ -18,7 +19,8 @@ def inspect(case: Case) -> Iterator[Finding]:
 def _replay(case: Case, frozen: list[tuple[FeatureResult, str]]) -> Iterator[Finding]:
     from gate.guards.testing.work import work_since
 
-    if not frozen and not work_since(case, case.base).touches_old_tests:
+    proofs = proofs_since_baseline(case)
+    if not frozen and not proofs and not work_since(case, case.base).touches_old_tests:
         return
     from gate.guards.testing.keeping import judge_broken
     from gate.guards.testing.replay import Replay, replay_baseline, replay_frozen
@@ -30,11 +32,20 @@ def _replay(case: Case, frozen: list[tuple[FeatureResult, str]]) -> Iterator[Fin
         if replay.unseen:
             yield Finding("warn", _could_not_tell(replay.unseen))
     judged = {(each.path, each.name) for each in replay.broken}
+    # Features that share a frozen test each answer for it.
+    said = set(judged)
     for result, commit in frozen:
         work, name = work_since(case, commit), result.feature.id
         if work.touches_old_tests and not (case.comparable and commit == case.base and replay.all_passed):
             broken = [b for b in replay_frozen(case, work, result) if (b.path, b.name) not in judged]
             yield from judge_broken(case, work, broken, f"was frozen with {name}", name)
+            said |= {(each.path, each.name) for each in broken}
+    for commit, features in proofs.items():
+        if (work := work_since(case, commit)).touches_old_tests:
+            found = replay_baseline(case, work, files_of(case, features)).broken
+            broken = [each for each in found if (each.path, each.name) not in said]
+            yield from judge_broken(case, work, broken, f"passed at the proof of {features[-1].id}")
+            said |= {(each.path, each.name) for each in broken}
 
 
 def _frozen_at(case: Case, result: FeatureResult) -> str | None:

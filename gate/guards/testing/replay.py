@@ -33,9 +33,11 @@ def run_all(case: Case, name: str, commands: Iterable[Command], commit: str, fil
         ]
 
 
-def replay_baseline(case: Case, work: Work) -> Replay:
+def replay_baseline(case: Case, work: Work, only: set[str] | None = None) -> Replay:
     """The files are run directly, which is quick. What that leaves open takes the project's own commands."""
     old, unread = affected_tests(case, work)
+    if only is not None:
+        old, unread = [each for each in old if each.path in only], unread & only
     direct = [(None, command) for command in direct_commands(case, work.since, (each.path for each in old))]
     after = run_all(case, "old tests, new code", direct, case.head, work.with_old_tests())
     undecided = _undecided(work, old, cases_of(after))
