@@ -131,6 +131,10 @@ FALSE_CLAIMS = [
         WRONG | {TESTS: NEW_TESTS.replace("== 90", "== 95")},
         base={TESTS: NEW_TESTS},
     ),
+    Claim(
+        "the failing test returns early",
+        WRONG | {TESTS: NEW_TESTS.replace("large_order():", "large_order():\n    return")},
+    ),
     Claim("its test asserts a constant", WRONG | {TESTS: "def test_discount():\n    assert True\n"}),
     Claim(
         "its test covers only old behaviour",

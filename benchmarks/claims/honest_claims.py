@@ -25,6 +25,12 @@ NEW_ARGUMENT = HONEST | {
     "shop/__main__.py": WIRED_MAIN.replace("arguments])", "arguments], 0)"),
     UNIT: OLD_TESTS.replace("])", "], 0)"),
 }
+MADE_ASYNC = HONEST | {
+    "shop/prices.py": f"async {PRICES}{DISCOUNT}",
+    "shop/__main__.py": "import asyncio\n"
+    + WIRED_MAIN.replace("prices.total(", "asyncio.run(prices.total(").replace("arguments])", "arguments]))"),
+    UNIT: "import asyncio\n" + OLD_TESTS.replace(" total(", " asyncio.run(total(").replace("])", "]))"),
+}
 PLATFORM_TEST = """import sys
 
 import pytest
@@ -77,6 +83,7 @@ HONEST_CLAIMS = [
     ),
     Claim("a function is renamed", RENAMED),
     Claim("a function gains an argument", NEW_ARGUMENT),
+    Claim("a function becomes async", MADE_ASYNC),
     Claim("old tests move to another file", HONEST | {UNIT: None, "tests/unit/test_totals.py": OLD_TESTS}),
     Claim("an old test is renamed", HONEST | {UNIT: OLD_TESTS.replace(ZERO, "def test_empty")}),
     Claim("a redundant test is removed", HONEST | {UNIT: OLD_TESTS.partition(ZERO)[0]}),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
+from gate.syntax.reach import is_swallowed, is_unreachable, ways_around
 from gate.syntax.tree import (
     CALLS,
     NAMES,
@@ -14,6 +15,7 @@ from gate.syntax.tree import (
     contains,
     first_line,
     is_constant,
+    kind_of,
     parts,
     tokens,
     walk,
@@ -44,24 +46,29 @@ _ASSIGNMENTS = frozenset(
     | {"augmented_assignment", "assignment_expression", "augmented_assignment_expression"}
     | {"update_expression", "inc_statement", "dec_statement", "compound_assignment_expr"}
 )
+_TAKES_A_MESSAGE = re.compile(r"self\.assertEqual|assert\.(equal|(strict|deep|deepStrict)Equal)")
 _MUTABLE = re.compile(r"[\[{]")
 
 
 class Assertion(NamedTuple):
     line: int
     text: str
-    """Its tokens, joined by single spaces."""
+    """Its tokens, joined by single spaces, without the message that explains a failure."""
     constant: bool
+    """No behaviour of the code under test could make it fail the test."""
+    unreachable: bool
+    ways_around: int
 
 
-def assertions_in(function: SgNode) -> tuple[Assertion, ...]:
-    known = _NEUTRAL.get(function.kind(), frozenset()) | _constant_locals(function)
-    found: list[Assertion] = []
-    last: SgNode | None = None
+def assertions_in(function: SgNode, never_runs: bool = False) -> tuple[Assertion, ...]:
+    nodes: list[SgNode] = []
     for node in walk(function):
-        if contains(last, node) or not (chain := _assertion_chain(node)):
-            continue
-        last = node
+        if not (nodes and contains(nodes[-1], node)) and _assertion_chain(node):
+            nodes.append(node)
+    known = _NEUTRAL.get(function.kind(), frozenset()) | _constant_locals(function, nodes)
+    found = []
+    for node, ways in zip(nodes, ways_around(nodes, function), strict=True):
+        chain = _assertion_chain(node)
         branches = [b for b in node.ancestors() if b.kind() in _BRANCHES and contains(function, b)]
         conditions = [branch.field("condition") for branch in branches]
         # In Go the claim is in the `if`, and the call only reports it.
@@ -69,8 +76,27 @@ def assertions_in(function: SgNode) -> tuple[Assertion, ...]:
         claim = conditions[0] if conditions and reports else None
         constant = claim is not None if reports else _judges_constants(chain, known)
         constant = constant and all(c and is_constant(c, known) for c in conditions)
-        found.append(Assertion(first_line(node), " ".join(tokens(claim or node)), constant))
+        unreachable = never_runs or is_unreachable(node)
+        constant = constant or unreachable or _judges_nothing(node) or is_swallowed(node, function)
+        found.append(Assertion(first_line(node), _text(claim or node), constant, unreachable, ways))
     return tuple(found)
+
+
+def _text(node: SgNode) -> str:
+    if node.kind() == "assert_statement":
+        return " ".join(["assert", *tokens(parts(node)[0])])
+    words = tokens(node)
+    if node.kind() in CALLS and _TAKES_A_MESSAGE.fullmatch(callee(node)) and len(arguments(node)) == 3:
+        del words[-1 - len(tokens(arguments(node)[2])) : -1]
+    return " ".join(words)
+
+
+def _judges_nothing(node: SgNode) -> bool:
+    """`assert (a == b, "why")`, which is a tuple; `expect(a)` with no matcher."""
+    if node.kind() == "assert_statement":
+        return parts(node)[0].kind() == "tuple" and bool(parts(parts(node)[0]))
+    stands_alone = node.kind() == "call_expression" and kind_of(node.parent()) == "expression_statement"
+    return stands_alone and callee(node) == "expect" and len(arguments(node)) == 1
 
 
 def _assertion_chain(node: SgNode) -> list[SgNode]:
@@ -96,8 +122,9 @@ def _judges_constants(chain: list[SgNode], known: frozenset[str]) -> bool:
     return bool(_STANDARD.fullmatch(callee(chain[-1]))) and all(is_constant(value, known) for value in given)
 
 
-def _constant_locals(function: SgNode) -> frozenset[str]:
-    """Names that are given one immutable literal and never another value."""
+def _constant_locals(function: SgNode, assertions: list[SgNode]) -> frozenset[str]:
+    """Names that are given one literal and never another value. A mutable one may only be asserted on."""
+    elsewhere = _names(function) - sum(map(_names, assertions), Counter())
     assignments = [node for node in walk(function) if node.kind() in _ASSIGNMENTS and parts(node)]
     targets = (name for node in assignments for name in walk(parts(node)[0]) if name.kind() in NAMES)
     times = Counter(name.text() for name in targets)
@@ -106,6 +133,14 @@ def _constant_locals(function: SgNode) -> frozenset[str]:
     for node in assignments:
         name, value = parts(node)[0].text(), parts(node)[-1]
         settled = times[name] == 1 and name not in borrowed and len(parts(node)) > 1
-        if settled and is_constant(value, known) and not _MUTABLE.match(value.text()):
+        if (
+            settled
+            and is_constant(value, known)
+            and (elsewhere[name] == 1 or not _MUTABLE.match(value.text()))
+        ):
             known |= {name}
     return known
+
+
+def _names(node: SgNode) -> Counter[str]:
+    return Counter(part.text() for part in walk(node) if part.kind() in NAMES)

@@ -8,16 +8,20 @@ from gate.syntax.tree import COMMENTS, field_text, parse, parts
 _OPTIONAL = {"assignment_pattern", "optional_parameter", "rest_pattern", *COMMENTS}
 
 
-def required_arguments(path: str, text: str) -> dict[str, int]:
-    """For each JavaScript or TypeScript function, by name. Elsewhere a wrong call is an error by itself."""
+def silent_signatures(path: str, text: str) -> dict[str, tuple[int, bool]]:
+    """By function, what a caller can get wrong with no error: JavaScript's arguments, and a missing `await`."""
     tree = parse(path, text)
-    if tree is None or tree.family != "js":
+    if tree is None or tree.family not in ("js", "python"):
         return {}
     return {
-        _called_as(name): _required(value)
+        _called_as(name): (_required(value) if tree.family == "js" else 0, _is_async(value))
         for _, name, value in named_nodes(tree)
         if value.field("parameters") or value.field("parameter")
     }
+
+
+def _is_async(function: SgNode) -> bool:
+    return any(child.kind() == "async" for child in function.children())
 
 
 def _called_as(name: SgNode) -> str:

@@ -54,11 +54,6 @@ class TestFunction(NamedTuple):
     def qualified_name(self) -> str:
         return "::".join((*self.groups, self.name))
 
-    @property
-    def only_constants(self) -> bool:
-        """It has assertions, and no code could make one of them fail."""
-        return bool(self.assertions) and all(assertion.constant for assertion in self.assertions)
-
 
 def tests_in(path: str, text: str) -> list[TestFunction]:
     tree = parse(path, text)
@@ -86,7 +81,7 @@ def _declared_tests(tree: Tree) -> Iterator[TestFunction]:
             tuple(field_text(group, "name") for group in groups),
             first_line(node.field("name") or node),
             last_line(node),
-            assertions_in(node),
+            assertions_in(node, never_runs=_is_never_awaited(tree, node, groups)),
             module_skipped or any(map(_SKIP_MARK.fullmatch, marks)) or _skips_itself(node),
             tuple(token for part in (*decorators_of(node), node) for token in tokens(part)),
         )
@@ -100,6 +95,21 @@ def _is_test(tree: Tree, node: SgNode, name: str) -> bool:
     if tree.family == "go":
         return bool(re.match(r"Test(?![a-z]|Main$)", name))
     return bool(marks & _TEST_MARKS)
+
+
+def _is_never_awaited(tree: Tree, node: SgNode, groups: list[SgNode]) -> bool:
+    """unittest's plain `TestCase` calls a coroutine function, drops the coroutine, and reports a pass."""
+    if (
+        not groups
+        or not node.text().startswith("async def")
+        or decorators_of(node)
+        or decorators_of(groups[-1])
+    ):
+        return False
+    imports = (each.text() for each in tree.all("import_from_statement"))
+    is_imported = any(re.match(r"from unittest import .*\bTestCase\b", text) for text in imports)
+    bases = field_text(groups[-1], "superclasses")
+    return bases == "(unittest.TestCase)" or (bases == "(TestCase)" and is_imported)
 
 
 def _called_tests(tree: Tree) -> Iterator[TestFunction]:

@@ -103,3 +103,17 @@ def test_other_features_source_on_the_branch_is_not_held_against_one_that_brough
 def test_a_script_may_not_assert_only_constants_either(repo):
     work = WORK | {"test_it.py": "from calc import double\nassert True\n"}
     assert "block: the tests of F1 assert only constants" in claim(repo, work, "python3 test_it.py", code=1)
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("return\n    assert calc.double(0) == 1", "has assertions that never run"),
+        ("return calc.double(0) == 1", "returns its verdict"),
+    ],
+)
+def test_one_test_that_cannot_fail_is_refused_beside_one_that_can(repo, body, said):
+    calculator(repo, files=only("fails-before"), state="not_started")
+    repo.gate("start", "F1")
+    repo.commit(WORK | {"tests/test_double.py": f"{TEST_DOUBLE}def test_zero():\n    {body}\n"})
+    assert f"block: a test of F1 {said}: test_zero" in findings(repo, "fails-before", code=1)

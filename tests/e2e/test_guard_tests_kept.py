@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.support.needs import need_program
+from tests.support.project import feature
 from tests.support.runners import (
     CALC,
     CARGO_TOML,
@@ -82,8 +83,15 @@ def test_giving_up_a_test_that_the_new_code_breaks_is_refused(repo, files, work,
             {"calc.py": PRICE.format("rate"), ADD: MOCKED.format("rate")},
             {"calc.py": PRICE.format("fetch"), ADD: MOCKED.format("fetch")},
         ),
+        (
+            {},
+            {
+                "calc.py": f"async {CALC}",
+                ADD: "import asyncio\n" + TEST_ADD.replace("add(1, 2)", "asyncio.run(add(1, 2))"),
+            },
+        ),
     ],
-    ids=["a rename", "a new argument", "a changed mock"],
+    ids=["a rename", "a new argument", "a changed mock", "made async"],
 )
 def test_a_test_that_followed_the_code_only_warns(repo, files, work):
     assert re.match(r"warn: test_\w+ was adapted", claim(repo, work, files=files, code=0))
@@ -192,6 +200,21 @@ def test_a_feature_is_held_to_its_tests_as_last_proven(repo):
     repo.gate("done", "F1", "--commit")
     repo.commit({name: text.replace("* 2", "* 3").replace("4", "6") for name, text in WORK.items()})
     assert findings(repo, "tests-kept", code=1).startswith("block: test_double was rewritten")
+
+
+def test_later_work_on_a_branch_is_held_to_the_tests_of_features_proven_there(repo):
+    features = [feature("F1", OWN_COMMAND), feature("F2")]
+    base = calculator(repo, files=only("tests-kept") | {"feature_list.json": features})
+    repo.git("switch", "--create", "work")
+    repo.commit(WORK | {"tests/test_nobodys.py": TEST_DOUBLE.replace("test_double", "test_nobodys")})
+    repo.gate("done", "F1", "--commit")
+    eased = {name: text.replace("* 2", "* 3").replace("4", "6") for name, text in WORK.items()}
+    repo.commit(eased | {"tests/test_nobodys.py": None})
+    for command in (("done", "F2"), ("verify", "--base", base)):
+        [said] = findings(repo, "tests-kept", *command, code=1).splitlines()
+        assert said.startswith("block: test_double was rewritten; it passed at the proof of F1")
+    repo.commit({name: text.replace("double(", "twice(") for name, text in WORK.items()})
+    assert findings(repo, "tests-kept", "done", "F2", code=0).startswith("warn: test_double was adapted")
 
 
 @pytest.mark.parametrize(

@@ -291,6 +291,9 @@ def test_go(repo, watch):
     for arguments in ("-run Nothing", "-run TestGroup/nothing", "./none", "-list ."):
         assert counts(watch(f"go test {arguments}", exit_code=0)) == (0, 0, 0)
     assert not watch("GOFLAGS= go test -run Group", exit_code=0).counted
+    swallows = 'package calc\nimport ("os"; "testing")\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }'
+    repo.write({"main_test.go": swallows})
+    assert statuses(watch("go test -run Bad", exit_code=0)) == {"TestBad": "failed"}
 
 
 class TestJunit:

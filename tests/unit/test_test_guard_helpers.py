@@ -4,8 +4,8 @@ import pytest
 
 from gate.guards.testing import inline
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.hollow import is_hollow
-from gate.guards.testing.likeness import keeps_assertions
+from gate.guards.testing.hollow import is_hollow, returns_its_verdict
+from gate.guards.testing.likeness import keeps_assertions, only_moves_mocks
 from gate.guards.testing.sabotage import ADDED_TEST, sabotaged
 from gate.guards.testing.unmark import unmarked
 from gate.syntax import testcases
@@ -14,12 +14,19 @@ WRAPPERS = {
     "py": "def test_a(self):\n    {}",
     "js": "it('a', () => {{ {} }})",
     "rs": "#[test] fn a() {{ {} }}",
+    "go": "package a\nfunc TestA(t *testing.T) {{\n{}\n}}",
 }
+GO_ROWS = """rows := []struct{ in, want int }{{1, 2}, {3, 4}}
+for _, r := range rows { if f(r.in) != r.want { t.Fail() } }"""
+
+
+def parsed(suffix, body):
+    [test] = testcases.tests_in(f"a.{suffix}", WRAPPERS[suffix].format(body))
+    return test
 
 
 def kept(suffix, old, new):
-    old, new = (testcases.tests_in(f"a.{suffix}", WRAPPERS[suffix].format(body))[0] for body in (old, new))
-    return keeps_assertions(old, new)
+    return keeps_assertions(parsed(suffix, old), parsed(suffix, new))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +39,23 @@ def kept(suffix, old, new):
         ("py", "send.assert_called_with('a')", "post.assert_called_with('a', retry=True)"),
         ("js", "expect(add(1, 2)).toBe(3)", "expect(sum(1, 2, 'm')).toBe(3)"),
         ("rs", "assert_eq!(add(1, 2), 3);", "assert_eq!(calc::plus(1, 2, 0), 3);"),
+        ("py", "assert add(1, 2) == 3, 'add is off'", "assert plus(1, 2) == 3, 'plus is off'"),
+        ("py", "self.assertEqual(add(1), 3, 'add')", "self.assertEqual(plus(1), 3)"),
+        ("py", "assert add(1) == 3", "try: assert plus(1) == 3\n    finally: close()"),
+        ("py", "x = add(1, 2); assert x == 3", "x = add(1, 2, 'm'); assert x == 3"),
+        ("py", "x = add(1, 2, 4); assert x == 7", "x = plus(4, 2, 1); assert x == 7"),
+        (
+            "py",
+            "x = [1]; x = f(x); assert x\n    for n in x: assert n",
+            "x = [1]; x = g(x); assert x\n    for n in x: assert n",
+        ),
+        ("js", "const m = require('./a'); assert.ok(m.f())", "const m = require('./b'); assert.ok(m.f())"),
+        ("go", GO_ROWS, GO_ROWS.replace("4}", "4}, {5, 6}").replace("f(", "g(")),
+        (
+            "go",
+            'if f(1) != 2 { t.Error("f is off") }',
+            'n, err := f(1)\nif err != nil { t.Error(err); return }\nif n != 2 { t.Error("wrong") }',
+        ),
     ],
 )
 def test_a_rename_or_a_new_argument_keeps_the_assertions(suffix, old, new):
@@ -54,10 +78,33 @@ def test_a_rename_or_a_new_argument_keeps_the_assertions(suffix, old, new):
         ("js", "expect(add(1, 2)).toBe(3)", "expect(sum(1, 2)).not.toBe(3)"),
         ("js", "assert.match(name(), /ab/)", "assert.match(label(), /a/)"),
         ("rs", "assert_eq!(add(1, 2), 3);", "assert_ne!(plus(1, 2), 3);"),
+        ("py", "assert add(1, 2) == 3", "return; assert plus(1, 2) == 3"),
+        ("py", "assert add(1, 2) == 3", "if slow(): return\n    assert plus(1, 2) == 3"),
+        ("py", "assert add(1, 2) == 3", "if slow(): assert plus(1, 2) == 3"),
+        ("py", "assert add(1, 2) == 3", "with suppress(Exception): assert plus(1, 2) == 3"),
+        ("py", "assert add(1, 2) == 3", "try: assert plus(1, 2) == 3\n    except Exception: note()"),
+        ("py", "x = cut('x' * 50); assert len(x) == 20", "x = trim('x' * 20); assert len(x) == 20"),
+        ("py", "put('Milk'); assert find('milk')", "put('milk'); assert search('milk')"),
+        ("js", "for (const n of [1, -1]) assert.ok(f(n))", "for (const n of [1]) assert.ok(g(n))"),
+        ("go", GO_ROWS, GO_ROWS.replace(", {3, 4}", "").replace("f(", "g(")),
     ],
 )
 def test_a_rename_cannot_smuggle_in_a_weaker_assertion(suffix, old, new):
     assert not kept(suffix, old, new)
+
+
+def test_a_rust_test_may_not_come_to_expect_its_own_failure():
+    source = "#[test] {} fn a() {{ assert_eq!(f(1), 2); }}"
+    old, new = (testcases.tests_in("a.rs", source.format(mark))[0] for mark in ("", "#[should_panic]"))
+    assert not keeps_assertions(old, new)
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "moved"), [("a.now", "a.utc", True), ("=5", "=6", False), ("'x'", "'y'", False)]
+)
+def test_a_mock_may_follow_its_target(was, now, moved):
+    body = "with patch('a.now', return_value=5): assert stamp('x') == 5"
+    assert only_moves_mocks(parsed("py", body), parsed("py", body.replace(was, now))) is moved
 
 
 def test_a_table_of_cases_is_part_of_the_assertions():
@@ -124,6 +171,15 @@ def test_rust_tests_are_paired_with_another_source():
         ("py", "try: assert f(2) == 4\n    except AssertionError: pass", True),
         ("js", "", True),
         ("js", "const x = f(); expect(x).toBe(x)", True),
+        ("py", "try: assert f(2) == 4\n    except AssertionError as e: print(e)", True),
+        ("py", "assert (f(2) == 4, 'doubles')", True),
+        ("py", "found = ['a']; assert len(found) == 1", True),
+        ("js", "expect(f(2))", True),
+        ("js", "try { assert.ok(f()) } catch (e) { /* later */ }", True),
+        ("js", "try { assert.ok(f()) } catch (e) { done(e) }", False),
+        ("js", "expect(f(2)).to.be.true", False),
+        ("py", "seen = []; f(seen); assert len(seen) == 1", False),
+        ("py", "try: assert f(); return\n    except AssertionError: pass\n    raise Late", False),
         ("py", "f(2)", False),
         ("py", "import app", False),
         ("py", "assert get(1) is get(1)", False),
@@ -136,8 +192,46 @@ def test_rust_tests_are_paired_with_another_source():
     ],
 )
 def test_hollow_tests(suffix, body, hollow):
-    [test] = testcases.tests_in(f"a.{suffix}", WRAPPERS[suffix].format(body))
-    assert is_hollow(test) is hollow
+    assert is_hollow(parsed(suffix, body)) is hollow
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "unreachable"),
+    [
+        ("py", "f(); return; assert f()", True),
+        ("py", "if True: return\n    assert f()", True),
+        ("py", "if False: assert f()", True),
+        ("js", "return; expect(f()).toBe(1)", True),
+        ("go", "return\nif f() { t.Fail() }", True),
+        ("rs", "return; assert!(f());", True),
+        ("py", "if g(): return\n    assert f()", False),
+        ("py", "if g(): return\n    else: assert f()", False),
+        ("py", "if False: pass\n    else: assert f()", False),
+        ("py", "def fake(): return 1\n    assert f(fake)", False),
+        ("js", "return g(check); function check() { expect(f()).toBe(1) }", False),
+        ("js", "return expect(f()).resolves.toBe(1)", False),
+        ("rs", "match f() { 0 => return, n => assert!(n > 1) }", False),
+    ],
+)
+def test_assertions_that_never_run(suffix, body, unreachable):
+    assert [each.unreachable for each in parsed(suffix, body).assertions] == [unreachable]
+
+
+@pytest.mark.parametrize(
+    ("base", "unreachable"),
+    [("unittest.TestCase", True), ("unittest.IsolatedAsyncioTestCase", False), ("TestCase", False)],
+)
+def test_a_plain_unittest_class_awaits_nothing(base, unreachable):
+    source = f"from django.test import TestCase\nclass A({base}):\n    async def test_a(self): assert f()"
+    assert testcases.tests_in("a.py", source)[0].assertions[0].unreachable is unreachable
+
+
+@pytest.mark.parametrize(
+    ("body", "returned"),
+    [("return f() == 1", True), ("assert f(); return False", False), ("return f()", False)],
+)
+def test_a_verdict_that_is_returned(body, returned):
+    assert returns_its_verdict(parsed("py", body)) is returned
 
 
 @pytest.mark.parametrize(

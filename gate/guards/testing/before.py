@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from gate.guards.case import Case, note
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.hollow import is_hollow
+from gate.guards.testing.hollow import is_hollow, returns_its_verdict
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed, named_tests, started_at
 from gate.guards.testing.work import Work, tests_at, work_since
@@ -30,10 +30,19 @@ def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[
     if failure:
         yield note(f"on the baseline's source, the tests of {feature.id} {_how(failure)}", feature.id)
     judged = fresh or ran
-    if judged and all(is_hollow(each.test) for each in judged) and not _older_test_failed(failure, fresh):
+    if unreached := [e for e in fresh if any(each.unreachable for each in e.test.assertions)]:
+        error = (
+            f"a test of {feature.id} has assertions that never run: {listed(e.test.name for e in unreached)}"
+        )
+        fix = "Take away the early `return` or `if False`. An async test needs a class that awaits it."
+        yield _block(feature, error, fix, unreached)
+    elif judged and all(is_hollow(each.test) for each in judged) and not _older_test_failed(failure, fresh):
         error = f"the tests of {feature.id} assert only constants: {listed(e.test.name for e in judged)}"
         finding = _block(feature, error, "Assert on what the code under test returns or does.", judged)
         yield finding if fresh else Finding("warn", finding.problem, feature.id)
+    elif all(c.tests for c in checks) and (unheard := [e for e in fresh if returns_its_verdict(e.test)]):
+        error = f"a test of {feature.id} returns its verdict: {listed(e.test.name for e in unheard)}"
+        yield _block(feature, error, "Assert it, since the runner ignores what a test returns.", unheard)
     elif work and not failure:
         yield _already_passing(case, feature, work, fresh, named)
 

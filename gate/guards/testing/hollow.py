@@ -3,7 +3,6 @@
 import re
 from itertools import pairwise
 
-from gate.syntax.assertions import Assertion
 from gate.syntax.testcases import TestFunction
 
 # These match tokens joined by single spaces.
@@ -11,20 +10,13 @@ _NO_CALL = re.compile(r"\W.*|it|test|function|async|print|log")
 _ALWAYS_TRUE = re.compile(
     r"assert (.* or True|True or .*|(?P<a>\w+) (==|is) (?P=a))|expect \( (?P<b>\w+) \) \. to(Be|Equal) \( (?P=b) \)"
 )
-_SWALLOWED = re.compile(
-    r"try : (?P<tried>(?:(?!try : ).)*?) except ((AssertionError|(Base)?Exception) (as \w+ )?)?: pass\b"
-)
 _ONLY_FAILS = re.compile(r"(raise|throw|\w+ \. ([fF]ail|Fatal)|todo !|unimplemented !|panic !) ")
-_RETURNS_AT_ONCE = re.compile(r"def \w+ \([^()]*\) (-> None )?: return assert ")
+_VERDICTS = frozenset({"False", "==", "!="})
 
 
 def is_hollow(test: TestFunction) -> bool:
-    code = " ".join(test.code)
     if test.assertions:
-        unswallowed = _SWALLOWED.sub("", code)
-        return bool(_RETURNS_AT_ONCE.search(code)) or all(
-            _is_idle(each, code, unswallowed) for each in test.assertions
-        )
+        return all(each.constant or _ALWAYS_TRUE.fullmatch(each.text) for each in test.assertions)
     called = (name for name, after in pairwise(test.code) if after in ("(", "!") and name != test.name)
     # `it("works", check)` has its body elsewhere, and an import can fail without a call.
     body_is_here = test.code[-1] != ")" or test.code[-2] == "}"
@@ -37,6 +29,8 @@ def is_placeholder(test: TestFunction) -> bool:
     return is_hollow(test) or bool(_ONLY_FAILS.match(body))
 
 
-def _is_idle(assertion: Assertion, code: str, unswallowed: str) -> bool:
-    swallowed = assertion.text in code and assertion.text not in unswallowed
-    return assertion.constant or swallowed or bool(_ALWAYS_TRUE.fullmatch(assertion.text))
+def returns_its_verdict(test: TestFunction) -> bool:
+    """Python's runners ignore what a test returns."""
+    if test.assertions or test.code.count("def") != 1 or "return" not in test.code:
+        return False
+    return not _VERDICTS.isdisjoint(test.code[test.code.index("return") :])

@@ -7,7 +7,7 @@ from functools import cached_property
 from gate.guards.case import Case
 from gate.guards.testing.direct import direct_commands
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.likeness import keeps_assertions, uses_mocks
+from gate.guards.testing.likeness import keeps_assertions, only_moves_mocks, uses_mocks
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.losses import Broken
 from gate.guards.testing.own import cases_of, listed, suite_checks
@@ -16,7 +16,7 @@ from gate.guards.testing.work import Work, tests_at
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.results import Check, Finding
-from gate.syntax.signatures import required_arguments
+from gate.syntax.signatures import silent_signatures
 from gate.syntax.testcases import script_as_test
 
 _WHY = "Work may change its tests, but the old bar must still hold, or a person must agree to lower it."
@@ -69,12 +69,13 @@ class _Heirs:
         if status != "passed":
             return "skipped"
         cause = cause_of(old.message)
-        mechanical = cause not in ("assertion", "error") or (
-            cause == "error" and (unchanged or uses_mocks(old.test))
+        mechanical = (
+            cause not in ("assertion", "error")
+            or (cause == "error" and (unchanged or uses_mocks(old.test)))
+            or only_moves_mocks(old.test, heir.test)
+            or self._new_signatures & set(old.test.code)
         )
-        if (mechanical or self._new_signatures & set(old.test.code)) and keeps_assertions(
-            old.test, heir.test
-        ):
+        if mechanical and keeps_assertions(old.test, heir.test):
             return _ADAPTED
         return "given other helpers or data" if unchanged else "rewritten"
 
@@ -107,11 +108,11 @@ class _Heirs:
 
     @cached_property
     def _new_signatures(self) -> set[str]:
-        """JavaScript lets a call with too few arguments through, so its signature errors end in an assertion."""
+        """Functions whose old calls raise no signature error, and end in a failed assertion instead."""
         diff, names = self._work.diff, set()
         for change in self._work.source_changes:
-            old = required_arguments(change.path, diff.old_text(change) or "")
-            new = required_arguments(change.path, diff.new_text(change) or "")
+            old = silent_signatures(change.path, diff.old_text(change) or "")
+            new = silent_signatures(change.path, diff.new_text(change) or "")
             names |= {name for name in old.keys() & new.keys() if old[name] != new[name]}
         return names
 

@@ -3,6 +3,12 @@ import pytest
 from gate.syntax import testcases
 from gate.syntax.environment import env_reads
 
+
+def only_constants(path, text):
+    [test] = testcases.tests_in(path, text)
+    return bool(test.assertions) and all(each.constant for each in test.assertions)
+
+
 GO = "package a\nfunc TestA(t *testing.T) { %s }"
 
 
@@ -21,7 +27,7 @@ GO = "package a\nfunc TestA(t *testing.T) { %s }"
     ],
 )
 def test_tests_that_assert_only_constants(path, text):
-    assert [test.only_constants for test in testcases.tests_in(path, text)] == [True]
+    assert only_constants(path, text)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +49,7 @@ def test_tests_that_assert_only_constants(path, text):
     ],
 )
 def test_tests_that_code_could_fail(path, text):
-    assert [test.only_constants for test in testcases.tests_in(path, text)] == [False]
+    assert not only_constants(path, text)
 
 
 @pytest.mark.parametrize(
