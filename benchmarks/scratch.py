@@ -23,6 +23,7 @@ class Repository:
         }
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env |= {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "TMPDIR": str(folder)}
+        self.env["PRE_COMMIT_HOME"] = str(folder / "pre-commit")
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         # The claims use none of this environment's plugins, and loading them triples each run.
         self.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"

@@ -27,13 +27,16 @@ def verify() -> None:
         commands = [command.format(number) for number in range(200)]
         rules = "".join(f"t{number}:\n\t@{line}\n" for number, line in enumerate(commands))
         makefile = f"all: {' '.join(f't{number}' for number in range(200))}\n{rules}"
-        with projects.proven([entry(*pair) for pair in enumerate(commands)], {"serial.mk": makefile}) as repo:
-            gate, make = side_by_side(
+        files = {"serial.mk": makefile, ".pre-commit-config.yaml": _as_hooks(commands)}
+        with projects.proven([entry(*pair) for pair in enumerate(commands)], files) as repo:
+            gate, pre_commit, make = side_by_side(
                 Command(repo, [GATE, "verify", "--jobs", "2"]),
+                Command(repo, ["pre-commit", "run"]),
                 Command(repo, ["make", "-f", "serial.mk"]),
                 rounds=7,
             )
         show(f"verify --jobs 2, 200 times {kind}", gate.seconds, make.seconds, "serial make")
+        show("  pre-commit on the same commands", pre_commit.seconds, make.seconds, "serial make")
 
 
 def with_services() -> None:
@@ -95,6 +98,14 @@ def output() -> None:
     print(
         f"{'a check that prints 2 GB':<58} {_memory(small, large)}; {large.seconds:.1f} s; log {log >> 20} MB"
     )
+
+
+def _as_hooks(commands: list[str]) -> str:
+    each = {"language": "system", "always_run": True, "pass_filenames": False}
+    hooks = [
+        {"id": f"t{number}", "name": line, "entry": line, **each} for number, line in enumerate(commands)
+    ]
+    return json.dumps({"repos": [{"repo": "local", "hooks": hooks}]})
 
 
 def _against_python(what: str, repo: Repository, arguments: list[str], stdin: str = "") -> None:
