@@ -74,8 +74,9 @@ class Project:
                 "rev-parse", f"{commit}:{self.prefix}{LEDGER}"
             )
             config = self.config_at(commit) if gated else self.config
-            as_now = self.features_at(commit) if config.dialect == self.config.dialect else None
-            self._base_lists[commit] = as_now or self._list_as_it_was(commit, config)
+            same = (config.dialect, config.list_path) == (self.config.dialect, self.config.list_path)
+            as_now = self.features_at(commit) if same else None
+            self._base_lists[commit] = as_now or self._list_as_it_was(commit, config, gated=bool(gated))
         return self._base_lists[commit]
 
     def config_at(self, commit: str) -> Config:
@@ -152,12 +153,15 @@ class Project:
                 self._settings[commit] = None
         return self._settings[commit]
 
-    def _list_as_it_was(self, commit: str, config: Config) -> FeatureList | None:
+    def _list_as_it_was(self, commit: str, config: Config, *, gated: bool) -> FeatureList | None:
         named = [os.path.normpath(self.prefix + config.list_path)] if config.list_path else []
         lists = [entry.path for entry in self.git.tree(commit) if Path(entry.path).name in LIST_NAMES]
         moved = [path for path in lists if not (self.git.top / path).exists()]
         at_root = [self.prefix + name for name in LIST_NAMES] if self.config.list_path else []
-        for content in self.git.read_many(commit, [*named, self.list_in_repo, *moved, *at_root]).values():
+        # The old list may still be there, behind a link or beside a new one that is found first.
+        kept = [path for path in lists if gated and path.startswith(self.prefix)]
+        paths = [*named, self.list_in_repo, *moved, *at_root, *kept]
+        for content in self.git.read_many(commit, paths).values():
             with suppress(BadRequest):
                 return FeatureList(content, self.list_name, config.dialect, lenient=True)
         return None

@@ -174,3 +174,12 @@ def test_adoption_excuses_nothing_that_the_branch_made_look_done(project, files)
     project.gate("init")
     project.commit()
     assert "not yet done on the base" in project.gate("verify", code=1).stdout
+
+
+def test_a_new_list_cannot_hide_the_one_on_the_base(project):
+    listed = {"feature_list.json": None, "docs/feature_list.json": [feature("F1", "test -f needed")]}
+    project.commit({**listed, "needed": ""})
+    project.gate("done", "F1", "--commit")
+    project.git("switch", "-qc", "work")
+    project.commit({"feature_list.json": [feature("F2")], "needed": None})
+    assert "GAP REPORT F1" in project.gate("verify", code=1).stdout
