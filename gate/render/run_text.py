@@ -13,6 +13,7 @@ _MARKS = {
     "not_run": ("dim", "--  "),
 }
 _PROBLEMS_IN_FULL = 8
+_MORE_OF_A_KIND = 7
 
 
 def run_text(run: RunResult, style: Style) -> str:
@@ -23,10 +24,7 @@ def run_text(run: RunResult, style: Style) -> str:
         if finding.approval:
             what = f"[{finding.guard}] {finding.problem.headline}: {finding.approval}"
             lines.append(f"{style('yellow', 'APPROVED')} {one_line(what)}")
-    warnings = [finding for finding in findings if finding.level == "warn"]
-    for finding in warnings[:_PROBLEMS_IN_FULL]:
-        lines += problem_lines(finding.problem, style, label="WARN", tag=finding.guard, tail=5)
-    lines += _headlines([(f.problem, f.guard) for f in warnings[_PROBLEMS_IN_FULL:]], "WARN ")
+    lines += _warning_lines([finding for finding in findings if finding.level == "warn"], style)
     notes = [f"[{f.guard}] " * bool(f.guard) + f.problem.headline for f in findings if f.level == "note"]
     lines += note_lines([*run.notes, *notes], style)
     problems = problems_of(run)
@@ -61,6 +59,20 @@ def findings_of(run: RunResult) -> list[Finding]:
     return list(
         dict.fromkeys([*run.findings, *(finding for result in run.features for finding in result.findings)])
     )
+
+
+def _warning_lines(warnings: list[Finding], style: Style) -> list[str]:
+    """Warnings of one kind share their WHY and FIX, and a flood of them must not bury the verdict."""
+    kinds: dict[tuple[str, str], list[Problem]] = {}
+    for finding in warnings:
+        kinds.setdefault((finding.guard, finding.problem.why), []).append(finding.problem)
+    lines = []
+    for (guard, _), (first, *others) in kinds.items():
+        lines += problem_lines(first, style, label="WARN", tag=guard, tail=5)
+        lines += _headlines([(problem, guard) for problem in others[:_MORE_OF_A_KIND]], "WARN ")
+        if left_out := len(others[_MORE_OF_A_KIND:]):
+            lines.append(f"WARN   [{guard}] and {left_out} more of this kind, which --json lists")
+    return lines
 
 
 def _headlines(problems: list[tuple[Problem, str]], label: str) -> list[str]:

@@ -147,8 +147,14 @@ def decorators_of(node: SgNode) -> list[SgNode]:
 
 
 def decorator_texts(node: SgNode) -> tuple[str, ...]:
-    texts = (mark.text() for mark in decorators_of(node))
+    texts = map(_before_comment, decorators_of(node))
     return tuple(text[2:-1] if text.startswith("#[") else text.removeprefix("@") for text in texts)
+
+
+def _before_comment(mark: SgNode) -> str:
+    """Python's grammar makes a comment on the same line a part of the decorator."""
+    comments = [child.text() for child in mark.children() if child.kind() in COMMENTS]
+    return mark.text().removesuffix("".join(comments)).rstrip()
 
 
 def decorator_name(decorator: str) -> str:

@@ -45,6 +45,14 @@ def test_a_red_check_is_told_once_however_many_features_it_stops(project):
     assert len(report.splitlines()) <= 40
 
 
+def test_a_flood_of_warnings_is_counted(project):
+    project.commit({"app.py": "".join(f"print({n})  # noqa\n" for n in range(60))})
+    report = project.gate("done", "F1").text
+    assert "app.py:8: new suppression" in report
+    assert "and 52 more of this kind" in report
+    assert len(report.splitlines()) <= 40
+
+
 def test_the_shell_can_complete_feature_ids(project):
     asking = {"_GATE_COMPLETE": "bash_complete", "COMP_WORDS": "gate done F", "COMP_CWORD": "2"}
     assert project.gate(env=asking).stdout == "plain,F1\n"

@@ -84,6 +84,7 @@ def test_bodies(path, text, body):
         ("a.py", "class A(Protocol[T]):\n  def f(self): ..."),
         ("a.py", "class A:\n  @abc.abstractmethod\n  def f(self): raise NotImplementedError"),
         ("a.py", "@overload\ndef f(a: int): ..."),
+        ("a.py", "@overload  # type: ignore[override]\ndef f(a: int): ..."),
         ("a.ts", "abstract class A { abstract f(): void }"),
         ("a.ts", "function f(a: string): void;"),
         ("a.go", "package a\ntype I interface { f() }"),
