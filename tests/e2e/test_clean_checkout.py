@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.needs import need, need_program
-from tests.support.project import ROOT, feature
+from tests.support.project import feature
+from tests.support.runners import PNPM
 
 PYPROJECT = """
     [build-system]
@@ -19,7 +20,6 @@ PYPROJECT = """
 """
 WORKS = "def main():\n    return 0\n"
 BROKEN = "def main():\n    return 100\n"
-PNPM = ROOT / "tests/node/node_modules/.bin/pnpm"
 IMPORTS = "python -c 'import shop; exit(shop.main())'"
 
 

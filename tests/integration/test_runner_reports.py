@@ -316,3 +316,14 @@ def test_a_plain_command_is_not_instrumented(tmp_path):
         "echo '3 passed in 0.1s' | grep -q passed", Site(tmp_path, tmp_path, os.environ), tmp_path, Path()
     )
     assert (watcher.env, watcher.report("3 passed in 0.1s")) == ({}, None)
+
+
+def test_the_labelled_output_of_a_workspace_is_read_task_by_task(repo, watch):
+    need_node_runners(repo)
+    repo.write({"package.json": {}, "pnpm-workspace.yaml": "packages: [a, b]"})
+    for name, call in (("a", "test"), ("b", "test.skip")):
+        package = {"name": name, "scripts": {"test": "node --test"}}
+        test = f'require("node:test").{call}("{name}", () => {{}})'
+        repo.write({f"{name}/package.json": package, f"{name}/x.test.js": test})
+    assert counts(watch("pnpm -r test", exit_code=0)) == (1, 0, 1)
+    assert "b test: ok 1" in watch.output

@@ -4,6 +4,7 @@ from tests.support.needs import need, need_program
 from tests.support.project import ROOT, feature
 
 NODE_MODULES = ROOT / "tests" / "node" / "node_modules"
+PNPM = NODE_MODULES / ".bin" / "pnpm"
 CARGO_TOML = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\ndoctest = false\n'
 
 

@@ -71,6 +71,14 @@ def assert_sane(report):
     assert all(case.file is None or ".." not in case.file for case in report.cases)
 
 
+@pytest.mark.parametrize("label", ["web test: ", "@shop/web:test: ", "web: ", "[0] ", "[web]: ", "web-1  | "])
+def test_summaries_behind_a_task_runners_label(label):
+    for runner, counts, output in SAMPLES:
+        lines = [f"{label}{line}\nother: Building" for line in ("", *output.split("\n"))]
+        [report] = read_text("\n".join(lines), "make check", PLACES)
+        assert (report.runners, (report.passed, report.failed, report.skipped)) == ((runner,), counts)
+
+
 @pytest.mark.parametrize(("runner", "counts", "output"), SAMPLES)
 def test_summaries(runner, counts, output):
     [report] = read_text(output, "make check", PLACES)

@@ -33,6 +33,9 @@ def instruments(command: str, site: Site, cwd: Path, scratch: Path) -> dict[str,
         "GATE_TEST_PROBES": str(PROBES),
         "GATE_TEST_TOP": os.path.realpath(site.top),
         "GATE_TEST_INSIDE": "",
+        # These would replay a task's log from a cache, and run nothing.
+        "TURBO_FORCE": "true",
+        "NX_SKIP_NX_CACHE": "true",
         "GATE_PYTHON_HOOKS": os.pathsep.join(dict.fromkeys([*hooks, str(PROBES / "python_start.py")])),
         "NODE_OPTIONS": node_options
         if _NODE_PROBE in node_options

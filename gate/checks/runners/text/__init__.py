@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gate.checks.runners.places import Places
 from gate.checks.runners.text import cargo, go, javascript, node, python, surefire
+from gate.checks.runners.text.prefixes import outputs_by_task
 from gate.model.testreport import TestReport
 
 Reader = Callable[[str, str, Places], TestReport | None]
@@ -32,9 +33,18 @@ def read_text(output: str, command: str, places: Places, ignore: Container[str] 
     if not output.strip():
         return []
     output = _LONG_LINE.sub(r"\1", output)
+    runners = [runner for runner in READERS if runner not in ignore]
+    reports = _read(output, command, places, runners)
+    unheard = [runner for runner in runners if not any(report.hearsay == (runner,) for report in reports)]
+    for text in outputs_by_task(python.without_pytest_sessions(output)):
+        reports += _read(text, command, places, unheard)
+    return reports
+
+
+def _read(output: str, command: str, places: Places, runners: list[str]) -> list[TestReport]:
     reports = []
     for runner, read in READERS.items():
-        if runner not in ignore and (report := read(output, command, places)):
+        if runner in runners and (report := read(output, command, places)):
             reports.append(replace(report, hearsay=(runner,)))
         if runner == "pytest":
             output = python.without_pytest_sessions(output)
