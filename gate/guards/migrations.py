@@ -1,5 +1,6 @@
 """Migrations must go up, down and up again: a leftover type fails only the second time."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,6 +10,8 @@ from gate.model.errors import BrokenEnvironment, Problem
 from gate.model.results import Finding
 
 _WHY = "A release that cannot be rolled back and applied again is found out in production."
+# Where the database being migrated has a part too, PostgreSQL lists that first.
+_HELD_BY_A_COPY = re.compile(r"DETAIL: +\d+ objects? in database gate_")
 
 
 def inspect(case: Case) -> Iterator[Finding]:
@@ -23,13 +26,10 @@ def _round_trip(case: Case, migrations: Migrations) -> Finding:
     if not migrations.down:
         return note(f"reversibility was not checked: `migrations` in {CONFIG_NAME} has no `down`")
     if not lab.migrated_ours:
-        return Finding(
-            "warn",
-            Problem(
-                "reversibility was not checked: `up` was not seen to use any of the gate's services",
-                "It may have migrated a database of your own, which `down` would wipe.",
-                f"Put the database under `services` in {CONFIG_NAME}, and have the migrations read DATABASE_URL.",
-            ),
+        return _unchecked(
+            "`up` was not seen to use any of the gate's services",
+            "It may have migrated a database of your own, which `down` would wipe.",
+            f"Put the database under `services` in {CONFIG_NAME}, and have the migrations read DATABASE_URL.",
         )
     steps = (
         ("migrations down", migrations.down, "Mend the down migration"),
@@ -43,5 +43,15 @@ def _round_trip(case: Case, migrations: Migrations) -> Finding:
                 lab.stack.ensure_alive()
                 if check.broken:
                     raise BrokenEnvironment.of(check.problem)
+                if _HELD_BY_A_COPY.search(check.tail):
+                    return _unchecked(
+                        "`down` drops a role in which the gate's other copies of the database have a part",
+                        "Roles belong to the whole server, so this failure says nothing about the migration.",
+                        "Create the role only if it is missing, and leave it there in `down`.",
+                    )
                 return Finding("block", replace(check.problem, why=_WHY, fix=f"{fix}, then run: gate try"))
     return note("migrations went up, down and up again")
+
+
+def _unchecked(cause: str, why: str, fix: str) -> Finding:
+    return Finding("warn", Problem(f"reversibility was not checked: {cause}", why, fix))

@@ -8,9 +8,10 @@ from gate.model.errors import Problem
 from gate.model.results import FeatureResult, Finding
 from gate.model.usage import Usage
 from gate.services.stack import NOT_CONFIGURED
+from gate.services.variables import prefix_of
 
 _WHY = "A green run with the service mocked says nothing about whether the feature works with the real one."
-_REACHED_BY = {"postgres": "DATABASE_URL", "mail": "SMTP_HOST and SMTP_PORT", "app": "APP_URL"}
+_REACHED_BY = {"postgres": ["DATABASE_URL"], "mail": ["SMTP_HOST", "SMTP_PORT"], "app": ["APP_URL"]}
 
 
 def inspect(case: Case) -> Iterator[Finding]:
@@ -35,9 +36,14 @@ def _problem(case: Case, result: FeatureResult, usage: Usage) -> Problem:
         return Problem(
             f"could not tell whether {feature} used {name}: {usage.summary}",
             _WHY,
-            "Check by hand, or run it on a backend that can see the service: gate doctor",
+            f"Have the verification store or fetch something in {name}."
+            if usage.counts
+            else "Check by hand, or run it on a backend that can see the service: gate doctor",
         )
-    variables = _REACHED_BY.get(services[name].kind) or " and ".join(services[name].env)
+    service = services[name]
+    first_of_its_kind = next(other for other in services.values() if other.kind == service.kind)
+    prefix = "" if service is first_of_its_kind else prefix_of(service)
+    variables = " and ".join([prefix + each for each in _REACHED_BY.get(service.kind, ())] or service.env)
     return Problem(
         f"{feature} passed without using {name}: {usage.summary}",
         _WHY,

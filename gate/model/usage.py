@@ -9,6 +9,6 @@ class Usage(NamedTuple):
     counts: Mapping[str, int]
     """By plural noun: `transactions`, `sessions`, `messages`, `connections`."""
     used: bool | None
-    """None when the backend cannot observe this service."""
+    """None when the backend cannot observe this service, or saw traffic that may be idle."""
     summary: str
     """For people: `14 transactions`."""

@@ -130,6 +130,19 @@ def test_a_migration_that_fails_only_the_second_time_is_refused(repo, backend):
     assert repo.entries()["F1"]["state"] == "active"
 
 
+def test_a_role_that_the_gates_own_copies_hold_on_to_blocks_nothing(repo):
+    need_backend("native")
+    up = "./sql 'CREATE ROLE clerk' 'CREATE TABLE orders ()' 'GRANT SELECT ON orders TO clerk'"
+    set_up(repo, "native", [feature()], {"up": up, "down": "./sql 'DROP TABLE orders' 'DROP ROLE clerk'"})
+    assert "reversibility was not checked: `down` drops a role" in repo.gate("done", "F1").stdout
+
+
+def test_the_fix_names_the_variables_of_the_service_that_was_not_used(project):
+    settings = "backend: native\nservices: {mail: {kind: mail}, alerts: {kind: mail}}"
+    project.edit("F1", services=["alerts"]).commit({"gate.yaml": settings})
+    assert "through ALERTS_SMTP_HOST and ALERTS_SMTP_PORT" in project.gate("done", "F1", code=1).stdout
+
+
 @pytest.mark.parametrize(
     ("down", "said"),
     [({}, "has no `down`"), ({"down": "rm $MINE"}, "`up` was not seen to use any of the gate's services")],
