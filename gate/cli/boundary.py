@@ -8,9 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
+from gate.cli.entry import after_global_options
 from gate.cli.invocation import print_json
 from gate.model.errors import Exit, GateError, Interrupted, Problem
-from gate.render.text import Style, problem_lines
+from gate.render.text import Style, problem_lines, say_aside
 from gate.workspace import interrupts
 
 _MACHINE_FAULTS = (
@@ -21,6 +22,10 @@ _MACHINE_FAULTS = (
     errno.EACCES,
     errno.EPERM,
     errno.ENOTDIR,
+    errno.ENAMETOOLONG,
+    errno.E2BIG,
+    errno.EEXIST,
+    errno.ELOOP,
     errno.EIO,
     errno.EMFILE,
     errno.ENOMEM,
@@ -28,6 +33,7 @@ _MACHINE_FAULTS = (
 
 
 def guarded(arguments: list[str], action: Callable[[], int]) -> int:
+    _fill_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -49,9 +55,15 @@ def guarded(arguments: list[str], action: Callable[[], int]) -> int:
         return 141
     except Exception as error:
         code, problem = _unexpected(error)
-    with suppress(OSError):
-        _report(arguments, code, problem)
+    _report(arguments, code, problem)
     return code
+
+
+def _fill_closed_streams() -> None:
+    """As after `2>&-`. Otherwise the next file to be opened would get the stream's number, and its text."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
 
 
 def _defuse_output() -> None:
@@ -59,8 +71,6 @@ def _defuse_output() -> None:
 
     sys.stdout, sys.stderr = (
         DefusedStream(stream.buffer, stream.encoding, stream.errors, line_buffering=True)
-        if stream
-        else stream
         for stream in (sys.stdout, sys.stderr)
     )
 
@@ -91,7 +101,12 @@ def _unexpected(error: Exception) -> tuple[Exit, Problem]:
 
 
 def _report(arguments: list[str], code: Exit, problem: Problem) -> None:
-    print("\n".join(problem_lines(problem, Style(sys.stderr))), file=sys.stderr)
+    say_aside("\n".join(problem_lines(problem, Style(sys.stderr))))
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     if "--json" in own:
-        print_json({"ok": False, "exit_code": int(code), "error": asdict(problem)})
+        from gate.cli.app import COMMANDS
+
+        command = next(iter(after_global_options(own)), None)
+        document = {"command": command if command in COMMANDS else None, "ok": False, "exit_code": int(code)}
+        with suppress(OSError):
+            print_json({**document, "error": asdict(problem)})

@@ -5,11 +5,11 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    words = _after_global_options(arguments)
+    words = after_global_options(arguments)
     if words[:1] == ["hook"] and not {"-h", "--help"}.intersection(words):
         from gate.agents.hooks.main import run_hook
 
-        sys.exit(run_hook(next(iter(_after_global_options(words[1:])), None)))
+        sys.exit(run_hook(next(iter(after_global_options(words[1:])), None)))
     import gc
 
     # Start-up and reading a list make many objects and no garbage.
@@ -22,7 +22,7 @@ def main() -> None:
     sys.exit(code)
 
 
-def _after_global_options(arguments: list[str]) -> list[str]:
+def after_global_options(arguments: list[str]) -> list[str]:
     while arguments and arguments[0].startswith(("-C", "--list")):
         arguments = arguments[2 if arguments[0] in ("-C", "--list") else 1 :]
     return arguments

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from gate.model.errors import BadRequest
 from gate.render.text import Style
 
 if TYPE_CHECKING:
@@ -24,7 +25,12 @@ class Invocation(NamedTuple):
     def project(self) -> "Project":
         from gate.store.project import Project
 
-        return Project.find(self.folder.resolve(), self.chosen_list)
+        try:
+            folder = self.folder.resolve()
+        except FileNotFoundError:
+            why, fix = "The gate looks for the project from there.", "cd to the project again."
+            raise BadRequest("the current folder was deleted", why=why, fix=fix) from None
+        return Project.find(folder, self.chosen_list)
 
     def file(self, path: Path | None) -> Path | None:
         """A path from the command line, as seen from `-C`. A dash stays a dash."""

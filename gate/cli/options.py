@@ -73,8 +73,11 @@ def subcommand(
     return decorate
 
 
-def complete_ids(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
+def complete_ids(context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
+    outer, own = context.find_root().params, context.params
+    folder = Path(outer.get("folder") or "", own.get("folder") or "")
+    invocation = Invocation(folder, own.get("chosen_list") or outer.get("chosen_list"))
     try:
-        return [key for key in Invocation().project().features.by_id if key.startswith(begun)]
+        return [key for key in invocation.project().features.by_id if key.startswith(begun)]
     except GateError:
         return []

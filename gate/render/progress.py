@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gate.model.progress import Progress
-from gate.render.text import one_line
+from gate.render.text import one_line, say_aside
 
 _MOST_LINES = 10
 
@@ -31,8 +31,7 @@ class PipedProgress(Progress):
             self.say(f"{self._finished} of {self._total}")
 
     def say(self, line: str) -> None:
-        sys.stderr.write(f"gate: {one_line(line, 300)}\n")
-        sys.stderr.flush()
+        say_aside(f"gate: {one_line(line, 300)}")
 
 
 @contextmanager

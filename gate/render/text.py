@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from typing import TextIO
 
 from gate.model.errors import Problem
@@ -23,6 +24,15 @@ def one_line(text: str, width: int | None = None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def say_aside(text: str) -> None:
+    """On stderr. If its reader has left or its disk is full, the command goes on without."""
+    try:
+        sys.stderr.write(f"{text}\n")
+        sys.stderr.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 class Style:

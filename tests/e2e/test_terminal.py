@@ -54,5 +54,5 @@ def test_a_flood_of_warnings_is_counted(project):
 
 
 def test_the_shell_can_complete_feature_ids(project):
-    asking = {"_GATE_COMPLETE": "bash_complete", "COMP_WORDS": "gate done F", "COMP_CWORD": "2"}
-    assert project.gate(env=asking).stdout == "plain,F1\n"
+    asking = {"_GATE_COMPLETE": "bash_complete", "COMP_WORDS": "gate -C project done F", "COMP_CWORD": "4"}
+    assert project.at("..").gate(env=asking).stdout == "plain,F1\n"
