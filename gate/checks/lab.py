@@ -23,6 +23,7 @@ from gate.store.project import Project
 from gate.workspace import interrupts
 from gate.workspace.checkout import Unusable
 from gate.workspace.git import Git
+from gate.workspace.leftovers import Leftovers
 from gate.workspace.log import tail_of
 from gate.workspace.scratch import Run, new_run, remove_tree, sweep_dead_runs
 from gate.workspace.site import Site
@@ -150,7 +151,7 @@ class Lab:
                 check = self.runner.run(name, command, site or self.site, full_env, cwd=cwd, timeout=timeout)
         except AppFailed as failure:
             log = self.runner.new_log(name)
-            log.write_text(failure.problem.tail)
+            log.write_bytes(failure.problem.tail.encode(errors="replace"))
             shown, path = self.redactor.text(command), self.runner.shown_path(log)
             check = Check(
                 name, command, 1, 0, path, "", failure.problem.tail, problem=failure.problem, shown=shown
@@ -170,6 +171,14 @@ class Lab:
             yield site._replace(env={**site.env, "GATE_BASE": base}) if base is not None else site
         finally:
             remove_tree(folder)
+
+    def leftovers(self, commit: str) -> Leftovers:
+        """Never in the user's tree, nor inside what `setup` or the check built, which may not survive a pruning."""
+        top = self.site.top
+        if top == self.project.git.top:
+            return Leftovers()
+        folders = self.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", commit)
+        return Leftovers([top, *(top / name for name in folders if ".gate" not in name.split("/"))])
 
     def set_base(self, commit: str) -> None:
         self.tree = self.tree._replace(site=self.site._replace(env={**self.site.env, "GATE_BASE": commit}))

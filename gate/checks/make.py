@@ -73,7 +73,7 @@ def unshadowed(command: str, targets: Mapping[str, Target], folder: Path, extra_
     ]
     if not shadowed:
         return command
-    extra_makefile.write_text(f".PHONY: {' '.join(shadowed)}\n")
+    extra_makefile.write_bytes(f".PHONY: {' '.join(shadowed)}\n".encode())
     makefile = next(name for name in MAKEFILE_NAMES if (folder / name).exists())
     return f"{command.strip()} -f {makefile} -f {shlex.quote(str(extra_makefile))}"
 

@@ -61,7 +61,7 @@ class Runner:
     ) -> Check:
         """`env`, such as a trial's, is the whole environment. It defaults to the site's."""
         log, shown = self.new_log(name), self.redactor.text(command)
-        folder = site.project if cwd == "." else (site.project / cwd).resolve()
+        folder = site.project if cwd == "." else Path(os.path.realpath(site.project / cwd))
         if not folder.is_dir() or (cwd != "." and not folder.is_relative_to(site.top)):
             log.touch()
             problem = Problem(
@@ -116,6 +116,8 @@ class Runner:
         """`.gate/local/` may be deleted at any time, along with the file that has git ignore it."""
         if self._shown_logs.startswith(LOCAL):
             local_folder(self._project.root, self._shown_logs.removeprefix(f"{LOCAL}/"))
+        else:
+            self._logs.mkdir(mode=0o700, exist_ok=True)
 
     def _hint_at_ignored_files(self, site: Site, command: str, output: str) -> str:
         if site.top == self._project.git.top:

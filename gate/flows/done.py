@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gate.flows.approvals import Approvals
 from gate.flows.baseline import ClaimBaselines
 from gate.flows.plan import Plan
-from gate.flows.preconditions import committed_head, refuse_nesting
+from gate.flows.preconditions import committed_head, refuse_nesting, require_writable
 from gate.flows.run import run_plan
 from gate.flows.stamp import commit_stamps, write_down
 from gate.model.errors import GateError
@@ -29,6 +29,7 @@ def claim(
     refuse_nesting(project, "done")
     features = _all_claimable(project) if ids is None else chosen(project, ids)
     head = committed_head(project)
+    require_writable(project)
     baselines = ClaimBaselines(project, head, base)
     results = [FeatureResult(feature, baseline=baselines.of(feature)) for feature in features]
     plan = Plan(

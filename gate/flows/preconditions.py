@@ -5,7 +5,8 @@ import shlex
 from pathlib import Path
 
 from gate.model.config import CONFIG_NAME
-from gate.model.errors import BadRequest
+from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.store.local import can_write_in
 from gate.store.project import Project
 
 _FILES_NAMED = 10
@@ -31,6 +32,9 @@ def refuse_nesting(project: Project, command: str) -> None:
 def committed_head(project: Project) -> str:
     head = project.git.head()
     paths = [path for path in project.uncommitted(head) if not _receives_our_output(project.git.top / path)]
+    # Git can be told to overlook that the settings are gone.
+    if project.config != project.config_at(head):
+        paths = sorted({*paths, project.prefix + CONFIG_NAME})
     for path in (project.list_in_repo, project.prefix + CONFIG_NAME):
         if path in paths and project.git.ignores(path):
             raise BadRequest(
@@ -40,6 +44,16 @@ def committed_head(project: Project) -> str:
             )
     refuse_changes(paths)
     return head
+
+
+def require_writable(project: Project) -> None:
+    for folder in (project.ledger.folder, project.list_file.parent):
+        if not can_write_in(folder):
+            raise BrokenEnvironment(
+                f"{folder} is read-only",
+                why="A claim is written to the list and the ledger.",
+                fix="Make it writable. `gate try` and `gate verify` work without that.",
+            )
 
 
 def _receives_our_output(path: Path) -> bool:

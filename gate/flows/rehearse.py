@@ -59,25 +59,29 @@ def rehearse(
 
 
 def _affected(project: Project, head: str, results: list[FeatureResult]) -> list[FeatureResult]:
-    """Those whose `inputs` changed since they were last proven, or else since their baseline."""
+    """Those whose contract or `inputs` changed since they were last proven, or else since their baseline."""
     uncommitted = list(project.git.changed_paths())
     since: dict[str, list[str] | None] = {}
 
     def is_affected(feature: Feature, baseline: str | None) -> bool:
         record = project.ledger.get(feature.proof.get("record")) if feature.proof else None
         commit = record.commit if record else baseline
-        if (
-            not feature.inputs
-            or not commit
-            or (record and record.body["contract"] != feature.contract.digest)
+        if not feature.inputs or not commit:
+            return True
+        if feature.contract.digest != (
+            record.body["contract"] if record else _contract_at(project, commit, feature)
         ):
             return True
         if commit not in since:
             listing = project.git.maybe("diff-tree", "-r", "-z", "--name-only", commit, head)
             since[commit] = None if listing is None else [*listing.split("\0")[:-1], *uncommitted]
         paths = since[commit]
-        return paths is None or any(
-            globs.matches(p.removeprefix(project.prefix), feature.inputs) for p in paths
-        )
+        return paths is None or any(globs.matches(project.relative(p), feature.inputs) for p in paths)
 
     return [r for r in results if is_affected(r.feature, r.baseline.commit if r.baseline else None)]
+
+
+def _contract_at(project: Project, commit: str, feature: Feature) -> str | None:
+    features = project.features_at(commit)
+    old = features.by_id.get(feature.id) if features else None
+    return old.contract.digest if old else None

@@ -22,6 +22,7 @@ from gate.model.progress import Progress
 from gate.model.results import Check, FeatureResult, RunResult
 from gate.services.interface import AppFailed
 from gate.store.project import Project
+from gate.workspace.leftovers import Leftovers
 from gate.workspace.snapshot import snapshot_working_tree
 
 
@@ -55,8 +56,10 @@ def _stages(lab: Lab, plan: Plan, run: RunResult) -> None:
     check = _project_check(lab, "check", lab.project.config.check, app=False)
     if not _passes(lab, run, check) or not _tree_is_unchanged(lab, run):
         return
-    _run_features(lab, plan, run, check)
+    leftovers = lab.leftovers(plan.head)
+    _run_features(lab, plan, run, check, leftovers)
     if plan.command == "verify" and plan.whole_project and lab.project.config.e2e:
+        leftovers.remove()
         run.checks.append(_vetted(lab, _project_check(lab, "e2e", lab.project.config.e2e, app=True)))
     if not _tree_is_unchanged(lab, run):
         return
@@ -156,13 +159,13 @@ def _vetted(lab: Lab, check: Check) -> Check:
     return check
 
 
-def _run_features(lab: Lab, plan: Plan, run: RunResult, check: Check) -> None:
+def _run_features(lab: Lab, plan: Plan, run: RunResult, check: Check, leftovers: Leftovers) -> None:
     runnable = [result for result in run.features if not result.obstacle]
     for result in runnable:
         if result.suite_only:
             suite = Criterion("check", "suite only", "cmd", options={"run": check.command})
             result.evidence.append(evidence_from(suite, check))
-    run_features(lab, runnable, plan.jobs, check)
+    run_features(lab, runnable, plan.jobs, check, leftovers)
     lab.require_own_code()
     if not all(result.green for result in runnable):
         lab.stack.ensure_alive()
@@ -178,7 +181,7 @@ def _tree_is_unchanged(lab: Lab, run: RunResult) -> bool:
     changed = [
         path
         for path in lab.tree.changed_files()
-        if not globs.matches(path.removeprefix(project.prefix), project.config.volatile)
+        if not globs.matches(project.relative(path), project.config.volatile)
     ]
     if changed:
         problem = Problem(

@@ -6,9 +6,12 @@ from gate.checks.criteria import evidence_from, verification_criteria
 from gate.checks.lab import Lab
 from gate.flows.feature_run import run_feature
 from gate.model.results import Check, FeatureResult
+from gate.workspace.leftovers import Leftovers
 
 
-def run_features(lab: Lab, results: list[FeatureResult], jobs: int, check: Check) -> None:
+def run_features(
+    lab: Lab, results: list[FeatureResult], jobs: int, check: Check, leftovers: Leftovers
+) -> None:
     groups: dict[Hashable, list[FeatureResult]] = {}
     for result in results:
         if _repeats_the_check(lab, result, check):
@@ -25,7 +28,9 @@ def run_features(lab: Lab, results: list[FeatureResult], jobs: int, check: Check
         lab.progress.advance()
 
     if jobs == 1:
-        for group in groups.values():
+        for number, group in enumerate(groups.values()):
+            if number:
+                leftovers.remove()
             run_group(group)
         return
     from concurrent.futures import ThreadPoolExecutor

@@ -66,7 +66,9 @@ def commit_stamps(project: Project, run: RunResult) -> None:
                 f"the stamp was not committed, because {project.list_name} has edits of yours in it"
             )
             return
-        names = ", ".join(stamped) if len(stamped) <= 5 else f"{len(stamped)} features"
+        names = ", ".join(stamped)
+        if len(stamped) > 5 or len(names) > 200 or not names.isprintable():
+            names = f"{len(stamped)} feature{'s' * (len(stamped) > 1)}"
         message = f"Mark {names} as passing\n\nProven by the gate at {run.commit}."
         try:
             run.stamp_commit = project.git.commit_paths([project.list_in_repo, ledger], message)

@@ -23,7 +23,7 @@ Refuse = Callable[[JsonPath, str, str], BadRequest]
 
 def load_config(folder: Path) -> Config:
     path = folder / CONFIG_NAME
-    if path.exists():
+    if path.exists() or path.is_symlink():
         return parse_config(text.read_bytes(path, CONFIG_NAME, MAX_BYTES))
     if (folder / "gate.yml").exists():
         raise BadRequest(

@@ -1,6 +1,8 @@
 """Finding the list, and the project that it belongs to, from any folder."""
 
 import os
+import shlex
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,7 +39,7 @@ def locate(git: Git, start: Path, chosen: Path | None) -> tuple[Path, Path, Conf
             if is_root
             else _task_lists(_lists_in(folder), config)
         ):
-            path = _only(lists, start)
+            path = _only(_nearest(lists, start, git.top), start)
             root = _project_of(path, git.top)
             return root, _inside(git, path, path.name), config if root == folder else load_config(root)
         if is_root:
@@ -59,6 +61,11 @@ def locate_or_place(git: Git, start: Path, chosen: Path | None) -> tuple[Path, P
             return root, path, config
     root = _project_of(start / LIST_NAMES[0], git.top)
     return root, root / LIST_NAMES[0], load_config(root)
+
+
+def makes_a_project(names: Container[str]) -> bool:
+    """Whether a folder with these files is a project, before it has a ledger to say so."""
+    return any(name in names for name in (CONFIG_NAME, *_MANIFESTS))
 
 
 def _upwards(start: Path, top: Path) -> list[Path]:
@@ -121,6 +128,12 @@ def _task_lists(paths: list[Path], config: Config) -> list[Path]:
     return list(filter(is_task_list, paths))
 
 
+def _nearest(paths: list[Path], start: Path, top: Path) -> list[Path]:
+    """From inside one project of several, its own lists."""
+    own = [path for path in paths if (root := _project_of(path, top)) != top and start.is_relative_to(root)]
+    return own or paths
+
+
 def _only(paths: list[Path], start: Path) -> Path:
     if len(paths) == 1:
         return paths[0]
@@ -129,5 +142,5 @@ def _only(paths: list[Path], start: Path) -> Path:
     raise BadRequest(
         f"there are several lists: {', '.join(names)}",
         why="The gate writes to its list, so it must be sure of the file.",
-        fix=f"Choose with: gate --list {names[0]} ..., or for good with `list:` in {CONFIG_NAME}",
+        fix=f"Choose with: gate --list {shlex.quote(names[0])} ..., or for good with `list:` in {CONFIG_NAME}",
     )

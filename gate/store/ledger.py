@@ -8,9 +8,10 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gate.model.digest import digest_of
 from gate.model.errors import BadRequest
@@ -18,6 +19,10 @@ from gate.model.record import FORMAT, Kind, Record
 from gate.store import schemas
 from gate.store.local import local_folder
 from gate.store.text import write_atomically
+from gate.workspace.git import Git
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 LEDGER = ".gate/ledger"
 
@@ -25,18 +30,18 @@ LEDGER = ".gate/ledger"
 class Ledger:
     """The records that existed when it was first asked, and those it wrote since."""
 
-    def __init__(self, project: Path) -> None:
-        self._project = project
+    def __init__(self, project: Path, git: Git | None = None) -> None:
+        self._project, self._git = project, git
         self.folder = project / LEDGER
         self._sound: set[str] = set()
 
     @cached_property
     def ids(self) -> list[str]:
         """Oldest first."""
-        try:
-            return sorted(name[:-5] for name in os.listdir(self.folder) if name.endswith(".json"))  # noqa: PTH208
-        except (FileNotFoundError, NotADirectoryError):
-            return []
+        names = list(self._left_out)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            names += (name for name in os.listdir(self.folder) if name not in self._left_out)  # noqa: PTH208
+        return sorted(name[:-5] for name in names if name.endswith(".json"))
 
     def get(self, record_id: object) -> Record | None:
         """None for a record that is missing, damaged or edited."""
@@ -45,6 +50,8 @@ class Ledger:
         try:
             with open(f"{self.folder}/{record_id}.json", "rb", buffering=0) as file:  # noqa: PTH123
                 record = parse_record(record_id, file.read())
+        except FileNotFoundError:
+            record = parse_record(record_id, self._left_out.get(f"{record_id}.json", b""))
         except (OSError, ValueError):
             return None
         if record:
@@ -81,12 +88,25 @@ class Ledger:
         body = json.loads(content)
         if violation := schemas.violation(body, "record"):
             raise ValueError(f"refusing to write a record that could not be read back: {violation.error}")
-        record = Record(f"{now:%Y%m%dT%H%M%S.%fZ}-{_suffix(body)}", body)
+        record = Record(f"{self._after_the_last(now):%Y%m%dT%H%M%S.%fZ}-{_suffix(body)}", body)
         self.folder.mkdir(parents=True, exist_ok=True)
         write_atomically(self.folder / f"{record.id}.json", content, local_folder(self._project))
-        for cached in ("ids", "_by_tag"):
-            vars(self).pop(cached, None)
+        self.ids = sorted([*self.ids, record.id])
+        vars(self).pop("_by_tag", None)
         return record
+
+    def _after_the_last(self, now: "datetime") -> "datetime":
+        """Names give the order of events, and another machine's clock may be ahead of ours."""
+        for record_id in reversed(self.ids):
+            with suppress(ValueError, OverflowError, TypeError):
+                return max(now, now.fromisoformat(record_id.partition("-")[0]) + now.resolution)
+        return now
+
+    @cached_property
+    def _left_out(self) -> dict[str, bytes]:
+        """By file name. A sparse checkout has the files at the top, such as the list, but no folders."""
+        found = self._git.left_out(str(self.folder)) if self._git else {}
+        return {path.rpartition("/")[2]: content for path, content in found.items()}
 
     @cached_property
     def _by_tag(self) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """`.gate/local/`: logs, locks and caches. Deleting it loses nothing that matters."""
 
+import os
 import time
 from contextlib import suppress
 from functools import cache
@@ -22,15 +23,24 @@ def local_folder(project: Path, name: str = "") -> Path:
     return folder
 
 
-def new_log_folder(project: Path, run_id: str) -> Path:
-    from gate.workspace.scratch import remove_tree
+def can_write_in(folder: Path) -> bool:
+    """Or create it, if it is not there yet."""
+    return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)
 
-    logs = local_folder(project, "logs")
-    for old in sorted(logs.iterdir())[:-_RUNS_WITH_LOGS]:
+
+def new_log_folder(project: Path, run_id: str) -> Path:
+    """Its path. The first log creates it, so a run that is refused leaves nothing behind."""
+    from gate.workspace.scratch import remove_tree, scratch_area
+
+    logs = project / LOCAL / "logs"
+    if not can_write_in(logs):
+        # `verify` and `try` write nothing else, so they can do without a writable tree.
+        logs = scratch_area("logs")
+    for old in sorted(logs.glob("*"))[:-_RUNS_WITH_LOGS]:
         # By name, since a run's folder exists for as long as the run does.
         if not _is_live(old.name.rpartition("-")[2]):
             remove_tree(old)
-    return local_folder(project, f"logs/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{run_id}")
+    return logs / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{run_id}"
 
 
 @cache

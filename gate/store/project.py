@@ -12,16 +12,18 @@ from gate.model.config import CONFIG_NAME, Config, Dialect
 from gate.model.errors import BadRequest
 from gate.store import text
 from gate.store.config import parse_config
-from gate.store.discovery import locate
+from gate.store.discovery import locate, makes_a_project
 from gate.store.feature_list import LIST_NAMES, MAX_BYTES, FeatureList
 from gate.store.ledger import LEDGER, Ledger
 from gate.store.list_writer import Update, holds_only_a_flag, updated
 from gate.store.local import LOCAL, local_folder
-from gate.store.scorecards import is_scorecard
+from gate.store.outputs import is_our_output
 from gate.workspace.git import Git
 from gate.workspace.locks import locked
 
 _GATE_FILE = re.compile(rf"(?:^|/)(?:{re.escape(LEDGER)}/[^/]+\.json$|{re.escape(LOCAL)}/)")
+# A features.json may hold a product's feature flags, whose states are content.
+_SURELY_LISTS = tuple(name for name in LIST_NAMES if name != "features.json")
 
 
 class Project:
@@ -29,7 +31,7 @@ class Project:
 
     def __init__(self, git: Git, root: Path, list_file: Path, config: Config) -> None:
         self.git, self.root, self.list_file, self.config = git, root, list_file, config
-        self.ledger = Ledger(root)
+        self.ledger = Ledger(root, git)
         self.list_name = os.path.relpath(list_file, root)
         self.list_in_repo = os.path.relpath(list_file, git.top)
         self.prefix = "" if root == git.top else f"{root.relative_to(git.top)}/"
@@ -86,6 +88,12 @@ class Project:
     def had_settings(self, commit: str) -> bool:
         return self._settings_at(commit) is not None
 
+    def relative(self, path: str) -> str:
+        """One of git's paths, as the list and the settings name it."""
+        return (
+            path[len(self.prefix) :] if path.startswith(self.prefix) else os.path.relpath(path, self.prefix)
+        )
+
     def is_gate_file(self, path: str) -> bool:
         return ".gate/" in path and _GATE_FILE.search(path) is not None
 
@@ -93,10 +101,13 @@ class Project:
         """A digest of the commit's files, leaving out what the gate writes. Proofs depend on it."""
         features = self.features if git else self.features_at(commit)
         digest = hashlib.sha256(features.authored_digest.encode() if features else b"")
-        for row in (git or self.git).raw("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+        git = git or self.git
+        for row in git.raw("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
             path = os.fsdecode(row.partition(b"\t")[2])
-            if not (features and path == self.list_in_repo) and not self.is_gate_file(path):
-                digest.update(row + b"\0")
+            if (features and path == self.list_in_repo) or self.is_gate_file(path):
+                continue
+            authored = _neighbours_digest(git, commit, path) if path.endswith(_SURELY_LISTS) else None
+            digest.update((os.fsencode(f"{authored}\t{path}") if authored else row) + b"\0")
         return digest.hexdigest()
 
     def uncommitted(self, head: str) -> list[str]:
@@ -105,7 +116,7 @@ class Project:
             path
             for path, status in self.git.changed_paths().items()
             if not (self.is_gate_file(path) and (status.strip() in ("??", "A") or f"{LOCAL}/" in path))
-            and not (status == "??" and ("__pycache__/" in path or is_scorecard(self.git.top / path)))
+            and not (status == "??" and ("__pycache__/" in path or is_our_output(self.git.top / path)))
         }
         # Compared directly, since git can be told to overlook these two.
         working, committed = self.features, self.features_at(head)
@@ -120,7 +131,7 @@ class Project:
     def editing(self) -> Iterator[FeatureList]:
         """Holds off other gates, and yields the list as it is now."""
         with locked(self.root):
-            self.ledger = Ledger(self.root)
+            self.ledger = Ledger(self.root, self.git)
             vars(self).pop("features", None)
             yield self.features
 
@@ -135,18 +146,14 @@ class Project:
         """The list of another project in this repository, changed by its own claims alone."""
         if Path(path).name not in LIST_NAMES or not ((self.git.top / path).parent / LEDGER).is_dir():
             return False
-        try:
-            versions = (
-                self.git.read(head, path) or b"",
-                text.read_bytes(self.git.top / path, path, MAX_BYTES),
-            )
-            return len({FeatureList(version, path, Dialect()).authored_digest for version in versions}) == 1
-        except BadRequest:
-            return False
+        with suppress(BadRequest):
+            now = _authored_digest(text.read_bytes(self.git.top / path, path, MAX_BYTES))
+            return now is not None and now == _authored_digest(self.git.read(head, path))
+        return False
 
     def _settings_at(self, commit: str) -> Config | None:
         if commit not in self._settings:
-            content = self.git.read(commit, self.prefix + CONFIG_NAME)
+            content = self.git.read_through_links(commit, self.prefix + CONFIG_NAME)
             try:
                 self._settings[commit] = None if content is None else parse_config(content)
             except BadRequest:
@@ -168,3 +175,20 @@ class Project:
 
     def _parse(self, content: bytes) -> FeatureList:
         return self._parsed.get(content) or FeatureList(content, self.list_name, self.config.dialect)
+
+
+def _neighbours_digest(git: Git, commit: str, path: str) -> str | None:
+    """For the list of another project in this repository, whose stamps are no change of content either."""
+    folder, _, name = path.rpartition("/")
+    beside = git.fields("ls-tree", "-z", "--name-only", f"{commit}:{folder}")
+    return (
+        _authored_digest(git.read(commit, path))
+        if name in _SURELY_LISTS and makes_a_project(beside)
+        else None
+    )
+
+
+def _authored_digest(content: bytes | None) -> str | None:
+    with suppress(BadRequest):
+        return FeatureList(content or b"", "", Dialect()).authored_digest
+    return None

@@ -3,6 +3,7 @@
 `git worktree` would write inside the user's `.git`, which some agents' sandboxes make read-only.
 """
 
+import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,8 @@ _CONFIG = """\
 \trepositoryformatversion = 1
 \tbare = false
 \tautocrlf = false
+\tsymlinks = true
+\tignoreStat = false
 \tfsmonitor = false
 \tsplitIndex = false
 \tsparseCheckout = false
@@ -39,10 +42,12 @@ class Checkout:
         """`index` lies outside `top`, beyond the reach of a check that runs git. `keep`: untracked paths."""
         self.top, self.commit = top, commit
         top.mkdir(parents=True, exist_ok=True)
-        _create_repository(source, commit, top / ".git")
+        objects = _create_repository(source, commit, top / ".git")
         own = {"GIT_INDEX_FILE": str(index), "GIT_DIR": str(top / ".git"), "GIT_WORK_TREE": str(top)}
         self._git = Git(top, own)
         used = index.exists()
+        if any((objects / "pack").glob("*.promisor")):
+            source.fetch_files_of(commit)
         try:
             if used:
                 self._git.raw("clean", "-ffdxq", *(f"--exclude=/{path}" for path in keep))
@@ -57,10 +62,18 @@ class Checkout:
     def changed_files(self) -> list[str]:
         """Tracked files that no longer match the commit."""
         self._git.attempt("update-index", "-q", "--refresh")
-        changed = self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=all")
+        rows = self._git.fields("diff-files", "-z", "--raw", "--ignore-submodules=all")
+        changed = [path for row, path in zip(rows[::2], rows[1::2], strict=True) if self._differs(row, path)]
         for path, submodule in self._submodules.items():
             changed += [f"{path}/{name}" for name in submodule.changed_files()]
         return changed
+
+    def _differs(self, row: str, path: str) -> bool:
+        """Git also calls a file modified that was committed with other line ends than its attributes ask for."""
+        old_mode, mode, blob = row[1:].split()[:3]
+        if mode != old_mode or not mode.startswith("100"):
+            return True
+        return self._git.maybe("hash-object", "--no-filters", "--", path) != blob
 
     def _check_out_submodules(self, source: Git, index: Path) -> dict[str, "Checkout"]:
         submodules = {}
@@ -78,20 +91,21 @@ class Checkout:
         return submodules
 
 
-def _create_repository(source: Git, commit: str, folder: Path) -> None:
-    """Made anew each time, so that nothing a check did to it outlives the run."""
+def _create_repository(source: Git, commit: str, folder: Path) -> Path:
+    """Made anew each time, so that nothing a check did to it outlives the run. Returns the objects it reads."""
     remove_tree(folder)
     for name in ("objects/info", "refs/heads", "refs/tags", "info"):
         (folder / name).mkdir(parents=True)
     asked = [part for name in ("objects", "shallow", "lfs") for part in ("--git-path", name)]
     objects, shallow, lfs = ((source.top / p).resolve() for p in source.text("rev-parse", *asked).split("\n"))
-    (folder / "objects/info/alternates").write_text(f"{objects}\n")
+    (folder / "objects/info/alternates").write_bytes(os.fsencode(f"{objects}\n"))
     if shallow.exists():
         shutil.copyfile(shallow, folder / "shallow")
     object_format = "sha256" if len(commit) == 64 else "sha1"
     lfs_path = str(lfs).replace("\\", "\\\\").replace('"', '\\"')
-    (folder / "config").write_text(_CONFIG.format(object_format=object_format, lfs=lfs_path))
+    (folder / "config").write_bytes(os.fsencode(_CONFIG.format(object_format=object_format, lfs=lfs_path)))
     (folder / "HEAD").write_text(f"{commit}\n")
     # Builds take their version from tags, and checks diff against branches.
     refs = ("--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
     (folder / "packed-refs").write_bytes(source.raw("for-each-ref", *refs))
+    return objects

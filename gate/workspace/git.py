@@ -40,7 +40,7 @@ class Git:
         answer = cls(folder).attempt("rev-parse", "--show-toplevel")
         if answer.returncode:
             complaint = answer.stderr.decode(errors="replace").strip()
-            if "dubious ownership" in complaint:
+            if "not a git repository" not in complaint and "work tree" not in complaint:
                 raise _failure("rev-parse", answer)
             raise BadRequest(
                 f"{folder} is not in a git repository",
@@ -99,6 +99,25 @@ class Git:
     def is_shallow(self) -> bool:
         return self.text("rev-parse", "--is-shallow-repository") == "true"
 
+    def may_be_sparse(self) -> bool:
+        """Without starting git, since nearly every command asks and nearly no repository is."""
+        folder = self.top / ".git"
+        if folder.is_file():
+            folder = self.top / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+        return (folder / "info" / "sparse-checkout").exists()
+
+    def left_out(self, folder: str) -> dict[str, bytes]:
+        """The files in a folder that a sparse checkout keeps out of the working tree."""
+        rows = self.fields("ls-files", "-z", "-t", "--", folder) if self.may_be_sparse() else []
+        paths = [row[2:] for row in rows if row[0] == "S"]
+        return self.read_many(":0", paths) if paths else {}
+
+    def fetch_files_of(self, commit: str) -> None:
+        """A partial clone fetches what it lacks for a diff, all at once."""
+        self.attempt(
+            "diff-tree", "-r", "--shortstat", self.text("hash-object", "-t", "tree", "--stdin"), commit
+        )
+
     def path_of(self, name: str) -> Path:
         """Where git keeps `name`: in a worktree or submodule, not under `.git/`."""
         return (self.top / self.text("rev-parse", "--git-path", name)).resolve()
@@ -114,6 +133,13 @@ class Git:
     def read(self, commit: str, path: str) -> bytes | None:
         answer = self.attempt("cat-file", "blob", f"{commit}:{path}")
         return None if answer.returncode else answer.stdout
+
+    def read_through_links(self, commit: str, path: str) -> bytes | None:
+        """None too where a link leads out of the commit."""
+        asked = os.fsencode(f"{commit}:{path}\n")
+        answer = self.attempt("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=asked)
+        kind, _, content = answer.stdout.partition(b"\n")
+        return content[:-1] if kind == b"blob" else None
 
     def read_many(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
         """In one call. Paths that are no file in the commit are left out."""
@@ -152,8 +178,13 @@ class Git:
 
     def commit_paths(self, paths: list[str], message: str) -> str:
         """Commits these paths and nothing else, whatever is staged."""
-        self.raw("add", "--force", "--", *paths)
-        self.raw("commit", "--quiet", "--message", message, "--", *paths)
+        # The user's hooks inherit this environment, and their own patterns have to work.
+        git = Git(self.top, {**self.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
+        literal = [f":(literal){path}" for path in paths]
+        git.raw("add", "--force", *["--sparse"] * self.may_be_sparse(), "--", *literal)
+        git.raw("commit", "--quiet", "--file=-", "--", *literal, stdin=message.encode())
+        # What a formatting hook stages goes into the commit, but not into the index.
+        git.attempt("reset", "--quiet", "--", *literal)
         return self.head()
 
 

@@ -1,5 +1,6 @@
 """The working tree as a commit, so that a rehearsal's guards can compare it like any other."""
 
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ def snapshot_working_tree(git: Git, head: str, scratch: Path) -> tuple[Git, str]
     """The commit lives in `scratch`, never in the user's `.git`. Only the returned Git can see it."""
     objects, index = scratch / "objects", scratch / "index"
     (objects / "info").mkdir(parents=True)
-    (objects / "info" / "alternates").write_text(f"{git.path_of('objects')}\n")
+    (objects / "info" / "alternates").write_bytes(os.fsencode(git.path_of("objects")) + b"\n")
     with suppress(FileNotFoundError):
         shutil.copy2(git.path_of("index"), index)
     reader = Git(git.top, {"GIT_OBJECT_DIRECTORY": str(objects)})

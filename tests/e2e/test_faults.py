@@ -157,6 +157,17 @@ def test_a_read_only_dot_git(mixed):
     assert mixed.standings()["F1"] == "fresh"
 
 
+def test_a_read_only_tree(project):
+    script = """
+        mount --bind . . && mount -o remount,bind,ro "$PWD" && cd "$PWD" && ! touch probe || exit
+        gate try >&2; echo $?
+        gate done F1 >&2; echo $?
+    """
+    done = with_private_mounts(project, script)
+    assert done.stdout.split() == ["0", "3"], done.stderr
+    assert done.stderr.count("gate: check\n") == 1
+
+
 @pytest.mark.parametrize("full", ["repository", "temporary folder"])
 def test_a_full_disk(mixed, tmp_path, full):
     disk = tmp_path / "disk"

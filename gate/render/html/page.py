@@ -39,7 +39,7 @@ def page(report: Report) -> str:
         "main", _heading(report), _overview(report), _features(report), _approvals(report), _footer(report)
     )
     return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="gate">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
         f"{tag('title', f'{report.name}: gate report')}<style>{style}</style></head>\n"

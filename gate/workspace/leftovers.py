@@ -1,0 +1,27 @@
+"""What one feature's commands leave in a checkout must not pass the next one's."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from gate.workspace.scratch import remove_tree
+
+
+class Leftovers:
+    """Whatever comes into these folders from now on. Their subfolders are not entered."""
+
+    def __init__(self, folders: Iterable[Path] = ()) -> None:
+        self._before: dict[Path, set[str]] = {}
+        for folder in folders:
+            with suppress(OSError):
+                # Bytecode of this very commit proves nothing, and is slow to make again.
+                self._before[folder] = {*os.listdir(folder), "__pycache__"}  # noqa: PTH208
+
+    def remove(self) -> None:
+        for folder, before in self._before.items():
+            with suppress(OSError):
+                new = set(os.listdir(folder)) - before  # noqa: PTH208
+                # A command may have put a link to somewhere else in the folder's place.
+                for name in new if new and folder.resolve() == folder else ():
+                    remove_tree(folder / name)
