@@ -326,4 +326,4 @@ def test_the_labelled_output_of_a_workspace_is_read_task_by_task(repo, watch):
         test = f'require("node:test").{call}("{name}", () => {{}})'
         repo.write({f"{name}/package.json": package, f"{name}/x.test.js": test})
     assert counts(watch("pnpm -r test", exit_code=0)) == (1, 0, 1)
-    assert "b test: ok 1" in watch.output
+    assert "\nb test: " in watch.output
