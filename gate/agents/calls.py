@@ -29,7 +29,7 @@ class Calls:
         try:
             folder = self._folder_of(directory)
         except GateError as error:
-            return _refusal(error)
+            return _refusal(arguments[0], error)
         with tempfile.NamedTemporaryFile("r", prefix="gate-mcp-", errors="replace") as report:
             command = gate_command("--text-to", report.name, *self._as_json(*arguments))
             ended = await anyio.run_process(
@@ -49,7 +49,7 @@ class Calls:
             )
             return await _follow(context, job, deadline)
         except GateError as error:
-            return _refusal(error)
+            return _refusal(arguments[0], error)
 
     async def resume(
         self, context: Context, directory: str | None, seconds: float, job_id: str | None
@@ -58,7 +58,7 @@ class Calls:
         try:
             return await _follow(context, Job.find(self._root(self._folder_of(directory)), job_id), deadline)
         except GateError as error:
-            return _refusal(error)
+            return _refusal("wait", error)
 
     def _as_json(self, command: str, *rest: str) -> list[str]:
         return [command, "--json", *([f"--list={self._chosen_list}"] if self._chosen_list else []), *rest]
@@ -101,8 +101,9 @@ def _environment(context: Context) -> dict[str, str]:
     return {**os.environ, **({"GATE_AGENT": agent} if agent else {})}
 
 
-def _refusal(error: GateError) -> CallToolResult:
-    return _answer({"ok": False, "exit_code": int(error.exit_code), "error": asdict(error.problem)}, "")
+def _refusal(command: str, error: GateError) -> CallToolResult:
+    document = {"command": command, "ok": False, "exit_code": int(error.exit_code)}
+    return _answer({**document, "error": asdict(error.problem)}, "")
 
 
 def _answer(document: dict[str, Any], report: str) -> CallToolResult:

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from gate.model.testreport import TestReport
+
+_FAILURES_NAMED = 3
 _NOT_FOUND = re.compile(
     r"^(?:\S*sh(?:: line \d+|: \d+)?|\S+: (?:line )?\d+): ([\w.+-]+): (?:command )?not found$"
     r"|^g?make(?:\[\d+\])?: ([\w.+-]+): (?:No such file or directory|[Cc]ommand not found)$"
@@ -31,6 +34,19 @@ def missing_program(exit_code: int, tail: str) -> str | None:
         return next(filter(None, found[-1].groups())) if found else None
     module = _NO_TOOL_MODULE.search(tail)
     return module[1] if module else None
+
+
+def unseen_failures(tests: TestReport | None, tail: str) -> str:
+    """Some runners end with totals or a stack trace, and have said why a test failed further up."""
+    red = [test for test in tests.cases if test.red] if tests else []
+    reasons = [test.message.strip().partition("\n")[0] for test in red]
+    if any(reason and reason.rpartition("Error: ")[2][:40] in tail for reason in reasons):
+        return ""
+    places = (f"{test.file}:{test.line}: " if test.file and test.line else "" for test in red)
+    lines = zip(places, red[:_FAILURES_NAMED], reasons, strict=False)
+    return "".join(
+        f"\n{place}{test.name} failed: {reason}".removesuffix(": ") for place, test, reason in lines
+    )
 
 
 def likely_missing(ignored: Iterable[str], command: str, output: str) -> list[str]:

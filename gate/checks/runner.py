@@ -94,6 +94,10 @@ class Runner:
         elif make.did_nothing(output):
             error = f"`{shown}` ran nothing"
             fix = "Give the target a recipe, and list it under .PHONY."
+        tests = watch.report(output)
+        shown_tail = (
+            last_lines(tail + self.redactor.text(diagnosis.unseen_failures(tests, tail))) if error else ""
+        )
         why = "A missing tool says nothing about the work, so there is no verdict." if missing else _WHY
         return Check(
             name=name,
@@ -104,8 +108,8 @@ class Runner:
             log_digest=finished.log_digest,
             tail=tail,
             timed_out=finished.timed_out,
-            tests=watch.report(output),
-            problem=Problem(f"{name}: {error}", why, fix, tail=tail, log=self.shown_path(log))
+            tests=tests,
+            problem=Problem(f"{name}: {error}", why, fix, tail=shown_tail, log=self.shown_path(log))
             if error
             else None,
             broken=missing is not None,

@@ -1,5 +1,6 @@
 """Path patterns, read as .gitignore reads them."""
 
+import fnmatch
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -23,4 +24,5 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def _translated(part: str) -> str:
     if part in _WILDCARDS:
         return _WILDCARDS[part]
-    return part.replace("[!", "[^") if len(part) > 1 else re.escape(part)
+    # fnmatch knows the odd classes, such as a range that runs backwards. Its answer ends in an anchor.
+    return re.sub(r"\\[zZ]$", "", fnmatch.translate(part.replace("[^", "[!", 1)))

@@ -6,6 +6,7 @@ records without opening them; the digest makes an edited record evident.
 
 import json
 import os
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
@@ -91,7 +92,7 @@ class Ledger:
         record = Record(f"{self._after_the_last(now):%Y%m%dT%H%M%S.%fZ}-{_suffix(body)}", body)
         self.folder.mkdir(parents=True, exist_ok=True)
         write_atomically(self.folder / f"{record.id}.json", content, local_folder(self._project))
-        self.ids = sorted([*self.ids, record.id])
+        insort(self.ids, record.id)
         vars(self).pop("_by_tag", None)
         return record
 

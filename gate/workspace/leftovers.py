@@ -7,6 +7,9 @@ from pathlib import Path
 
 from gate.workspace.scratch import remove_tree
 
+# Made from this very commit by whichever command needs them first, and slow to make again.
+_BUILT_BY_TOOLS = ("__pycache__", ".mypy_cache", ".venv", ".tox", ".nox", "node_modules", "target", ".gradle")
+
 
 class Leftovers:
     """Whatever comes into these folders from now on. Their subfolders are not entered."""
@@ -15,8 +18,7 @@ class Leftovers:
         self._before: dict[Path, set[str]] = {}
         for folder in folders:
             with suppress(OSError):
-                # Bytecode of this very commit proves nothing, and is slow to make again.
-                self._before[folder] = {*os.listdir(folder), "__pycache__"}  # noqa: PTH208
+                self._before[folder] = {*os.listdir(folder), *_BUILT_BY_TOOLS}  # noqa: PTH208
 
     def remove(self) -> None:
         for folder, before in self._before.items():

@@ -36,6 +36,15 @@ def test_a_piped_failure_is_short_and_names_its_log(project):
     assert len(project.read(log).splitlines()) == 5000
 
 
+def test_a_failure_that_has_scrolled_away_is_named(project):
+    test = "def test_total():\n    assert 40 + 1 == 42, 'the total is wrong'\n"
+    project.edit("F1", verification="pytest -q || (seq 100; false)").commit({"test_cart.py": test})
+    said = "test_cart.py:1: test_cart.py::test_total failed: AssertionError: the total is wrong"
+    assert said in project.gate("done", "F1", code=1).stdout
+    project.edit("F1", verification="pytest -q").commit()
+    assert "test_total failed" not in project.gate("done", "F1", code=1).stdout
+
+
 def test_a_red_check_is_told_once_however_many_features_it_stops(project):
     project.commit(
         {"Makefile": "check:\n\tfalse\n", "feature_list.json": [feature(f"F{n}") for n in range(100)]}

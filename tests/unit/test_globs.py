@@ -12,6 +12,10 @@ from gate.model.globs import matches
         ("src/**", "src/a/b", "src2/a"),
         ("docs/", "web/docs/a.md", "docs.md"),
         ("./a[0-9].txt", "a1.txt", "b/a1.txt"),
+        ("[z-ab]", "b", "m"),
+        ("[!a]", "b", "a"),
+        ("[^a]", "b", "a"),
+        ("a[", "a[", "a"),
         ("a+(b", "a+(b", "aa(b"),
     ],
 )
