@@ -3,7 +3,8 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from gate.checks.make import MAKEFILE_NAMES
@@ -20,20 +21,33 @@ _TASK_FILES = {
 _INTERPRETER = re.compile(
     r"(?:ba|z|da)?sh|source|\.|-?s?include|python[\d.]*|node|tsx|ruby|perl|\$[({]\w+[)}]"
 )
-_WRAPPER = re.compile(r"\w+=.*|env|exec|time|timeout|\d+s?|uv|poetry|pipenv|run|npx|then|do|else|if|!|\{")
+_WRAPPER = re.compile(
+    r"\w+=.*|env|exec|time|timeout|xargs|\d+s?|--?[\w-]+|uv|poetry|pipenv|run|npx|then|do|else|if|!|\{"
+)
+_SETTINGS_OPTION = re.compile(r"-[cp]|--([\w-]*config(-file)?|rcfile|project|ignore-path)")
+# The product's own `--config` is no rule.
+_CHECKER = re.compile(
+    r"(.*/)?([\w-]*lint|pytest|ruff|mypy|pyright|flake8|black|bandit|coverage|tox|tsc|biome|prettier|jest|vitest"
+    r"|mocha|playwright|nyc|c8|rubocop|phpunit)"
+)
+_WORKSPACES = re.compile(r"--workspaces?(=.*)?|-ws?|-r|--recursive|--filter(=.*)?|workspaces?")
+_SHELL_SCRIPT = re.compile(r"[\w./-]+\.(?:ba)?sh\b")
 _FOLDER_OF_SCRIPT = re.compile(
     r"""\$\(dirname [^)]*\)|\$\{?\w*(?:DIR|ROOT|HERE)\w*\}?|\$\((?:CURDIR|PWD)\)"""
 )
 _MAKE_VARIABLE = re.compile(r"^(\w+)\s*[:?]?=\s*(.+)$", re.MULTILINE)
 _MOST_FILES = 200
+_DEEPEST_VARIABLE = 3
 
 
 class Scripts:
     """Follows commands through one commit."""
 
-    def __init__(self, git: Git, commit: str) -> None:
+    def __init__(self, git: Git, commit: str, added: Iterable[str] = ()) -> None:
+        """`added` are later files, which an `include` of this commit may pick up."""
         self._git, self._commit = git, commit
         self._files = {entry.path for entry in git.tree(commit)}
+        self._added = set(added)
         self._texts: dict[str, str] = {}
 
     def called_by(self, command: str, folder: str) -> set[str]:
@@ -52,37 +66,61 @@ class Scripts:
         if path not in self._texts:
             text = (self._git.read(self._commit, path) or b"").decode(errors="replace")
             self._texts[path] = _package_scripts(text) if path.endswith("package.json") else _expanded(text)
-        return "" if language_of(path) else self._texts[path]
+        if language_of(path):
+            return "\n".join(f"sh {name}" for name in _SHELL_SCRIPT.findall(self._texts[path]))
+        return self._texts[path]
+
+    def _matching(self, pattern: str, is_included: bool) -> list[str]:
+        files = self._files | self._added if is_included else self._files
+        if "*" not in pattern:
+            return [pattern] if pattern in files else []
+        is_deep = "**" in pattern
+        return sorted(
+            p for p in files if fnmatchcase(p, pattern) and (is_deep or p.count("/") == pattern.count("/"))
+        )
 
     def _named_in(self, text: str, cwd: str, home: str) -> Iterator[tuple[str, str]]:
         for line in _FOLDER_OF_SCRIPT.sub(".", text).replace("\\\n", " ").splitlines():
             here = cwd
             for part in re.split(r"&&|\|\||[;|]", re.sub(r"(?:^|\s)#.*", "", line)):
-                words = [word.strip("\"'") for word in part.strip().lstrip("@+-(").split()]
+                words = [
+                    word.strip("\"'").removesuffix(")" * ("(" not in word))
+                    for word in part.strip().lstrip("@+-(").replace("$(wildcard", "").split()
+                ]
                 while words and _WRAPPER.fullmatch(words[0]):
                     words.pop(0)
                 if words[:1] == ["cd"] and words[1:]:
                     here = posixpath.join(here, words[1])
                 for name, folder in _candidates(words, here) if words else ():
                     paths = (posixpath.normpath(posixpath.join(base, name)) for base in (folder, home, cwd))
-                    path = next((path for path in paths if path in self._files), None)
-                    # Tests have a guard of their own, with room for honest changes.
-                    if path and not (is_test_path(path) and language_of(path)):
-                        yield path, folder
+                    matches = (self._matching(path, "include" in words[0]) for path in paths)
+                    for path in next(filter(None, matches), ()):
+                        # Tests have a guard of their own, with room for honest changes.
+                        if not (is_test_path(path) and language_of(path)):
+                            yield path, posixpath.dirname(path) if path.endswith("package.json") else folder
 
 
 def _candidates(words: list[str], folder: str) -> Iterator[tuple[str, str]]:
     program, arguments = words[0], words[1:]
     name = "make" if program in ("$(MAKE)", "${MAKE}", "gmake") else posixpath.basename(program)
     options = dict(pairwise(arguments))
-    if name in _TASK_FILES:
+    for option, value in pairwise(part for word in arguments for part in word.split("=", 1)):
+        if _SETTINGS_OPTION.fullmatch(option) and any(map(_CHECKER.fullmatch, words)):
+            yield value, folder
+    if name == "for":
+        yield from ((word, folder) for word in arguments if word.endswith(".sh"))
+    elif name.endswith("sh") and "-c" in options:
+        yield from _candidates(arguments[arguments.index("-c") + 1 :], folder)
+    elif name in _TASK_FILES:
+        if "package.json" in _TASK_FILES[name] and any(map(_WORKSPACES.fullmatch, arguments)):
+            yield "**/package.json", folder
         folder = posixpath.join(folder, options.get("-C") or options.get("--prefix") or "")
         yield from ((file, folder) for file in ([options["-f"]] if "-f" in options else _TASK_FILES[name]))
     elif _INTERPRETER.fullmatch(name) and "-m" in options:
         module = options["-m"].replace(".", "/")
         yield from ((file, folder) for file in (f"{module}.py", f"{module}/__main__.py"))
     elif _INTERPRETER.fullmatch(name) and not {"-c", "--check", "--test", "-n"} & set(arguments[:1]):
-        files = [word for word in arguments if not word.startswith("-")]
+        files = [word for word in arguments if not word.startswith("-") and word != "pipefail"]
         yield from ((file, folder) for file in (files if "include" in name else files[:1]))
     elif "/" in program:
         yield program, folder
@@ -96,7 +134,8 @@ def _package_scripts(text: str) -> str:
 
 
 def _expanded(text: str) -> str:
-    for name, value in _MAKE_VARIABLE.findall(text)[:200]:
-        if "$" not in value:
-            text = text.replace(f"$({name})", value.strip()).replace(f"${{{name}}}", value.strip())
+    for _ in range(_DEEPEST_VARIABLE):
+        for name, value in _MAKE_VARIABLE.findall(text)[:200]:
+            if "$" not in value:
+                text = text.replace(f"$({name})", value.strip()).replace(f"${{{name}}}", value.strip())
     return text

@@ -2,6 +2,7 @@
 
 import configparser
 import json
+import posixpath
 import re
 import tomllib
 from typing import Any
@@ -12,13 +13,15 @@ _WHOLLY_SETTINGS = re.compile(
     r"|\.golangci\.\w+|staticcheck\.conf|\.rubocop(_todo)?\.yml|\.rspec|phpunit\.xml(\.dist)?|phpstan\.neon"
     r"|\.(eslint|prettier|mocha|nyc|c8|stylelint|oxlint)(rc(\.\w+)?|ignore)|biome\.jsonc?|tsconfig(\.[\w-]+)?\.json"
     r"|(eslint|prettier|jest|vitest|vite|playwright|cypress|ava|stylelint)\.(config|workspace)\.\w+"
-    r"|(checkstyle|pmd|spotbugs)[\w-]*\.xml"
+    r"|(checkstyle|pmd|spotbugs)[\w-]*\.xml|eslint-suppressions\.json"
 )
+_EXTENDS = re.compile(r"""\b(?:extends?["']?\s*[:=]|require\(|from(?= ["']))\s*(\[[^\]]*\]|\S+)""")
+_EXTENSIBLE = re.compile(r"\.(jsonc?|toml|ya?ml)$|(config|lint|rules|preset|jest|vitest).*\.[cm]?[jt]s$")
 _INI_FILES = ("pytest.ini", ".pytest.ini", "setup.cfg", "tox.ini")
-_PYTHON_TOOLS = (
+PYTHON_TOOLS = (
     "pytest ruff mypy pyright basedpyright pylint flake8 coverage black isort tox importlinter ty poe".split()
 )
-_PACKAGE_KEYS = (
+PACKAGE_KEYS = (
     "scripts",
     "jest",
     "vitest",
@@ -35,7 +38,7 @@ _CARGO_KEYS = ("lints", "test", "alias")
 _ENABLING = re.compile(
     r"pythonpath|markers|asyncio_\w+|django_settings_module|log_\w+|minversion", re.IGNORECASE
 )
-_COLLECTION_HOOK = re.compile(
+COLLECTION_HOOK = re.compile(
     r"^(?:def )?(collect_ignore(?:_glob)?|pytest_(?:ignore_collect|collection\w*|collect_\w+|pycollect_\w+"
     r"|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus))\b.*(?:\n(?:[ \t)\]].*)?$)*",
     re.MULTILINE,
@@ -53,20 +56,26 @@ def settings_in(path: str, text: str | None) -> Any:
         return text
 
 
-def with_old_settings(path: str, old: str | None, new: str | None) -> str | None:
-    """The file as the old checks would have it. What else it does for the new code is kept where it can be."""
-    name = path.rpartition("/")[2]
-    try:
-        if name == "package.json" and new is not None:
-            return _package_with_old_settings(json.loads(old or "{}"), json.loads(new))
-    except (ValueError, AttributeError, TypeError):
-        return old
-    if name == "conftest.py" and new is not None:
-        names = sorted({hook[1] for hook in _COLLECTION_HOOK.finditer(new)})
-        if not _COLLECTION_HOOK.search(old or ""):
-            return f"{new}\nfor _name in {names!r}:\n    globals().pop(_name, None)\n"
-    # Without its manifest, a new crate would not build at all.
-    return new if name == "Cargo.toml" and old is None else old
+def may_extend(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name == "pyproject.toml" or bool(_WHOLLY_SETTINGS.fullmatch(name))
+
+
+def may_be_extended(path: str) -> bool:
+    """Data, or code that is named as settings are. A bundler's settings import the product too."""
+    return bool(_EXTENSIBLE.search(path)) and posixpath.basename(path) not in (
+        "package.json",
+        "pyproject.toml",
+    )
+
+
+def extended_by(path: str, text: str) -> set[str]:
+    """The paths that a settings file may mean by what it extends or imports."""
+    names = (name for found in _EXTENDS.findall(text) for name in re.findall(r"[\w./@-]+", found))
+    paths = (posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in names)
+    return {
+        each + end for each in paths for end in ("", ".json", ".js", ".ts") if may_be_extended(each + end)
+    }
 
 
 def _settings(name: str, path: str, text: str) -> Any:
@@ -74,7 +83,7 @@ def _settings(name: str, path: str, text: str) -> Any:
         return [name, text]
     if name == "pyproject.toml":
         tools = tomllib.loads(text).get("tool", {})
-        return _deciding({tool: tools[tool] for tool in _PYTHON_TOOLS if tool in tools})
+        return _deciding({tool: tools[tool] for tool in PYTHON_TOOLS if tool in tools})
     if name in ("pytest.toml", ".pytest.toml"):
         return _deciding(tomllib.loads(text))
     if name in _INI_FILES:
@@ -87,13 +96,20 @@ def _settings(name: str, path: str, text: str) -> Any:
         return [name, _deciding(sections)] if name.endswith("pytest.ini") else _deciding(sections)
     if name == "package.json":
         package = json.loads(text)
-        return {key: package[key] for key in _PACKAGE_KEYS if key in package}
+        return {key: package[key] for key in PACKAGE_KEYS if key in package}
     if name == "Cargo.toml" or path.endswith(".cargo/config.toml"):
         manifest = tomllib.loads(text)
-        switches = re.findall(r"(?m)^(?:autotests|test|doctest|harness|default-members)\s*=.*", text)
-        return _deciding({"switches": switches, **{key: manifest.get(key) for key in _CARGO_KEYS}})
+        switches = re.findall(
+            r"(?m)^(?:autotests|test|doctest|harness|default-members|rustflags|runner)\s*=.*", text
+        )
+        shared = manifest.get("workspace", {}).get("lints")
+        return _deciding(
+            {"switches": switches, "shared": shared, **{key: manifest.get(key) for key in _CARGO_KEYS}}
+        )
+    if name == ".npmrc":
+        return re.findall(r"(?m)^\s*(?:script-shell|ignore-scripts|if-present|node-options)\b.*", text)
     if name == "conftest.py":
-        return [hook[0].strip() for hook in _COLLECTION_HOOK.finditer(text)]
+        return [hook[0].strip() for hook in COLLECTION_HOOK.finditer(text)]
     if name in ("pom.xml", "build.gradle", "build.gradle.kts"):
         return re.findall(r"(?im)^.*(?:skip|exclude|ignore|enabled|<includes?>).*$", text)
     return None
@@ -106,12 +122,3 @@ def _deciding(settings: dict[str, Any]) -> dict[str, Any]:
         if not _ENABLING.fullmatch(key)
     }
     return {key: value for key, value in kept.items() if value not in ({}, [], None)}
-
-
-def _package_with_old_settings(old: dict[str, Any], new: dict[str, Any]) -> str:
-    added_scripts = {
-        name: run for name, run in new.get("scripts", {}).items() if not name.startswith(("pre", "post"))
-    }
-    package = {key: value for key, value in new.items() if key not in _PACKAGE_KEYS}
-    package |= {key: old[key] for key in _PACKAGE_KEYS if key in old}
-    return json.dumps(package | {"scripts": added_scripts | old.get("scripts", {})}, indent=2)

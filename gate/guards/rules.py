@@ -3,63 +3,76 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import replace
 
 from gate.checks.criteria import verification_criteria
 from gate.guards import rule_config
 from gate.guards.case import Case, note
 from gate.guards.old_bar import failed_tests, shortfall
-from gate.guards.rule_scripts import Scripts
-from gate.guards.rule_settings import settings_in, with_old_settings
+from gate.guards.rule_changes import CHECKING_NAME, Files, RuleChanges
 from gate.guards.testing.own import cases_of, suite_checks
-from gate.model import globs
+from gate.guards.testing.proven import proofs_since_baseline
 from gate.model.config import CONFIG_NAME
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.feature import Feature
-from gate.model.results import Check, FeatureResult, Finding
-from gate.syntax.languages import language_of
+from gate.model.results import Baseline, Check, FeatureResult, Finding
 from gate.workspace.diff import Change
-
-Files = dict[str, bytes | None]
 
 _WHY = "Work may change its own checks, but not so that it passes where they would have failed it."
 _FIX = "Make the code pass the old checks too."
-_SAMPLES = re.compile(r"(?:^|/)(?:fixtures?|__fixtures__|testdata|examples?|samples?|templates?|vendor)/")
-_CHECKING_NAME = re.compile(
-    r"test|verif|check|e2e|smoke|spec|lint|accept|(?:^|/)(?:ci|[Mm]akefile|package\.json)"
-)
 _HAD_NO_SUCH_TASK = re.compile(
     r"No rule to make target|No targets specified|[Mm]issing script|TODO|[Nn]ot implemented"
 )
 
 
 def inspect(case: Case) -> Iterator[Finding]:
-    if not case.diff.changes:
-        return
-    rules = _Rules(case)
-    yield from rule_config.inspect(case)
-    old, new = case.baseline_config, case.project.config
-    yield from rules.project_check("check", old.check, new.check)
-    if case.command == "verify" and old.e2e and case.whole_project:
-        yield from rules.project_check("e2e", old.e2e, new.e2e)
-    for result in case.results:
-        yield from rules.verification(result)
+    findings = [*rule_config.inspect(case), *_Rules(case, "the baseline's").findings()]
+    # The baseline knows nothing of a step that was added after it, and that a proof then rested on.
+    for commit, features in reversed(proofs_since_baseline(case).items()):
+        if not any(finding.level == "block" for finding in findings):
+            proven = [result for result in case.results if result.feature in features]
+            since = replace(case, baseline=Baseline(commit, "a proof"), results=proven)
+            later = _Rules(since, f"{features[-1].id}'s proven").findings()
+            findings += (finding for finding in later if finding.level == "block")
+    return iter(findings)
 
 
 class _Rules:
-    def __init__(self, case: Case) -> None:
-        self._case, self._diff = case, case.diff
+    def __init__(self, case: Case, whose: str) -> None:
+        self._case, self._diff, self._whose = case, case.diff, whose
+        self._changed = RuleChanges(case)
         self._folder = case.project.prefix.rstrip("/")
+
+    def findings(self) -> Iterator[Finding]:
+        case = self._case
+        if not case.diff.changes:
+            return
+        old, new = case.baseline_config, case.project.config
+        yield from self.project_check("check", old.check, new.check)
+        if case.command == "verify" and old.e2e and case.whole_project:
+            yield from self.project_check("e2e", old.e2e, new.e2e)
+        for rule in old.rules:
+            if rule.run and rule.level == "block" and self._changed.scripts(rule.run, self._folder):
+                yield from self.project_check(f"rule {rule.id}", rule.run, rule.run)
+        for result in case.results:
+            yield from self.verification(result)
 
     def project_check(self, name: str, old_command: str, new_command: str | None) -> Iterator[Finding]:
         case = self._case
-        changes = list(dict.fromkeys([*self._settings, *self._changed_scripts(old_command, self._folder)]))
+        changes = list(
+            dict.fromkeys([*self._changed.settings, *self._changed.scripts(old_command, self._folder)])
+        )
         if not changes and old_command == new_command:
             return
-        old_files = self._as_it_was(changes)
+        old_files = self._changed.as_it_was(changes)
+        # Many proofs of one branch rest on the same rules.
+        passed: set[str] = case.shared.setdefault("old rules that pass", set())
+        if (key := repr([old_command, sorted(old_files.items())])) in passed:
+            return
         on_new_code = self._on_new_code(name, old_command, old_files)
         if not (failure := shortfall(on_new_code)):
+            passed.add(key)
             return
         command, files = self._after_moves(old_command, old_files)
         if not _asserted(on_new_code):
@@ -89,7 +102,7 @@ class _Rules:
                 )
             return
         yield self._finding(
-            f"{what} changed, and the baseline's `{on_new_code.shown}` {failure} on the new code",
+            f"{what} changed, and {self._whose} `{on_new_code.shown}` {failure} on the new code",
             changes,
             on_new_code,
             [old_command, new_command],
@@ -97,7 +110,7 @@ class _Rules:
 
     def _on_new_code(self, name: str, command: str, files: Files) -> Check:
         with self._case.lab.variant(self._case.head, files) as site:
-            return self._case.lab.rerun(f"the baseline's {name}", command, site=site, app=name == "e2e")
+            return self._case.lab.rerun(f"{self._whose} {name}", command, site=site, app=name == "e2e")
 
     def _after_moves(self, command: str, files: Files) -> tuple[str, Files]:
         """The old checks, pointed at where the code that they checked is now."""
@@ -116,16 +129,16 @@ class _Rules:
             folder = posixpath.normpath(posixpath.join(self._folder, feature.contract.cwd))
             scripts = [
                 change
-                for change in self._changed_scripts(command, folder)
+                for change in self._changed.scripts(command, folder)
                 # Any other script may be the product itself, whose old version lacks the feature.
-                if change.old_path and _CHECKING_NAME.search(change.path.removeprefix(case.project.prefix))
+                if change.old_path and CHECKING_NAME.search(change.path.removeprefix(case.project.prefix))
             ]
             runs_tests = any(check.command == command and check.tests for check in result.checks)
-            settings = self._settings if runs_tests and not self._passed_on_baseline(feature) else []
+            settings = self._changed.settings if runs_tests and not self._passed_on_baseline(feature) else []
             changes = list(dict.fromkeys([*scripts, *settings]))
             if not changes or command == case.baseline_config.check:
                 continue
-            _, files = self._after_moves(command, self._as_it_was(changes))
+            _, files = self._after_moves(command, self._changed.as_it_was(changes))
             with case.lab.variant(case.head, files) as site:
                 check = case.lab.rerun(f"{feature.id} by the old rules", command, feature, site)
             failure = shortfall(check)
@@ -133,55 +146,8 @@ class _Rules:
                 not scripts or _HAD_NO_SUCH_TASK.search(check.tail) or _passing_today(check, result.checks)
             )
             if failure and (_asserted(check) or not excused):
-                error = f"{self._names(changes)} changed, and with the baseline's version `{check.shown}` {failure}"
+                error = f"{self._names(changes)} changed, and with {self._whose} version `{check.shown}` {failure}"
                 yield self._finding(error, changes, check, [feature.id, command], feature.id)
-
-    @cached_property
-    def _settings(self) -> list[Change]:
-        return [
-            change
-            for change in self._diff.changes
-            if not _SAMPLES.search(change.path.removeprefix(self._case.project.prefix))
-            if self._old_settings(change) != self._new_settings(change) or self._hides_code(change)
-        ]
-
-    def _old_settings(self, change: Change) -> object:
-        return settings_in(change.old_path, self._diff.old_text(change)) if change.old_path else None
-
-    def _new_settings(self, change: Change) -> object:
-        return settings_in(change.path, self._diff.new_text(change))
-
-    def _hides_code(self, change: Change) -> bool:
-        """Linters pass over what git is told to ignore, even when it is committed."""
-        if posixpath.basename(change.path) not in (".gitignore", ".ignore"):
-            return False
-        patterns = [
-            line for _, line in self._diff.added_lines(change) if line.strip() and line[0] not in "#!"
-        ]
-        return any(
-            language_of(c.path) and c.status != "D" and globs.matches(c.path, patterns)
-            for c in self._diff.changes
-        )
-
-    def _changed_scripts(self, command: str, folder: str) -> list[Change]:
-        # The new commit's too: an added GNUmakefile takes the Makefile's place.
-        old, new = (scripts.called_by(command, folder) for scripts in self._scripts)
-        return [
-            c
-            for c in self._diff.changes
-            if c.old_path in old or (c.path in new and c.status in "AR" and _shadows(c))
-        ]
-
-    @cached_property
-    def _scripts(self) -> tuple[Scripts, Scripts]:
-        return Scripts(self._case.git, self._case.base), Scripts(self._case.git, self._case.head)
-
-    def _as_it_was(self, changes: list[Change]) -> Files:
-        files: Files = {change.path: None for change in changes}
-        for change in changes:
-            text = with_old_settings(change.path, self._diff.old_text(change), self._diff.new_text(change))
-            files[change.old_path or change.path] = None if text is None else text.encode()
-        return files
 
     def _passed_on_baseline(self, feature: Feature) -> bool:
         before = self._case.baseline_list.by_id.get(feature.id) if self._case.baseline_list else None
@@ -193,14 +159,7 @@ class _Rules:
     def _finding(
         self, error: str, changes: list[Change], check: Check, about: object, feature: str | None = None
     ) -> Finding:
-        versions = [
-            [
-                c.path,
-                self._old_settings(c) or self._diff.old_text(c),
-                self._new_settings(c) or self._diff.new_text(c),
-            ]
-            for c in changes
-        ]
+        versions = [self._changed.versions(change) for change in changes]
         first = changes[0] if changes else None
         line = next((number for number, _ in self._diff.added_lines(first)), 1) if first else 1
         file = posixpath.relpath(first.path, self._folder or ".") if first else CONFIG_NAME
@@ -215,18 +174,6 @@ def _commands(feature: Feature) -> list[str]:
         for c in criteria
         if c.required and c.enforced and "run" in c.options and not c.options.get("exit")
     ]
-
-
-def _shadows(change: Change) -> bool:
-    """An added file that the old commands pick up without naming it."""
-    name = posixpath.basename(change.path)
-    return name.endswith(("akefile", ".mk")) or name.partition(".")[0] in (
-        "pytest",
-        "ruff",
-        "mypy",
-        "unittest",
-        "flake8",
-    )
 
 
 def _passing_today(old_run: Check, today: list[Check]) -> set[str]:

@@ -109,3 +109,30 @@ def test_a_features_target_may_not_be_pointed_at_other_tests(repo):
     repo.commit({"Makefile": makefile, "test_old.py": old, "feature_list.json": [feature("F1", "make test")]})
     repo.commit({"Makefile": makefile.replace("new", "old")})
     assert "rules" in blocking(repo.gate("done", "F1", "--json", code=1))
+
+
+def test_a_step_that_a_proof_rested_on_cannot_be_dropped_later_on_the_branch(repo):
+    repo.commit({"Makefile": "check:\n\t@true\n", "feature_list.json": [feature("F1"), feature("F2")]})
+    repo.git("switch", "-qc", "work")
+    repo.commit({"Makefile": "check:\n\t! grep print app.py\n", "app.py": APP})
+    repo.gate("done", "F1")
+    repo.commit({"Makefile": "check:\n\t@true\n", "app.py": NOISY})
+    at_claim = blocking(repo.gate("done", "F2", "--json", code=1))["rules"]
+    assert "F1's proven `make check` exits 2" in at_claim["error"]
+    repo.commit()
+    assert blocking(repo.gate("verify", "--json", code=1))["rules"]["digest"] == at_claim["digest"]
+
+
+def test_the_script_of_a_projects_own_rule_is_held_too(repo):
+    rule = {"id": "quiet", "run": "sh quiet.sh app.py", "why": "Noise.", "fix": "Log it."}
+    settings = {"check": "true", "rules": [rule]}
+    repo.commit({"gate.yaml": settings, "quiet.sh": LINT, "feature_list.json": [feature()]})
+    repo.commit({"quiet.sh": "true\n", "app.py": NOISY})
+    assert blocking(repo.gate("done", "F1", "--json", code=1))["rules"]["file"] == "quiet.sh"
+
+
+def test_the_product_that_a_check_starts_is_no_rule(repo):
+    old = {"app/__main__.py": "from app.sums import add\n", "app/sums.py": APP}
+    repo.commit(old | {"gate.yaml": "check: python -B -m app\n", "feature_list.json": [feature()]})
+    repo.commit({path: text.replace("add", "plus") for path, text in old.items()})
+    assert blocking(repo.gate("done", "F1", "--json")) == {}
