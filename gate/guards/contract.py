@@ -9,6 +9,7 @@ from gate.checks.criteria import Checker, verification_criteria
 from gate.checks.runners.invocations import is_plain
 from gate.guards.case import Case
 from gate.guards.old_bar import shortfall
+from gate.guards.retirements import retirements
 from gate.guards.testing.own import is_check_name
 from gate.model.contract_change import compare
 from gate.model.criterion import Criterion
@@ -18,7 +19,6 @@ from gate.model.feature import Contract, Feature
 from gate.model.record import Record
 from gate.model.results import FeatureResult, Finding
 from gate.services.interface import AppFailed
-from gate.store.standings import adoption_of
 from gate.syntax.languages import is_test_path, language_of
 
 _WHY = "Work is judged by what was asked for, not by a bar that its author moved."
@@ -42,12 +42,12 @@ def inspect(case: Case) -> Iterator[Finding]:
                 said.update(finding.digest for finding in findings)
                 yield from findings
         yield from _excused_from_a_command(case, result)
-    yield from _retirements(case)
+    yield from retirements(case)
 
 
 def _bars(case: Case, feature: Feature) -> list[Bar]:
     """The contracts that this one must live up to."""
-    before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
+    before = _on_baseline(case, feature)
     on_baseline = [Bar(before.contract, "the baseline", case.base)] if before else []
     if case.command == "verify" and before and before.state == "passing":
         return on_baseline
@@ -56,6 +56,14 @@ def _bars(case: Case, feature: Feature) -> list[Bar]:
     if own is None:
         return on_baseline
     return [own, *on_baseline] if case.baseline and case.baseline.upstream else [own]
+
+
+def _on_baseline(case: Case, feature: Feature) -> Feature | None:
+    """Its entry there. A new id does not make a new feature of the same behaviour."""
+    entries, present = case.baseline_list.by_id if case.baseline_list else {}, case.project.features.by_id
+    gone = (old for old in entries.values() if old.id not in present and old.contract.behavior)
+    renamed = (old for old in gone if old.contract.behavior == feature.contract.behavior)
+    return entries.get(feature.id) or next(renamed, None)
 
 
 def _last_proven(case: Case, feature: Feature) -> Bar | None:
@@ -177,36 +185,3 @@ def _excused_from_a_command(case: Case, result: FeatureResult) -> Iterator[Findi
         problem = Problem(error, _WHY, "Give it a command instead.", features.name, line)
         if not case.baseline_config.suite_only:
             yield Finding("block", problem, feature.id, digest_of(["suite_only", feature.id]))
-
-
-def _retirements(case: Case) -> Iterator[Finding]:
-    if not case.baseline_list or not case.comparable:
-        return
-    features = case.project.features
-    adoption = adoption_of(case.project)
-    adopted = adoption.body["entries"] if adoption else {}
-    for old in case.baseline_list.features:
-        now = features.by_id.get(old.id)
-        if old.state != "passing" or (now and now.state == "passing"):
-            continue
-        if case.command != "verify" and (old.id in case.claimed or not (old.proof or old.id in adopted)):
-            continue
-        what = f"is now {now.state}" if now else "was removed"
-        problem = Problem(
-            f"{old.id} was passing on the baseline, and {what}",
-            "Taking a feature off the list would hide that it broke.",
-            f"{'Mend' if now else 'Restore'} it, and claim it again.",
-            features.name,
-            features.line_of(now) if now else None,
-        )
-        # What the gate itself demoted is in the open. It stops a merge, but not other work.
-        in_the_open = case.command != "verify" and now is not None and _demoted_by_the_gate(case, old.id)
-        yield Finding(
-            "warn" if in_the_open else "block", problem, old.id, digest_of(["retired", old.id, what])
-        )
-
-
-def _demoted_by_the_gate(case: Case, feature_id: str) -> bool:
-    records = case.project.ledger.records(feature=feature_id, newest_first=True)
-    last = next((r for r in records if r.kind == "block" or (r.is_run and r.outcome != "undecided")), None)
-    return last is not None and not last.proves

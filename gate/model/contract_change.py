@@ -1,5 +1,6 @@
 """How a contract differs from an earlier one. Adding to it is free; the rest is listed here."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ class ContractChange(NamedTuple):
 
 def compare(old: Contract, new: Contract) -> ContractChange:
     before, now = _spaced(old.behavior), _spaced(new.behavior)
-    extended = before != now and now.startswith(before.rstrip("."))
+    extended = before != now and bool(re.search(rf"(?<!\w){re.escape(before.rstrip('.'))}(?!\w|[.,]\d)", now))
     reductions = [*_lost_lines(old, new), *_lost_services(old, new)]
     if before != now and not extended and not _is_placeholder(before):
         reductions.insert(

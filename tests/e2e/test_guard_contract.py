@@ -155,3 +155,17 @@ def test_moving_the_file_that_was_promised_is_no_way_to_deliver_it(project):
     project.edit("F1", verification="test -f verify.txt")
     project.commit({"docs/verify.txt": None, "verify.txt": "How to verify"})
     assert "contract" in blocking(project.gate("done", "F1", "--json", code=1))
+
+
+def test_a_new_id_does_not_free_a_feature_from_its_command(project):
+    project.edit("F1", verification="test -f export.csv").commit()
+    project.git("switch", "-qc", "work")
+    project.commit({"feature_list.json": [feature("F1b", behavior="F1 works")]})
+    assert "the old one fails" in blocking(project.gate("done", "F1b", "--json", code=1))["contract"]["error"]
+
+
+def test_removing_a_feature_that_was_proven_on_the_branch_warns(project):
+    project.git("switch", "-qc", "work")
+    project.gate("done", "F1")
+    project.commit({"feature_list.json": [feature("F2")]})
+    assert "F1 was proven since the baseline, and was removed" in project.gate("done", "F2").text

@@ -34,6 +34,15 @@ def test_reductions_are_named(new, what):
 
 
 @pytest.mark.parametrize(
+    ("behavior", "extended"),
+    [("Logins count. The limit is 10.", True), ("The limit is 1000", False), ("The limit is 10.5", False)],
+)
+def test_a_behaviour_is_extended_only_if_its_words_all_stay(behavior, extended):
+    change = compare(contract(behavior="The limit is 10"), contract(behavior=behavior))
+    assert (change.extended, not change.reductions) == (extended, extended)
+
+
+@pytest.mark.parametrize(
     "new",
     [
         contract(behavior="Users  log in."),
