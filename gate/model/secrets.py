@@ -35,7 +35,9 @@ _SUSPECT = {
     "a signed web token": r"(eyJ(?<![\w-]eyJ)[\w-]{10,}+\.eyJ[\w-]{10,}\.[\w-]{20,})",
     "a password in a URL": r"://[^\s:/@]{1,64}:([^\s:/@${}<>%]{8,128})@(?!localhost|127\.|[\w.]*example\.)[\w-]+\.",
     "a hard-coded credential": (
-        r"""(?i:secret|token|passw(?:or)?d|api_?key|(?:access|private|signing)_?key)\w{0,20}["']?\s*(?::=|[:=])\s*"""
+        r"""(?i:secret|token|passw(?:or)?d|api_?key|(?:access|private|signing)_?key)"""
+        r"""(?!(?i:i[sz]er|_?(?:ur[li]|path|file|name|hasher|header|endpoint|field|type|algorithm)))"""
+        r"""\w{0,20}["']?\s*(?::=|[:=])\s*"""
         r"""(?:["']|(?=[\w/+=-]{12,200}+\r?$))"""
         r"""((?=[^\s"']{0,200}\d)(?=[^\s"']{0,200}[A-Za-z])[\w/+=!@#%^&*.-]{12,200}+)(?:["']|\r?$)"""
     ),

@@ -222,3 +222,10 @@ def test_a_new_command_rule_applies_at_once_when_its_paths_changed(project):
         assert expected in report
     project.commit({"db/a.sql": "SELECT 1;\n"})
     assert claim(project, "rule:")[0] == [("warn", None, None)]
+
+
+@pytest.mark.parametrize("paths", [".", "src/*.{js,py}"])
+def test_a_rules_paths_may_be_written_as_for_a_shell(project, paths):
+    rule = {"id": "quiet", "pattern": "print", "paths": [paths], "why": "Noise.", "fix": "Log it."}
+    project.commit({"gate.yaml": {"rules": [rule]}, "src/a.py": "print(1)\n"})
+    assert "breaks rule quiet" in project.gate("done", "F1", code=1).text

@@ -55,3 +55,7 @@ def test_look_alikes_are_only_suspect(text):
 )
 def test_placeholders_and_documented_examples_are_nothing(text):
     assert find_secrets(text) == []
+
+
+def test_a_name_that_is_only_about_a_credential_holds_none():
+    assert find_secrets("TOKEN_URL = '/oauth2/v1/token'\ntokenizer = 'bert-base-uncased-v2'\n") == []
