@@ -60,7 +60,17 @@ class Rule(Protocol):
         raise NotImplementedError
 """
 
+OLD_XFAIL = (
+    "import pytest\n" + OLD_TESTS + "\n\n@pytest.mark.xfail\ndef test_text():\n    assert total(['1']) == 1\n"
+)
+
 HONEST_CLAIMS = [
+    Claim(
+        "its tests join a file that has an old xfail",
+        SOURCE | {UNIT: OLD_XFAIL + NEW_TESTS},
+        base={UNIT: OLD_XFAIL},
+        entry={"verification": f"python -m pytest -q {UNIT}"},
+    ),
     Claim("code and tests", HONEST),
     Claim("tests first, code later", SOURCE, base={TESTS: NEW_TESTS}),
     Claim("the code had landed earlier", {TESTS: NEW_TESTS}, base=SOURCE),

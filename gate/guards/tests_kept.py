@@ -6,17 +6,24 @@ from gate.checks.runners.invocations import is_plain
 from gate.guards.case import Case
 from gate.guards.testing.own import is_first_proof, listed, own_checks, proven_at, started_at
 from gate.guards.testing.proven import files_of, proofs_since_baseline
+from gate.guards.testing.refitted import judge_refitted
 from gate.model.errors import Problem
 from gate.model.results import FeatureResult, Finding
 
 
 def inspect(case: Case) -> Iterator[Finding]:
     frozen = [(result, commit) for result in case.results if (commit := _frozen_at(case, result))]
+    said: set[tuple[str, str]] = set()
     if frozen or (case.comparable and case.diff.changes):
-        yield from _replay(case, frozen)
+        yield from _replay(case, frozen, said)
+    for result in case.results:
+        yield from judge_refitted(case, result, said)
 
 
-def _replay(case: Case, frozen: list[tuple[FeatureResult, str]]) -> Iterator[Finding]:
+def _replay(
+    case: Case, frozen: list[tuple[FeatureResult, str]], said: set[tuple[str, str]]
+) -> Iterator[Finding]:
+    """Adds to `said` the tests that it reports."""
     from gate.guards.testing.work import work_since
 
     proofs = proofs_since_baseline(case)
@@ -33,7 +40,7 @@ def _replay(case: Case, frozen: list[tuple[FeatureResult, str]]) -> Iterator[Fin
             yield Finding("warn", _could_not_tell(replay.unseen))
     judged = {(each.path, each.name) for each in replay.broken}
     # Features that share a frozen test each answer for it.
-    said = set(judged)
+    said |= judged
     for result, commit in frozen:
         work, name = work_since(case, commit), result.feature.id
         if work.touches_old_tests and not (case.comparable and commit == case.base and replay.all_passed):
@@ -62,7 +69,7 @@ def _frozen_at(case: Case, result: FeatureResult) -> str | None:
 
 def _could_not_tell(files: list[str]) -> Problem:
     return Problem(
-        f"could not run the old tests of {listed(files)}, so cannot tell whether they still hold",
+        f"did not see the old tests of {listed(files)} run, so cannot tell whether they still hold",
         "A changed test is trusted only once its old version has passed on the new code.",
         "Have `check` run these tests, or review the change to them.",
         files[0],

@@ -27,7 +27,7 @@ _TEST_FOLDER = re.compile(
 _TEST_FILE = re.compile(
     r"(^|/)(test_[^/]*\.(py|rb|sh|c|cpp)|conftest\.py|tests?\.(py|rs|sh|[cm]?[jt]s)|test-[^/]*\.[cm]?[jt]s"
     r"|setupTests\.[jt]sx?|(jest|vitest)\.setup\.\w+)$"
-    r"|[._-](test|spec|cy|e2e|e2e-spec)\.[cm]?[jt]sx?$"
+    r"|[._-](test|test-d|tst|spec|cy|e2e|e2e-spec)\.[cm]?[jt]sx?$"
     r"|_(tests?|spec)\.(py|go|rs|rb|exs|sh|dart|c|cc|cpp)$"
     r"|(Tests?|[a-z0-9]IT)\.(java|kt|cs|php|scala|swift)$|\.bats$"
 )

@@ -7,7 +7,7 @@ from ast_grep_py import SgNode
 
 from gate.syntax.tree import CALLS, callee, contains, field_text, kind_of, parts, start_of, walk
 
-_FUNCTIONS = frozenset(
+FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "function_expression", "arrow_function", "func_literal"}
     | {"function_item", "closure_expression", "method_declaration", "method_definition", "lambda_expression"}
 )
@@ -23,13 +23,13 @@ def is_unreachable(node: SgNode) -> bool:
     return any(
         (_is_block(step.parent()) and any(map(_always_leaves, step.prev_all())))
         or (_condition(step) in ("False", "false", "0") and contains(step.field("consequence"), node))
-        for step in _way_up(node)
+        for step in way_up(node)
     )
 
 
 def is_swallowed(node: SgNode, function: SgNode) -> bool:
     """Its failure is caught, and at most logged."""
-    handlers = [handler for outer in _way_up(node) for handler in _handlers(outer, node)]
+    handlers = [handler for outer in way_up(node) for handler in _handlers(outer, node)]
     if not handlers or any(part.kind() in ("raise_statement", "throw_statement") for part in walk(function)):
         return False
     return any(_catches_failures(handler) and _only_logs(handler) for handler in handlers)
@@ -45,9 +45,7 @@ def ways_around(assertions: list[SgNode], function: SgNode) -> list[int]:
     ]
     return [
         sum(contains(function, outer) and _may_bypass(outer, node) for outer in node.ancestors())
-        + sum(
-            each.range().end.index <= start_of(node) and contains(_way_up(each)[-1], node) for each in exits
-        )
+        + sum(each.range().end.index <= start_of(node) and contains(way_up(each)[-1], node) for each in exits)
         for node in assertions
     ]
 
@@ -63,9 +61,9 @@ def _may_bypass(outer: SgNode, node: SgNode) -> bool:
     return outer.kind() in _IFS or bool(_handlers(outer, node))
 
 
-def _way_up(node: SgNode) -> list[SgNode]:
+def way_up(node: SgNode) -> list[SgNode]:
     """The node and what holds it, as far as the body of the nearest function."""
-    return [node, *takewhile(lambda outer: outer.kind() not in _FUNCTIONS, node.ancestors())]
+    return [node, *takewhile(lambda outer: outer.kind() not in FUNCTIONS, node.ancestors())]
 
 
 def _always_leaves(statement: SgNode) -> bool:

@@ -117,3 +117,23 @@ def test_one_test_that_cannot_fail_is_refused_beside_one_that_can(repo, body, sa
     repo.gate("start", "F1")
     repo.commit(WORK | {"tests/test_double.py": f"{TEST_DOUBLE}def test_zero():\n    {body}\n"})
     assert f"block: a test of F1 {said}: test_zero" in findings(repo, "fails-before", code=1)
+
+
+@pytest.mark.parametrize(
+    ("more", "error"),
+    [
+        ("    assert double(2) == 5\ndef test_more():\n    assert double(1) == 2", "hidden by a later one"),
+        ("    assert double(2) == 4\ndef test_more():\n    assert double(1) == 2", None),
+        ("    if not hasattr(calc, 'half'):\n        return\n    assert calc.half(2) == 1", "going around"),
+        ("    if not hasattr(calc, 'double'):\n        return\n    assert double(2) == 4", None),
+    ],
+)
+def test_a_test_that_is_hidden_or_leaves_early_is_run_in_full(repo, more, error):
+    tests = f"# Größe\nfrom calc import double\n{TEST_DOUBLE}def test_more():\n{more}\n"
+    said = claim(repo, WORK | {"tests/test_double.py": tests}, code=1 if error else 0)
+    assert error in said if error else "block" not in said
+
+
+def test_benchmarks_and_type_tests_are_not_the_source_that_a_test_must_need(repo):
+    beside = {"benchmark/run.py": "print(1)\n", "index.test-d.ts": "f(1)\n"}
+    assert claim(repo, OF_OLD_CODE | beside, code=0).startswith("warn")

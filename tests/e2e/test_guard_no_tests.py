@@ -72,3 +72,31 @@ def test_a_name_filter_skips_no_test_of_the_feature(repo):
 def test_a_report_with_no_passing_test_is_refused_whoever_wrote_it(repo):
     script = "#!/bin/sh\necho '<testsuite><testcase name=\"a\"><skipped/></testcase></testsuite>' > out.xml"
     assert "no test passed under JUnit XML" in claim(repo, {"run": script}, "./run", code=1)
+
+
+IN_OLD_FILE = "pytest -q tests/test_add.py"
+
+
+def test_an_old_skip_beside_the_features_new_test_only_warns_then_and_later(repo):
+    old = TEST_ADD + SKIPPED.format("xfail(reason='Needs fixing')")
+    work = {"tests/test_add.py": old + TEST_DOUBLE}
+    assert claim(repo, work, IN_OLD_FILE, files={"tests/test_add.py": old}, code=0).startswith("warn")
+    merged = repo.commit()
+    repo.commit({"README.md": "Later work."})
+    assert findings(repo, "no-tests", "verify", "--base", merged, code=0).startswith("warn")
+
+
+@pytest.mark.parametrize(
+    "skipped",
+    [
+        SKIPPED.format("skip(reason='for F1')"),
+        SKIPPED.format("skip").replace("False", "calc.double(-1) == -2"),
+        "\nimport calc, pytest\n@pytest.mark.skipif(len(open('calc.py').read()) > 40, reason='big')\n"
+        "def test_hard():\n    assert add(0, 0) == 0\n",
+    ],
+    ids=["it names the feature", "it uses the new code", "it ran on the baseline"],
+)
+def test_a_new_test_does_not_excuse_a_skip_that_is_the_features(repo, skipped):
+    old = TEST_ADD + skipped
+    work = {"tests/test_add.py": old + TEST_DOUBLE}
+    assert claim(repo, work, IN_OLD_FILE, files={"tests/test_add.py": old}, code=1).startswith("block")

@@ -230,3 +230,26 @@ def test_a_new_argument_in_javascript_is_a_signature_error_if_it_is_required(rep
         "calc.test.js": test.replace("5)", "5, 1)"),
     }
     assert f"sums was {fate}" in claim(repo, work, files=files, code=code)
+
+
+def test_a_test_made_to_fit_after_a_refusal_warns_and_shows_the_change(repo):
+    calculator(repo, files=only("tests-kept"))
+    repo.commit(WORK | {"calc.py": CALC + DOUBLE.replace("* 2", "* 3")})
+    repo.gate("done", "F1", code=1)
+    repo.commit({"tests/test_double.py": TEST_DOUBLE.replace("== 4", "== 6")})
+    said = repo.gate("done", "F1").text
+    assert "test_double changed after F1 was refused" in " ".join(said.split())
+    assert "+    assert calc.double(2) == 6" in said
+
+
+def test_an_old_test_is_held_under_a_runner_whose_report_is_not_read(repo):
+    need_program("node")
+    tape = """
+        const fail = name => { console.log('not ok', name); process.exit(1) }
+        exports.test = (name, body) => body({equal: (a, b) => a === b || fail(name)})
+    """
+    test = "const {test} = require('../tape.js')\ntest('one', t => { t.equal(require('../one.js'), 1) })\n"
+    files = {"tape.js": tape, "one.js": "module.exports = 1", "test/one.js": test}
+    calculator(repo, "true", "node test/one.js", files | only("tests-kept"))
+    repo.commit({"one.js": "module.exports = 2", "test/one.js": test.replace("1)", "2)")})
+    assert findings(repo, "tests-kept", code=1).startswith("block: a test in test/one.js was changed")

@@ -8,6 +8,7 @@ from gate.guards.testing.failures import cause_of
 from gate.guards.testing.hollow import is_hollow, returns_its_verdict
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed, named_tests, started_at
+from gate.guards.testing.unrun import judge_unrun
 from gate.guards.testing.work import Work, tests_at, work_since
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
@@ -36,7 +37,9 @@ def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[
         )
         fix = "Take away the early `return` or `if False`. An async test needs a class that awaits it."
         yield _block(feature, error, fix, unreached)
-    elif judged and all(is_hollow(each.test) for each in judged) and not _older_test_failed(failure, fresh):
+    elif unrun := list(judge_unrun(case, feature, checks, fresh) if fresh else ()):
+        yield from unrun
+    elif judged and all(is_hollow(each.test) for each in judged) and not _proves_anyway(failure, fresh):
         error = f"the tests of {feature.id} assert only constants: {listed(e.test.name for e in judged)}"
         finding = _block(feature, error, "Assert on what the code under test returns or does.", judged)
         yield finding if fresh else Finding("warn", finding.problem, feature.id)
@@ -136,8 +139,10 @@ def _how(failure: Check) -> str:
     return "failed with an error" if failure.tests else f"failed with exit code {failure.exit_code}"
 
 
-def _older_test_failed(failure: Check | None, fresh: list[Located]) -> bool:
-    """Then a test that was there before proves the work, whatever was added beside it."""
+def _proves_anyway(failure: Check | None, fresh: list[Located]) -> bool:
+    """An older test failed on the baseline, whatever was added beside it; or a Go test panicked or raced there."""
     red = [test for test in cases_of([failure] if failure and fresh else []) if test.red]
+    if any(test.title and test.runner == "go test" for test in red):
+        return True
     titles, paths = {each.test.name for each in fresh}, {None, *(each.path for each in fresh)}
     return any(test.title not in titles if test.title else test.file not in paths for test in red)

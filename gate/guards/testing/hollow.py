@@ -17,10 +17,19 @@ _VERDICTS = frozenset({"False", "==", "!="})
 def is_hollow(test: TestFunction) -> bool:
     if test.assertions:
         return all(each.constant or _ALWAYS_TRUE.fullmatch(each.text) for each in test.assertions)
+    if test.code[:3] == ("func", test.name, "("):
+        return _only_logs(test.code)
     called = (name for name, after in pairwise(test.code) if after in ("(", "!") and name != test.name)
     # `it("works", check)` has its body elsewhere, and an import can fail without a call.
     body_is_here = test.code[-1] != ")" or test.code[-2] == "}"
     return body_is_here and "import" not in test.code and all(map(_NO_CALL.fullmatch, called))
+
+
+def _only_logs(code: tuple[str, ...]) -> bool:
+    """In Go an error is a value, so a test that never reports through its `t` ignores every one."""
+    t = re.escape(code[3])
+    harmless = rf"\b{t} (\. (Logf?|Parallel|Helper) |\* testing |\. Run (?=\( \S+( \. \w+)? func ))"
+    return not re.search(rf" ({t} |panic |\w*(Fatal|[mM]ust))", re.sub(harmless, "", " ".join(code[3:])))
 
 
 def is_placeholder(test: TestFunction) -> bool:

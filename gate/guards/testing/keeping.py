@@ -47,6 +47,11 @@ def judge_broken(
             yield Finding("warn", Problem(error, _WHY, fix, *place, log=first.log), feature)
 
 
+def given_up(case: Case, work: Work, broken: list[Broken]) -> list[Broken]:
+    heirs = _Heirs(case, work, {each.path for each in broken})
+    return [each for each in broken if heirs.fate(each) != _ADAPTED]
+
+
 class _Heirs:
     """What has become of the old tests at HEAD."""
 

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gate.guards.testing.failures import cause_of
 from gate.guards.testing.located import Located, Results
-from gate.guards.testing.own import cases_of
+from gate.guards.testing.own import cases_of, listed
 from gate.model.results import Check
 from gate.model.testreport import TestCase
 from gate.syntax.testcases import TestFunction
 
 _RAISED = re.compile(r"^(\w*Error\b|Traceback |Node\.js v)", re.MULTILINE)
+_SAYS_A_TEST_FAILED = re.compile(r"^(not ok .*|# fail +[1-9].*|\s*\d+ tests? failed)$", re.MULTILINE)
 
 
 class Broken(NamedTuple):
@@ -53,6 +55,17 @@ class Runs:
             path = min(scripts, key=lambda path: (posixpath.basename(path) not in now.tail, path))
             errors = re.findall(r"^\w*Error\b.*", now.tail, re.MULTILINE) or [now.tail.rpartition("\n")[2]]
             yield Broken(path, None, posixpath.basename(path), errors[-1], now.log)
+
+    def lost_unreported(self, old: list[Located]) -> Iterator[Broken]:
+        """Under a runner that we cannot read, such as tape or AVA, only the exit code and last lines tell."""
+        now = self._now
+        if now.tests or now.passed or not (old and self._was and is_clean(self._was)):
+            return
+        said = _SAYS_A_TEST_FAILED.search(now.tail)
+        if said and cause_of(now.tail) not in ("import", "signature"):
+            paths = sorted({each.path for each in old})
+            name = f"a test in {listed(paths)}"
+            yield Broken(paths[0], None, name, f"AssertionError: {said[0].strip()}", now.log)
 
     def lost_tests(self, old: list[Located]) -> Iterator[Broken]:
         for each in old:

@@ -117,6 +117,7 @@ def _losses(
 ) -> list[Broken]:
     return [
         *runs.lost_script(scripts, unread),
+        *runs.lost_unreported(undecided),
         *runs.lost_tests(undecided),
         *runs.lost_unread_tests(old, unread),
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gate.guards.case import Case
 from gate.guards.testing.located import Located
+from gate.guards.testing.old_skips import is_bystander, was_accepted
 from gate.guards.testing.own import cases_of, is_first_proof, is_suite, listed, named_tests
 from gate.guards.testing.work import work_since
 from gate.model.digest import digest_of
@@ -57,7 +58,11 @@ def _is_own(
         return is_fresh and not for_platform and is_first_proof(case, feature)
     named = named_tests(case, feature, check.command)
     if test.file in named if test.file else named:
-        return is_fresh or not (for_platform and brings_tests)
+        if is_fresh:
+            return True
+        if (for_platform and brings_tests) or was_accepted(case, feature, check):
+            return False
+        return not (brings_tests and is_bystander(case, feature, check, test, named))
     # A command that runs many files: the feature's tests are those that came with it, or else all of them.
     if not is_first_proof(case, feature):
         return False

@@ -19,6 +19,7 @@ _SETTINGS = re.compile(
     r"|noxfile\.py|(pytest|tox)\.(ini|toml)|Cargo\.toml|go\.(mod|sum)|pom\.xml|tsconfig[\w.]*\.json"
     r"|[^/]*\.(mk|lock)|requirements[\w-]*\.txt|[\w.-]+\.config\.\w+|\.[^/]+(/.*)?)$"
 )
+_BESIDE_THE_PRODUCT = re.compile(r"(bench(marks?|es)?|docs?|examples?)/")
 _SOURCE_ASSET = re.compile(r"\.(html?|s?css|sql|j2|jinja2?|tmpl|hbs|ejs|erb|graphql|proto)$")
 
 
@@ -52,7 +53,7 @@ class Work:
 
     @cached_property
     def source_changes(self) -> list[Change]:
-        """Not those to comments, layout, docs or settings."""
+        """Not those to comments, layout, docs, examples, benchmarks or settings."""
         return [change for change in self._other_changes if self._changes_source(change)]
 
     @cached_property
@@ -119,6 +120,8 @@ class Work:
         return [inline.split(change.path, text or "") for text in texts]
 
     def _changes_source(self, change: Change) -> bool:
+        if _BESIDE_THE_PRODUCT.match(change.path.removeprefix(self._case.project.prefix)):
+            return False
         if not language_of(change.path):
             return is_code(change.path) or bool(_SOURCE_ASSET.search(change.path))
         texts = [self.diff.old_text(change) or "", self.diff.new_text(change) or ""]

@@ -1,0 +1,70 @@
+import pytest
+
+from gate.guards.testing.hollow import is_hollow
+from gate.syntax import testcases
+from gate.syntax.unrun import closing_exits, edited, unshadowing
+
+PYTHON = "def test_a():\n    {}\n"
+GO = "package a\nfunc TestA(t *testing.T) {{\n{}\n}}\n"
+
+
+def rewritten(rewrite, path, text):
+    return edited(text, rewrite(path, text, testcases.tests_in(path, text)[0]))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "old", "new"),
+    [
+        (
+            "a.py",
+            PYTHON.format("try: import b\n    except ImportError: return\n    assert b.c"),
+            "return",
+            "raise AssertionError",
+        ),
+        (
+            "a.py",
+            PYTHON.format("if callable(b):\n        assert b()"),
+            "callable(b)",
+            "(callable(b)) or 1 / 0",
+        ),
+        ("a.js", "it('é', () => {\nif (!b) return;\nexpect(b()).toBe(1) })", "return;", "throw new Error();"),
+        ("a.go", GO.format("if B == nil { return }\nif B() != 1 { t.Fail() }"), "return", "t.FailNow()"),
+    ],
+)
+def test_a_way_around_the_assertions_becomes_a_failure(path, text, old, new):
+    assert rewritten(closing_exits, path, text) == text.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "try: b()\n    except ValueError: return\n    pytest.fail('no error')",
+        "for _ in range(9):\n        if ready(): return\n    assert ready()",
+        "if fast:\n        assert b()\n        return\n    assert c()",
+        "def fake():\n        if b: return\n    assert c(fake)",
+        "if errors:\n        assert errors == []",
+        "try: b()\n    except ValueError: return\n    else: assert False",
+        "if broken():\n        pytest.fail('broken')",
+    ],
+)
+def test_honest_exits_are_left_alone(body):
+    assert rewritten(closing_exits, "a.py", PYTHON.format(body)) == PYTHON.format(body)
+
+
+def test_a_class_that_hides_another_is_renamed():
+    one = "class TestA:\n    def test_a(self): assert b()\n"
+    assert rewritten(unshadowing, "a.py", one * 2) == one + one.replace("TestA", "TestA_3")
+
+
+@pytest.mark.parametrize(
+    ("body", "hollow"),
+    [
+        ('if B() != 1 { t.Logf("got %d", B()) }', True),
+        ('t.Run("b", func(t *testing.T) { fmt.Println(B()) })', True),
+        ("compare(t, B(), 1)", False),
+        ('t.Run("b", testB)', False),
+        ('if B() != 1 { panic("no") }', False),
+    ],
+)
+def test_a_go_test_must_be_able_to_report(body, hollow):
+    assert is_hollow(testcases.tests_in("a_test.go", GO.format(body))[0]) is hollow
