@@ -100,3 +100,16 @@ def test_a_new_test_does_not_excuse_a_skip_that_is_the_features(repo, skipped):
     old = TEST_ADD + skipped
     work = {"tests/test_add.py": old + TEST_DOUBLE}
     assert claim(repo, work, IN_OLD_FILE, files={"tests/test_add.py": old}, code=1).startswith("block")
+
+
+def test_a_feature_from_before_the_gate_may_keep_a_skip_but_not_gain_one(repo):
+    old = TEST_ADD + SKIPPED.format("skipif(not hasattr(add, 'hard'), reason='absent')").replace(
+        "False", "add.hard"
+    )
+    files = only("no-tests") | {"tests/test_add.py": old, "calc.py": CALC + "add.hard = True\n"}
+    base = calculator(repo, IN_OLD_FILE, files=files, state="passing")
+    repo.gate("init", "--agent", "none")
+    skipping = repo.commit({"calc.py": CALC})
+    assert findings(repo, "no-tests", "verify", "--base", base, code=1).startswith("block")
+    repo.commit({"README.md": "Later work."})
+    assert findings(repo, "no-tests", "verify", "--base", skipping, code=0).startswith("warn")

@@ -17,15 +17,17 @@ _AWAITS_WORK = re.compile(r"implement|\b(todo|tbd|wip|pending|until|yet)\b", re.
 _COMMON_STEMS = frozenset("test with when that from work shou does have into then them thei each".split())
 
 
-def was_accepted(case: Case, feature: Feature, check: Check) -> bool:
+def was_accepted(case: Case, feature: Feature, check: Check, test: TestCase) -> bool:
     """The feature is proven, and its command skips no more than it did at that proof."""
     before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
-    entry = before if before and case.command == "verify" else feature
-    if entry.state != "passing" or not check.tests:
+    # A merge believes no proof but the base's.
+    entry = before if case.comparable and case.command == "verify" else feature
+    if entry is None or entry.state != "passing" or not check.tests:
         return False
     record = case.project.ledger.get((entry.proof or {}).get("record"))
     if record is None:
-        return entry.proof is None  # It was done before the gate came.
+        # It was done before the gate came, so only a run can tell what it used to skip.
+        return entry.proof is None and (not case.comparable or _was_skipped(case, test, test.file))
     counts = (row.get("tests") for row in record.body.get("checks", ()) if row["command"] == check.shown)
     return any(count and check.tests.skipped <= count["skipped"] for count in counts)
 
@@ -38,9 +40,14 @@ def is_bystander(case: Case, feature: Feature, check: Check, test: TestCase, nam
     passes = Results(each for each in cases_of([check]) if each.status == "passed")
     if not any(new.path == old.path and passes.of(new) for new in work_since(case, case.base).fresh_tests):
         return False
-    before = _on_baseline(case, old.path)
-    was_skipped = any(each.name == test.name and each.skipped for each in before)
-    return was_skipped and any(each.status == "passed" for each in before)
+    return _was_skipped(case, test, old.path)
+
+
+def _was_skipped(case: Case, test: TestCase, path: str | None) -> bool:
+    """On the baseline, among tests that passed."""
+    before = _on_baseline(case, path) if path else []
+    is_there = any(each.name == test.name and each.skipped for each in before)
+    return is_there and any(each.status == "passed" for each in before)
 
 
 def _speaks_of(case: Case, feature: Feature, old: Located, reason: str) -> bool:

@@ -60,7 +60,7 @@ def _is_own(
     if test.file in named if test.file else named:
         if is_fresh:
             return True
-        if (for_platform and brings_tests) or was_accepted(case, feature, check):
+        if (for_platform and brings_tests) or was_accepted(case, feature, check, test):
             return False
         return not (brings_tests and is_bystander(case, feature, check, test, named))
     # A command that runs many files: the feature's tests are those that came with it, or else all of them.
