@@ -61,9 +61,10 @@ def _bars(case: Case, feature: Feature) -> list[Bar]:
 def _on_baseline(case: Case, feature: Feature) -> Feature | None:
     """Its entry there. A new id does not make a new feature of the same behaviour."""
     entries, present = case.baseline_list.by_id if case.baseline_list else {}, case.project.features.by_id
-    gone = (old for old in entries.values() if old.id not in present and old.contract.behavior)
-    renamed = (old for old in gone if old.contract.behavior == feature.contract.behavior)
-    return entries.get(feature.id) or next(renamed, None)
+    if (key := f"entries gone since {case.baseline}") not in case.shared:
+        gone = (old for old in reversed(entries.values()) if old.id not in present and old.contract.behavior)
+        case.shared[key] = {old.contract.behavior: old for old in gone}
+    return entries.get(feature.id) or case.shared[key].get(feature.contract.behavior)
 
 
 def _last_proven(case: Case, feature: Feature) -> Bar | None:

@@ -1,12 +1,12 @@
 """The part of the `contract` guard that is about features which were passing, and no longer are."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from gate.guards.case import Case
 from gate.model.digest import digest_of
 from gate.model.errors import Problem
 from gate.model.results import Finding
+from gate.store.ledger import LEDGER
 from gate.store.standings import adoption_of
 
 _WHY = "Taking a feature off the list would hide that it broke."
@@ -49,13 +49,16 @@ def _demoted_by_the_gate(case: Case, feature_id: str) -> bool:
 def _withdrawn_proofs(case: Case) -> Iterator[Finding]:
     """The baseline never had these, so nothing that others rely on is lost."""
     features, before = case.project.features, case.baseline_list.by_id if case.baseline_list else {}
-    ledger = f"{case.project.prefix}.gate/ledger"
-    added = case.git.fields("diff", "-z", "--name-only", "--no-renames", case.base, case.head, "--", ledger)
-    records = (case.project.ledger.get(PurePosixPath(path).stem) for path in added)
+    ledger, folder = case.project.ledger, f"{case.project.prefix}{LEDGER}"
+    passing = {entry.id for entry in (*features.features, *before.values()) if entry.state == "passing"}
+    # Known by their names, so that a long ledger is not read.
+    of_no_concern = {record_id for name in passing for record_id in ledger.ids_of(feature=name)}
+    added = case.git.fields("diff-tree", "-r", "-z", "--name-only", case.base, case.head, "--", folder)
+    ids = (path.rpartition("/")[2].removesuffix(".json") for path in added)
+    records = (ledger.get(record_id) for record_id in ids if record_id not in of_no_concern)
     for name in dict.fromkeys(record.feature for record in records if record and record.proves):
-        now, old = features.by_id.get(name or ""), before.get(name or "")
-        is_passing = any(entry and entry.state == "passing" for entry in (now, old))
-        if name and not is_passing and name not in case.claimed and not _demoted_by_the_gate(case, name):
+        if name and name not in passing and name not in case.claimed and not _demoted_by_the_gate(case, name):
+            now = features.by_id.get(name)
             error = (
                 f"{name} was proven since the baseline, and {f'is now {now.state}' if now else 'was removed'}"
             )

@@ -31,7 +31,8 @@ def inspect(case: Case) -> Iterator[Finding]:
     # The baseline knows nothing of a step that was added after it, and that a proof then rested on.
     for commit, features in reversed(proofs_since_baseline(case).items()):
         if not any(finding.level == "block" for finding in findings):
-            proven = [result for result in case.results if result.feature in features]
+            ids = {feature.id for feature in features}
+            proven = [result for result in case.results if result.feature.id in ids]
             since = replace(case, baseline=Baseline(commit, "a proof"), results=proven)
             later = _Rules(since, f"{features[-1].id}'s proven").findings()
             findings += (finding for finding in later if finding.level == "block")
