@@ -238,7 +238,8 @@ class Lab:
             )
 
     def _learn_secrets(self, of_services: frozenset[str]) -> None:
-        places = {self.run.folder: "<run>", self.site.top: "."}
+        top = self.site.top
+        places = {self.run.folder: "<run>", top: ".", Path(f"{top}.venv"): "<venv>"}
         self.runner.redactor = redactor_for(self.project, of_services, places)
 
 

@@ -28,7 +28,7 @@ class Redactor:
         ]
         self._secrets = re.compile("|".join(patterns)) if patterns else None
         self._paths = [
-            (re.compile(rf"(?<![\w.-]){re.escape(path)}(?![\w-])"), name)
+            (re.compile(rf"(?<![\w.-]){re.escape(path)}(?!\.?[\w-])"), name)
             for path, name in sorted((paths or {}).items(), key=lambda pair: -len(pair[0]))
             if len(path) > 1
         ]

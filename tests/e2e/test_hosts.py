@@ -73,6 +73,13 @@ def test_copilot_running_claude_codes_hooks_as_well_counts_once(project):
     assert project.gate("hook", "pre-tool", stdin=json.dumps(call)).json["permissionDecision"] == "deny"
 
 
+def test_hooks_that_were_removed_do_not_come_back(project):
+    project.gate("init", "--agent", "claude")
+    project.gate("init", "--agent", "claude", "--remove")
+    project.gate("init")
+    assert not (project.root / ".claude").exists()
+
+
 def test_hosts_are_found_by_their_signs_and_removing_restores_every_byte(project):
     theirs = {"type": "command", "command": "lint"}
     files = {

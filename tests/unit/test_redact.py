@@ -19,6 +19,11 @@ def test_the_longest_path_wins_and_only_whole_names_match():
     assert redactor.text("/home/a/shop/x /home/a/shop2 /home/ann") == "./x ~/shop2 /home/ann"
 
 
+def test_a_neighbour_with_a_suffix_is_another_folder():
+    redactor = Redactor(paths={"/tmp/shop": "."})
+    assert redactor.text("/tmp/shop.venv/bin, in /tmp/shop.") == "/tmp/shop.venv/bin, in .."
+
+
 def test_dotenv_values_count_unless_too_short_to_be_secret():
     text = 'DEBUG=true\nexport DB_PASS=abc # why\nURL="redis://:pw1@cache"\n# OLD=commented\nEMPTY=\nNEXT=1\n'
     assert secrets_in_dotenv(text) == {"abc", "redis://:pw1@cache", "pw1"}

@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from gate.model.errors import BadRequest
@@ -64,6 +65,9 @@ def apply(edits: Iterable[Edit], staging: Callable[[], Path]) -> None:
     for edit in edits:
         if edit.content is None:
             edit.path.unlink(missing_ok=True)
+            # An empty .claude/ would be taken for a sign of that host, and bring its hooks back.
+            with suppress(OSError):
+                os.removedirs(edit.path.parent)
             continue
         edit.path.parent.mkdir(parents=True, exist_ok=True)
         text.write_atomically(edit.path, edit.content, staging())
