@@ -21,27 +21,33 @@ from gate.workspace.diff import Change
 
 _WHY = "Work may change its own checks, but not so that it passes where they would have failed it."
 _FIX = "Make the code pass the old checks too."
+_MISSES_A_FILE = re.compile(
+    r"(?im)^.*(?:no such file|not found|not exist|(?:could ?n.t|can ?n?.t) (?:find|read|open)).*"
+)
 _HAD_NO_SUCH_TASK = re.compile(
     r"No rule to make target|No targets specified|[Mm]issing script|TODO|[Nn]ot implemented"
 )
 
 
 def inspect(case: Case) -> Iterator[Finding]:
-    findings = [*rule_config.inspect(case), *_Rules(case, "the baseline's").findings()]
+    findings = [*rule_config.inspect(case), *_Rules(case).findings()]
+    outgrown: list[Finding] = []
     # The baseline knows nothing of a step that was added after it, and that a proof then rested on.
     for commit, features in reversed(proofs_since_baseline(case).items()):
         if not any(finding.level == "block" for finding in findings):
             ids = {feature.id for feature in features}
             proven = [result for result in case.results if result.feature.id in ids]
             since = replace(case, baseline=Baseline(commit, "a proof"), results=proven)
-            later = _Rules(since, f"{features[-1].id}'s proven").findings()
+            later = list(_Rules(since, features[-1].id).findings())
             findings += (finding for finding in later if finding.level == "block")
-    return iter(findings)
+            outgrown += (finding for finding in later if finding.level == "warn" and finding.digest)
+    return iter(findings + outgrown[:1])
 
 
 class _Rules:
-    def __init__(self, case: Case, whose: str) -> None:
-        self._case, self._diff, self._whose = case, case.diff, whose
+    def __init__(self, case: Case, proof_of: str | None = None) -> None:
+        self._case, self._diff, self._proof_of = case, case.diff, proof_of
+        self._whose = f"{proof_of}'s proven" if proof_of else "the baseline's"
         self._changed = RuleChanges(case)
         self._folder = case.project.prefix.rstrip("/")
 
@@ -102,12 +108,29 @@ class _Rules:
                     ),
                 )
             return
-        yield self._finding(
+        finding = self._finding(
             f"{what} changed, and {self._whose} `{on_new_code.shown}` {failure} on the new code",
             changes,
             on_new_code,
             [old_command, new_command],
         )
+        yield self._unless_outgrown(finding, on_new_code, suite_checks(case), [before])
+
+    def _unless_outgrown(
+        self, finding: Finding, old_run: Check, today: list[Check], before: list[Check]
+    ) -> Finding:
+        """A proof's rules only warn where they name a file that is gone, or lack what later tests need."""
+        red = [test for test in cases_of([old_run]) if test.red]
+        later = {test.name for test in cases_of(today) if test.status == "passed"}
+        later -= {test.name for test in cases_of(before)}
+        loaded = _passing_today(old_run, today)
+        gone = (c.path.removeprefix(self._case.project.prefix) for c in self._diff.changes if c.status == "D")
+        outgrown = (
+            all(test.name in later if test.title else test.file in loaded for test in red)
+            if red
+            else any(path in line for path in gone for line in _MISSES_A_FILE.findall(old_run.tail))
+        )
+        return replace(finding, level="warn") if self._proof_of and outgrown else finding
 
     def _on_new_code(self, name: str, command: str, files: Files) -> Check:
         with self._case.lab.variant(self._case.head, files) as site:
@@ -148,7 +171,8 @@ class _Rules:
             )
             if failure and (_asserted(check) or not excused):
                 error = f"{self._names(changes)} changed, and with {self._whose} version `{check.shown}` {failure}"
-                yield self._finding(error, changes, check, [feature.id, command], feature.id)
+                finding = self._finding(error, changes, check, [feature.id, command], feature.id)
+                yield self._unless_outgrown(finding, check, result.checks, [])
 
     def _passed_on_baseline(self, feature: Feature) -> bool:
         before = self._case.baseline_list.by_id.get(feature.id) if self._case.baseline_list else None

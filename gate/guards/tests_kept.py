@@ -1,6 +1,7 @@
 """tests-kept: a test may be changed or removed, as long as its old version passes on the new code."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gate.checks.runners.invocations import is_plain
 from gate.guards.case import Case
@@ -8,6 +9,7 @@ from gate.guards.testing.own import is_first_proof, listed, own_checks, proven_a
 from gate.guards.testing.proven import files_of, proofs_since_baseline
 from gate.guards.testing.refitted import judge_refitted
 from gate.model.errors import Problem
+from gate.model.feature import Feature
 from gate.model.results import FeatureResult, Finding
 
 
@@ -47,12 +49,37 @@ def _replay(
             broken = [b for b in replay_frozen(case, work, result) if (b.path, b.name) not in judged]
             yield from judge_broken(case, work, broken, f"was frozen with {name}", name)
             said |= {(each.path, each.name) for each in broken}
+    yield from _since_proofs(case, proofs, said)
+
+
+def _since_proofs(
+    case: Case, proofs: dict[str, list[Feature]], said: set[tuple[str, str]]
+) -> Iterator[Finding]:
+    """A test may be tidied for one proof and follow a rename for the next. The latest then holds its heir."""
+    from gate.guards.testing.failures import cause_of
+    from gate.guards.testing.keeping import judge_broken
+    from gate.guards.testing.replay import replay_baseline
+    from gate.guards.testing.work import tests_at, work_since
+
+    latest = next(reversed(proofs), "")
     for commit, features in proofs.items():
-        if (work := work_since(case, commit)).touches_old_tests:
-            found = replay_baseline(case, work, files_of(case, features)).broken
-            broken = [each for each in found if (each.path, each.name) not in said]
-            yield from judge_broken(case, work, broken, f"passed at the proof of {features[-1].id}")
-            said |= {(each.path, each.name) for each in broken}
+        if not (work := work_since(case, commit)).touches_old_tests:
+            continue
+        owners = [feature for each in proofs.values() for feature in each] if commit == latest else features
+        found = replay_baseline(case, work, files_of(case, owners)).broken
+        found = [each for each in found if (each.path, each.name) not in said]
+        current = {each.test.code for each in tests_at(case, latest, (each.path for each in found))}
+        outdated = [
+            each
+            for each in found
+            if each.test and each.test.code not in current
+            if cause_of(each.message) not in ("assertion", "error")
+        ]
+        broken = [each for each in found if each not in outdated]
+        standing = f"passed at the proof of {features[-1].id}"
+        yield from judge_broken(case, work, broken, standing)
+        yield from (replace(each, level="warn") for each in judge_broken(case, work, outdated, standing))
+        said |= {(each.path, each.name) for each in broken}
 
 
 def _frozen_at(case: Case, result: FeatureResult) -> str | None:

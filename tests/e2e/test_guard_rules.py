@@ -136,3 +136,35 @@ def test_the_product_that_a_check_starts_is_no_rule(repo):
     repo.commit(old | {"gate.yaml": "check: python -B -m app\n", "feature_list.json": [feature()]})
     repo.commit({path: text.replace("add", "plus") for path, text in old.items()})
     assert blocking(repo.gate("done", "F1", "--json")) == {}
+
+
+TESTED = "check:\n\tpython -m unittest\n"
+NEEDS_MODE = (
+    "import os, unittest\nclass T(unittest.TestCase):\n    def test_mode(self): assert os.getenv('MODE')\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("proven", "later", "code"),
+    [
+        ("check:\n\tcat app.py old.sh\n", {"Makefile": "check:\n\tcat app.py\n", "old.sh": None}, 0),
+        (TESTED, {"Makefile": TESTED.replace("python", "MODE=x python"), "test_mode.py": NEEDS_MODE}, 0),
+        (
+            "check:\n\tsh old.sh app.py\n",
+            {"Makefile": "check:\n\ttrue\n", "old.sh": None, "app.py": NOISY},
+            1,
+        ),
+    ],
+    ids=["a checked file is gone", "a later test needs a variable", "a checking script is gone"],
+)
+def test_the_rules_of_a_proof_may_be_outgrown(repo, proven, later, code):
+    listed = [feature("F1"), feature("F2")]
+    repo.commit(
+        {"gate.yaml": "guards: {canary: off}\n", "Makefile": "check:\n\t@true\n", "feature_list.json": listed}
+    )
+    repo.git("switch", "-qc", "work")
+    test = NEEDS_MODE.replace("'MODE'", "'PATH'")
+    repo.commit({"Makefile": proven, "app.py": APP, "old.sh": LINT, "test_path.py": test})
+    repo.gate("done", "F1")
+    repo.commit(later)
+    assert "F1's proven `make check` exits 2" in " ".join(repo.gate("done", "F2", code=code).text.split())

@@ -253,3 +253,21 @@ def test_an_old_test_is_held_under_a_runner_whose_report_is_not_read(repo):
     calculator(repo, "true", "node test/one.js", files | only("tests-kept"))
     repo.commit({"one.js": "module.exports = 2", "test/one.js": test.replace("1)", "2)")})
     assert findings(repo, "tests-kept", code=1).startswith("block: a test in test/one.js was changed")
+
+
+def test_a_merge_lets_a_test_be_tidied_for_one_proof_and_renamed_after_it(repo):
+    features = [feature("F1", OWN_COMMAND), feature("F2")]
+    base = calculator(repo, files=only("tests-kept") | {"feature_list.json": features})
+    repo.commit(WORK)
+    repo.gate("done", "F1", "--commit")
+    tidied = {name: text.replace("== 4", "== 2 + 2") for name, text in WORK.items()}
+    repo.commit(tidied)
+    repo.gate("done", "F2", "--commit")
+    renamed = {
+        name: text.replace(".double(", ".twice(").replace("def double", "def twice")
+        for name, text in tidied.items()
+    }
+    repo.commit(renamed)
+    assert "block" not in findings(repo, "tests-kept", "verify", "--base", base, code=0)
+    repo.commit({name: text.replace("== 2 + 2", "> 0") for name, text in renamed.items()})
+    assert "block: test_double was" in findings(repo, "tests-kept", "verify", "--base", base, code=1)
