@@ -31,7 +31,9 @@ class ContractChange(NamedTuple):
 
 def compare(old: Contract, new: Contract) -> ContractChange:
     before, now = _spaced(old.behavior), _spaced(new.behavior)
-    extended = before != now and bool(re.search(rf"(?<!\w){re.escape(before.rstrip('.'))}(?!\w|[.,]\d)", now))
+    # ASCII, since Chinese and Japanese put no space before an added word.
+    whole = re.compile(rf"(?<!\w){re.escape(before.rstrip('.。'))}(?!\w|[.,]\d)", re.ASCII)
+    extended = before != now and bool(whole.search(now))
     reductions = [*_lost_lines(old, new), *_lost_services(old, new)]
     if before != now and not extended and not _is_placeholder(before):
         reductions.insert(

@@ -47,6 +47,9 @@ _ASSIGNMENTS = frozenset(
     | {"update_expression", "inc_statement", "dec_statement", "compound_assignment_expr"}
 )
 _TAKES_A_MESSAGE = re.compile(r"self\.assertEqual|assert\.(equal|(strict|deep|deepStrict)Equal)")
+_ALWAYS_FAILS = re.compile(r"assert (False|0)|self \. assertTrue \( False .*|assert( \. ok| !)? \( false .*")
+# These are checked without being run, so they are often put under `if false`.
+_FOR_THE_COMPILER = re.compile(r"(assert|expect)_?([tT]ype|[nN]ever|send|sync|unpin)")
 _MUTABLE = re.compile(r"[\[{]")
 
 
@@ -75,9 +78,12 @@ def assertions_in(function: SgNode, never_runs: bool = False) -> tuple[Assertion
         reports = _REPORTS_FAILURE.fullmatch(callee(chain[-1]))
         claim = conditions[0] if conditions and reports else None
         constant = claim is not None if reports else _judges_constants(chain, known)
-        constant = constant and all(c and is_constant(c, known) for c in conditions)
-        unreachable = never_runs or is_unreachable(node)
-        constant = constant or unreachable or _judges_nothing(node) or is_swallowed(node, function)
+        # After `except ValueError: return`, it marks the place that a good run never gets to.
+        marks_a_place = ways > len(branches) and _ALWAYS_FAILS.fullmatch(_text(node))
+        constant = constant and not marks_a_place and all(c and is_constant(c, known) for c in conditions)
+        never = never_runs or is_unreachable(node)
+        unreachable = never and not _FOR_THE_COMPILER.match(node.text())
+        constant = constant or never or _judges_nothing(node) or is_swallowed(node, function)
         found.append(Assertion(first_line(node), _text(claim or node), constant, unreachable, ways))
     return tuple(found)
 
@@ -133,8 +139,10 @@ def _constant_locals(function: SgNode, assertions: list[SgNode]) -> frozenset[st
     for node in assignments:
         name, value = parts(node)[0].text(), parts(node)[-1]
         settled = times[name] == 1 and name not in borrowed and len(parts(node)) > 1
+        # Go's `=` changes a variable that has a value already.
         if (
             settled
+            and node.kind() != "assignment_statement"
             and is_constant(value, known)
             and (elsewhere[name] == 1 or not _MUTABLE.match(value.text()))
         ):

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from ast_grep_py import SgNode
 
-from gate.syntax.tree import CALLS, callee, contains, field_text, kind_of, parts, start_of, walk
+from gate.syntax.tree import CALLS, callee, contains, field_text, kind_of, parts, start_of, tokens, walk
 
 FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "function_expression", "arrow_function", "func_literal"}
@@ -15,6 +15,7 @@ _IFS = ("if_statement", "if_expression")
 _EXITS = ("return_statement", "return_expression", "continue_statement", "continue_expression")
 _HANDLERS = ("except_clause", "catch_clause")
 _CATCHES_FAILURES = re.compile(r"except\s*:|except\b[^:]*\b(AssertionError|(Base)?Exception)\b")
+_VERDICT = re.compile(r" [=!]= |(?<! =) False\b")
 _LOGGING = re.compile(r"print|(console|log\w*|warnings|traceback)\.\w+")
 
 
@@ -25,6 +26,13 @@ def is_unreachable(node: SgNode) -> bool:
         or (_condition(step) in ("False", "false", "0") and contains(step.field("consequence"), node))
         for step in way_up(node)
     )
+
+
+def returns_a_verdict(function: SgNode) -> bool:
+    """A Python function's own `return` gives `False`, or the outcome of a comparison."""
+    returns = (node for node in walk(function) if node.kind() == "return_statement")
+    own = (" ".join(tokens(node)) for node in returns if way_up(node)[-1].parent() == function)
+    return any(map(_VERDICT.search, own))
 
 
 def is_swallowed(node: SgNode, function: SgNode) -> bool:
@@ -67,6 +75,9 @@ def way_up(node: SgNode) -> list[SgNode]:
 
 
 def _always_leaves(statement: SgNode) -> bool:
+    # Rust's `#[cfg(...)] return` is compiled in only sometimes.
+    if kind_of(statement.prev()) == "attribute_item":
+        return False
     if _condition(statement) in ("True", "true", "1"):
         branch = statement.field("consequence")
         return branch is not None and _always_leaves(branch)

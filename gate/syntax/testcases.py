@@ -3,12 +3,14 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
 from gate.syntax.assertions import Assertion, assertions_in
 from gate.syntax.definitions import FUNCTION_VALUES, decorator_name, decorator_texts, decorators_of
+from gate.syntax.reach import returns_a_verdict
 from gate.syntax.tree import (
     CALLS,
     Tree,
@@ -49,6 +51,7 @@ class TestFunction(NamedTuple):
     """Marked to be skipped or to fail, perhaps only under a condition."""
     code: tuple[str, ...]
     """Its tokens: equal for two versions that differ only in layout and comments."""
+    returns_a_verdict: bool = False
 
     @property
     def qualified_name(self) -> str:
@@ -56,10 +59,16 @@ class TestFunction(NamedTuple):
 
 
 def tests_in(path: str, text: str) -> list[TestFunction]:
+    return list(_tests_in(path, text))
+
+
+# A merge reads the same files as they stood at each proof.
+@lru_cache(maxsize=8192)
+def _tests_in(path: str, text: str) -> tuple[TestFunction, ...]:
     tree = parse(path, text)
     if tree is None:
-        return []
-    return list(_called_tests(tree) if tree.family == "js" else _declared_tests(tree))
+        return ()
+    return tuple(_called_tests(tree) if tree.family == "js" else _declared_tests(tree))
 
 
 def _declared_tests(tree: Tree) -> Iterator[TestFunction]:
@@ -84,6 +93,7 @@ def _declared_tests(tree: Tree) -> Iterator[TestFunction]:
             assertions_in(node, never_runs=_is_never_awaited(tree, node, groups)),
             module_skipped or any(map(_SKIP_MARK.fullmatch, marks)) or _skips_itself(node),
             tuple(token for part in (*decorators_of(node), node) for token in tokens(part)),
+            tree.family == "python" and returns_a_verdict(node),
         )
 
 
@@ -106,8 +116,11 @@ def _is_never_awaited(tree: Tree, node: SgNode, groups: list[SgNode]) -> bool:
         or decorators_of(groups[-1])
     ):
         return False
-    imports = (each.text() for each in tree.all("import_from_statement"))
-    is_imported = any(re.match(r"from unittest import .*\bTestCase\b", text) for text in imports)
+    imports = [each.text() for each in tree.all("import_from_statement", "import_statement")]
+    is_imported = any(re.match(r"from unittest import .*\b(?<!as )TestCase\b", text) for text in imports)
+    # Twisted's `unittest` does await.
+    if any(re.search(r"(^from \S+ import .*|\bas )\bunittest\b", text) for text in imports):
+        return False
     bases = field_text(groups[-1], "superclasses")
     return bases == "(unittest.TestCase)" or (bases == "(TestCase)" and is_imported)
 

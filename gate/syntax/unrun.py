@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
 from gate.syntax.reach import FUNCTIONS, way_up
 from gate.syntax.testcases import TestFunction
-from gate.syntax.tree import Tree, first_line, is_constant, last_line, parse, parts
+from gate.syntax.tree import Tree, field_text, first_line, is_constant, last_line, parse, parts
 
 _FAILURE = {
     "python": "raise AssertionError",
@@ -21,21 +22,31 @@ _OR_FAIL = {"python": "({}) or 1 / 0", "js": "({} || null.x)"}
 # These only mark a place that a good run never gets to.
 _ONLY_REPORTS = re.compile(r"(\w+ \. )*(fail|unreachable|(Error|Fatal|Fail)\w*) \(|assert (False|0)$")
 _ASKS_IF_IT_EXISTS = re.compile(r"\(?(hasattr\(|callable\(|typeof [^!]*=== ?.function)")
+_ASKS_THE_MACHINE = re.compile(
+    r"\b(platform|os\.name|GOOS|GOARCH|version_info|process\.(versions?|arch)|[gG]ete?uid|which\(|testing\.Short)"
+    r"|(?i:windows|win32|darwin|macos|cfg!\()"
+)
+_ALLOWS_AN_ERROR = re.compile(
+    r"except\s+(?=[\w(])(?![^:]*\b(Import|Module|Attribute|Name|Type|NotImpl|Assert|Base|Exception))"
+)
 _LOOP = re.compile(r"(for|while|loop|do|enhanced_for)_\w+")
 
 
 class Edit(NamedTuple):
     node: SgNode
     text: str
+    may_be_meant: bool = False
+    """The exit is for another machine, or for an error that the test allows."""
 
 
 def edited(text: str, edits: list[Edit]) -> str:
     """`text` is that of the file which the nodes are from."""
-    for node, new in sorted(set(edits), key=lambda edit: -edit.node.range().start.index):
+    for node, new, _ in sorted(set(edits), key=lambda edit: -edit.node.range().start.index):
         text = text[: node.range().start.index] + new + text[node.range().end.index :]
     return text
 
 
+@lru_cache(maxsize=8192)
 def unshadowing(path: str, text: str, test: TestFunction) -> list[Edit]:
     """Renames the later Python functions or classes that take the name of this test or of its class."""
     tree = parse(path, text)
@@ -55,6 +66,7 @@ def _later_namesakes(own: SgNode) -> Iterator[SgNode]:
             yield name
 
 
+@lru_cache(maxsize=8192)
 def closing_exits(path: str, text: str, test: TestFunction) -> list[Edit]:
     """Turns into failures the ways by which this test could pass before its last assertion."""
     tree = parse(path, text)
@@ -62,7 +74,7 @@ def closing_exits(path: str, text: str, test: TestFunction) -> list[Edit]:
     if tree is None or not lines:
         return []
     exits = [
-        Edit(node, _FAILURE[tree.family])
+        Edit(node, _FAILURE[tree.family], _may_be_meant(node))
         for node in tree.all("return_statement", "return_expression")
         if test.line <= first_line(node) < lines[-1]
         # A return from a subtest or a callback does not end the test.
@@ -80,6 +92,13 @@ def _gives_up(leaving: SgNode, assertions: list[int]) -> bool:
     if branch is None or any(_LOOP.fullmatch(step.kind()) for step in steps):
         return False
     return not any(first_line(branch) <= line <= first_line(leaving) for line in assertions)
+
+
+def _may_be_meant(leaving: SgNode) -> bool:
+    return any(
+        _ASKS_THE_MACHINE.search(field_text(step, "condition")) or _ALLOWS_AN_ERROR.match(step.text())
+        for step in way_up(leaving)
+    )
 
 
 def _enclosing_condition(tree: Tree, test: TestFunction, lines: list[int]) -> Iterator[Edit]:

@@ -137,3 +137,20 @@ def test_a_test_that_is_hidden_or_leaves_early_is_run_in_full(repo, more, error)
 def test_benchmarks_and_type_tests_are_not_the_source_that_a_test_must_need(repo):
     beside = {"benchmark/run.py": "print(1)\n", "index.test-d.ts": "f(1)\n"}
     assert claim(repo, OF_OLD_CODE | beside, code=0).startswith("warn")
+
+
+FOR_WINDOWS = (
+    "import sys, calc\ndef test_more():\n    if sys.platform != 'win32': return\n    assert calc.add(1, 1)\n"
+)
+OF_A_BUILD = "def test_built():\n    if not calc: return\n    assert open('built').read() == ''\n"
+
+
+@pytest.mark.parametrize(
+    ("tests", "code"),
+    [(TEST_DOUBLE + FOR_WINDOWS + OF_A_BUILD, 0), (FOR_WINDOWS, 1)],
+    ids=["for another machine, or red in any copy", "for another machine, and the only test"],
+)
+def test_a_guard_clause_is_no_fault_by_itself(repo, tests, code):
+    calculator(repo, check="touch built", files=only("fails-before") | {".gitignore": "built\n"})
+    repo.commit(WORK | {"tests/test_double.py": tests})
+    assert ("going around" in findings(repo, "fails-before", code=code)) is bool(code)

@@ -70,3 +70,7 @@ def test_a_command_may_take_the_place_of_prose_but_not_of_a_manual_check():
     assert compare(contract(verification=("Open the page and log in",)), contract()).reductions == []
     assert len(compare(contract(verification=("manual",)), contract()).reductions) == 1
     assert len(compare(contract(acceptance=("Errors are shown",)), contract()).reductions) == 1
+
+
+def test_words_may_be_added_in_a_language_without_spaces():
+    assert compare(contract(behavior="导出笔记。"), contract(behavior="导出笔记并排序。")).extended

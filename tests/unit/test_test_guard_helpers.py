@@ -181,6 +181,12 @@ def test_rust_tests_are_paired_with_another_source():
         ("py", "seen = []; f(seen); assert len(seen) == 1", False),
         ("py", "try: assert f(); return\n    except AssertionError: pass\n    raise Late", False),
         ("py", "f(2)", False),
+        ("go", "for _, n := range rows { f(n) }", False),
+        ("go", "var called bool\nf(func() { called = true })\nif !called { t.Fail() }", False),
+        ("go", "_ = f(2)", True),
+        ("go", "", True),
+        ("py", "try: f(-1)\n    except ValueError: return\n    assert False", False),
+        ("py", "if 1 > 2: assert False", True),
         ("py", "import app", False),
         ("py", "assert get(1) is get(1)", False),
         ("py", "assert True; assert f(2) == 4", False),
@@ -205,6 +211,8 @@ def test_hollow_tests(suffix, body, hollow):
         ("go", "return\nif f() { t.Fail() }", True),
         ("rs", "return; assert!(f());", True),
         ("py", "if g(): return\n    assert f()", False),
+        ("rs", "#[cfg(windows)] return; assert!(f());", False),
+        ("js", "if (false) { expectTypeOf(f()).toBeString() }", False),
         ("py", "if g(): return\n    else: assert f()", False),
         ("py", "if False: pass\n    else: assert f()", False),
         ("py", "def fake(): return 1\n    assert f(fake)", False),
@@ -228,7 +236,14 @@ def test_a_plain_unittest_class_awaits_nothing(base, unreachable):
 
 @pytest.mark.parametrize(
     ("body", "returned"),
-    [("return f() == 1", True), ("assert f(); return False", False), ("return f()", False)],
+    [
+        ("return f() == 1", True),
+        ("assert f(); return False", False),
+        ("return f()", False),
+        ("if g(): return\n    f(a == 1, strict=False)", False),
+        ("return f(strict=False)", False),
+        ("if not f(): return False", True),
+    ],
 )
 def test_a_verdict_that_is_returned(body, returned):
     assert returns_its_verdict(parsed("py", body)) is returned
@@ -249,3 +264,17 @@ def test_a_verdict_that_is_returned(body, returned):
 )
 def test_unconditional_skip_marks_are_taken_off(path, marked, bare):
     assert unmarked(path, marked) == bare
+
+
+@pytest.mark.parametrize(
+    ("imported", "base"),
+    [
+        ("from twisted.trial import unittest", "unittest.TestCase"),
+        ("from unittest import IsolatedAsyncioTestCase as TestCase", "TestCase"),
+    ],
+)
+def test_another_class_under_that_name_may_await(imported, base):
+    [test] = testcases.tests_in(
+        "a.py", f"{imported}\nclass A({base}):\n    async def test_a(self): assert f()"
+    )
+    assert not test.assertions[0].unreachable

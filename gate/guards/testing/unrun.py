@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from gate.guards.case import Case
+from gate.guards.testing.hollow import is_hollow
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed
 from gate.guards.testing.replay import run_all
@@ -12,6 +13,7 @@ from gate.model.errors import Problem
 from gate.model.feature import Feature
 from gate.model.results import Check, Finding
 from gate.syntax.testcases import TestFunction
+from gate.syntax.tree import first_line
 from gate.syntax.unrun import Edit, closing_exits, edited, unshadowing
 
 _WHY = "A test that does not get to its assertions proves nothing about the behaviour it describes."
@@ -42,6 +44,7 @@ def judge_unrun(case: Case, feature: Feature, checks: list[Check], fresh: list[L
     old_texts = {change.old_path: work.diff.old_text(change) or "" for change in work.test_changes}
     for rewrite, what, fix in _FAULTS:
         suspects = {e: edits for e in written if (edits := rewrite(e.path, texts[e.path], e.test))}
+        suspects = _without_meant_exits(suspects, fresh)
         names = {each.test.name for each in suspects}
         as_before = {
             e.test.name
@@ -59,8 +62,27 @@ def judge_unrun(case: Case, feature: Feature, checks: list[Check], fresh: list[L
         results = Results(cases_of(run_all(case, f"{feature.id} in full", commands, case.head, files)))
         # Some of a test's parameters may rightly end early, but none may fail in hiding.
         judge = any if rewrite is unshadowing else all
-        if found := [e for e in suspects if results.of(e) and judge(test.red for test in results.of(e))]:
+        found = [e for e in suspects if results.of(e) and judge(test.red for test in results.of(e))]
+        if found:
+            # A copy lacks what `check` built, so a test may fail there as it stands.
+            as_it_is = Results(cases_of(run_all(case, f"{feature.id} as it is", commands, case.head, {})))
+            found = [each for each in found if not any(test.red for test in as_it_is.of(each))]
+        if found:
             error = f"a test of {feature.id} {what}: {listed(each.test.name for each in found)}"
             digest = digest_of(["fails-before", feature.id, what, [each.test.code for each in found]])
             problem = Problem(error, _WHY, fix, found[0].path, found[0].test.line)
             yield Finding("block", problem, feature.id, digest)
+
+
+def _without_meant_exits(
+    suspects: dict[Located, list[Edit]], fresh: list[Located]
+) -> dict[Located, list[Edit]]:
+    """Those are left open where another test, or an assertion before them, proves the feature."""
+    has_other = any(each not in suspects and not is_hollow(each.test) for each in fresh)
+
+    def is_meant(test: TestFunction, edit: Edit) -> bool:
+        earlier = (each for each in test.assertions if each.line < first_line(edit.node))
+        return edit.may_be_meant and (has_other or not all(each.constant for each in earlier))
+
+    left = {e: [edit for edit in edits if not is_meant(e.test, edit)] for e, edits in suspects.items()}
+    return {each: edits for each, edits in left.items() if edits}

@@ -68,3 +68,12 @@ def test_a_class_that_hides_another_is_renamed():
 )
 def test_a_go_test_must_be_able_to_report(body, hollow):
     assert is_hollow(testcases.tests_in("a_test.go", GO.format(body))[0]) is hollow
+
+
+@pytest.mark.parametrize(
+    ("error", "meant"), [("ValueError", True), ("(KeyError, ImportError)", False), ("", False)]
+)
+def test_an_error_may_be_allowed_unless_it_is_that_of_missing_code(error, meant):
+    text = PYTHON.format(f"try: c = b()\n    except {error}: return\n    assert c is None")
+    [edit] = closing_exits("a.py", text, testcases.tests_in("a.py", text)[0])
+    assert edit.may_be_meant is meant
