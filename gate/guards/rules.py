@@ -124,7 +124,8 @@ class _Rules:
         later = {test.name for test in cases_of(today) if test.status == "passed"}
         later -= {test.name for test in cases_of(before)}
         loaded = _passing_today(old_run, today)
-        gone = (c.path.removeprefix(self._case.project.prefix) for c in self._diff.changes if c.status == "D")
+        prefix = self._case.project.prefix
+        gone = (c.old_path.removeprefix(prefix) for c in self._diff.changes if c.old_path and c.status != "M")
         outgrown = (
             all(test.name in later if test.title else test.file in loaded for test in red)
             if red

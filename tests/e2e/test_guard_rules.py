@@ -147,7 +147,11 @@ NEEDS_MODE = (
 @pytest.mark.parametrize(
     ("proven", "later", "code"),
     [
-        ("check:\n\tcat app.py old.sh\n", {"Makefile": "check:\n\tcat app.py\n", "old.sh": None}, 0),
+        (
+            "check:\n\tcat app.py && cat old.sh\n",
+            {"Makefile": "check:\n\tcat sums.py\n", "app.py": None, "sums.py": APP, "old.sh": None},
+            0,
+        ),
         (TESTED, {"Makefile": TESTED.replace("python", "MODE=x python"), "test_mode.py": NEEDS_MODE}, 0),
         (
             "check:\n\tsh old.sh app.py\n",
