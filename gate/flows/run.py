@@ -56,11 +56,13 @@ def _stages(lab: Lab, plan: Plan, run: RunResult) -> None:
     check = _project_check(lab, "check", lab.project.config.check, app=False)
     if not _passes(lab, run, check) or not _tree_is_unchanged(lab, run):
         return
-    leftovers = lab.leftovers(plan.head)
+    e2e = lab.project.config.e2e if plan.command == "verify" and plan.whole_project else None
+    # Listing every folder pays only where one command follows another.
+    leftovers = lab.leftovers(plan.head) if e2e or (plan.jobs == 1 and run.features[1:]) else Leftovers()
     _run_features(lab, plan, run, check, leftovers)
-    if plan.command == "verify" and plan.whole_project and lab.project.config.e2e:
+    if e2e:
         leftovers.remove()
-        run.checks.append(_vetted(lab, _project_check(lab, "e2e", lab.project.config.e2e, app=True)))
+        run.checks.append(_vetted(lab, _project_check(lab, "e2e", e2e, app=True)))
     if not _tree_is_unchanged(lab, run):
         return
     apply_guards(lab, plan, run)

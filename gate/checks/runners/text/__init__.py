@@ -34,18 +34,19 @@ def read_text(output: str, command: str, places: Places, ignore: Container[str] 
         return []
     output = _LONG_LINE.sub(r"\1", output)
     runners = [runner for runner in READERS if runner not in ignore]
-    reports = _read(output, command, places, runners)
+    reports, rest = _read(output, command, places, runners)
     unheard = [runner for runner in runners if not any(report.hearsay == (runner,) for report in reports)]
-    for text in outputs_by_task(python.without_pytest_sessions(output)):
-        reports += _read(text, command, places, unheard)
+    for text in outputs_by_task(rest):
+        reports += _read(text, command, places, unheard)[0]
     return reports
 
 
-def _read(output: str, command: str, places: Places, runners: list[str]) -> list[TestReport]:
+def _read(output: str, command: str, places: Places, runners: list[str]) -> tuple[list[TestReport], str]:
+    """Also returns the output without pytest's sessions, which may quote other runners."""
     reports = []
     for runner, read in READERS.items():
         if runner in runners and (report := read(output, command, places)):
             reports.append(replace(report, hearsay=(runner,)))
         if runner == "pytest":
             output = python.without_pytest_sessions(output)
-    return reports
+    return reports, output
