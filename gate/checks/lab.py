@@ -21,6 +21,7 @@ from gate.store.local import new_log_folder
 from gate.store.masking import redactor_for
 from gate.store.project import Project
 from gate.workspace import interrupts
+from gate.workspace.borrow import venv_beside
 from gate.workspace.checkout import Unusable
 from gate.workspace.git import Git
 from gate.workspace.leftovers import Leftovers
@@ -181,7 +182,11 @@ class Lab:
         return Leftovers([top, *(top / name for name in folders if ".gate" not in name.split("/"))])
 
     def set_base(self, commit: str) -> None:
-        self.tree = self.tree._replace(site=self.site._replace(env={**self.site.env, "GATE_BASE": commit}))
+        self.export("GATE_BASE", commit)
+
+    def export(self, name: str, value: str) -> None:
+        """For every later command in this tree."""
+        self.tree = self.tree._replace(site=self.site._replace(env={**self.site.env, name: value}))
 
     def require_own_code(self) -> None:
         """Raises if a command in the clean checkout imported code from the user's tree."""
@@ -239,7 +244,7 @@ class Lab:
 
     def _learn_secrets(self, of_services: frozenset[str]) -> None:
         top = self.site.top
-        places = {self.run.folder: "<run>", top: ".", Path(f"{top}.venv"): "<venv>"}
+        places = {self.run.folder: "<run>", top: ".", venv_beside(top): "<venv>"}
         self.runner.redactor = redactor_for(self.project, of_services, places)
 
 

@@ -17,7 +17,7 @@ def main() -> None:
     from gate.cli.boundary import guarded
 
     code = guarded(arguments, lambda: _dispatch(arguments))
-    # Spares the interpreter a last search through all of them.
+    # Spares the interpreter a last search for garbage on its way out.
     gc.freeze()
     sys.exit(code)
 

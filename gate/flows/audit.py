@@ -2,6 +2,7 @@
 
 import shlex
 
+from gate.checks.make import MAKEFILE_NAMES
 from gate.model.config import CONFIG_NAME, Dialect
 from gate.model.errors import Problem
 from gate.model.feature import Feature
@@ -12,7 +13,7 @@ from gate.store.project import Project
 from gate.store.standings import adoption_of, standings
 from gate.store.vocabulary import Vocabulary
 
-_RULE_FILES = (CONFIG_NAME, "Makefile", "makefile", "GNUmakefile")
+_RULE_FILES = (CONFIG_NAME, *MAKEFILE_NAMES)
 _USUAL_WORDS = Vocabulary(Dialect())
 _WHY_IMMUTABLE = "The ledger is the history of every claim, refuted ones included, so records never change."
 

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from ast_grep_py import SgNode
 
+from gate.syntax.bodies import RAISES, RETURNS
 from gate.syntax.tree import CALLS, callee, contains, field_text, kind_of, parts, start_of, tokens, walk
 
 FUNCTIONS = frozenset(
@@ -12,7 +13,7 @@ FUNCTIONS = frozenset(
     | {"function_item", "closure_expression", "method_declaration", "method_definition", "lambda_expression"}
 )
 _IFS = ("if_statement", "if_expression")
-_EXITS = ("return_statement", "return_expression", "continue_statement", "continue_expression")
+_EXITS = (*RETURNS, "continue_statement", "continue_expression")
 _HANDLERS = ("except_clause", "catch_clause")
 _CATCHES_FAILURES = re.compile(r"except\s*:|except\b[^:]*\b(AssertionError|(Base)?Exception)\b")
 _VERDICT = re.compile(r" [=!]= |(?<! =) False\b")
@@ -38,7 +39,7 @@ def returns_a_verdict(function: SgNode) -> bool:
 def is_swallowed(node: SgNode, function: SgNode) -> bool:
     """Its failure is caught, and at most logged."""
     handlers = [handler for outer in way_up(node) for handler in _handlers(outer, node)]
-    if not handlers or any(part.kind() in ("raise_statement", "throw_statement") for part in walk(function)):
+    if not handlers or any(part.kind() in RAISES for part in walk(function)):
         return False
     return any(_catches_failures(handler) and _only_logs(handler) for handler in handlers)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
+from gate.syntax.bodies import RETURNS
 from gate.syntax.reach import FUNCTIONS, way_up
 from gate.syntax.testcases import TestFunction
 from gate.syntax.tree import Tree, field_text, first_line, is_constant, last_line, parse, parts
@@ -75,7 +76,7 @@ def closing_exits(path: str, text: str, test: TestFunction) -> list[Edit]:
         return []
     exits = [
         Edit(node, _FAILURE[tree.family], _may_be_meant(node))
-        for node in tree.all("return_statement", "return_expression")
+        for node in tree.all(*RETURNS)
         if test.line <= first_line(node) < lines[-1]
         # A return from a subtest or a callback does not end the test.
         if sum(outer.kind() in FUNCTIONS and last_line(outer) <= test.end_line for outer in node.ancestors())

@@ -46,9 +46,13 @@ def active_venv(env: Mapping[str, str]) -> Path | None:
     return venv if venv and (venv / "pyvenv.cfg").is_file() else None
 
 
+def venv_beside(checkout: Path) -> Path:
+    """Where an environment is lent that has no place inside the tree."""
+    return Path(f"{checkout}.venv")
+
+
 def borrow_beside(venv: Path, origin: Path, checkout: Path) -> Path:
-    """For an environment that has no place inside the tree."""
-    target = checkout.with_name(f"{checkout.name}.venv")
+    target = venv_beside(checkout)
     remove_tree(target)
     borrow_venv(venv, target, origin, checkout)
     return target

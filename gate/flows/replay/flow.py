@@ -88,8 +88,7 @@ def _replay(
 def _make_importable(lab: Lab, folders: list[str]) -> None:
     """As CI's `pip install -e .` would, which a fresh clone has not had."""
     paths = [lab.site.env.get("PYTHONPATH", ""), *(str(lab.site.project / folder) for folder in folders)]
-    env = {**lab.site.env, "PYTHONPATH": os.pathsep.join(filter(None, paths))}
-    lab.tree = lab.tree._replace(site=lab.site._replace(env=env))
+    lab.export("PYTHONPATH", os.pathsep.join(filter(None, paths)))
 
 
 def _unmigrated(project: Project, shared: list[Verdict]) -> bool:
