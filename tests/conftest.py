@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from gate.workspace.scratch import remove_tree  # noqa: E402
+from gate.system.scratch import remove_tree  # noqa: E402
 from tests.support.project import PASSING_MAKEFILE, Project, feature, scratch_environment  # noqa: E402
 
 

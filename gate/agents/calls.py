@@ -14,11 +14,11 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
 from gate.agents.jobs import POLL_SECONDS, Job, gate_command
-from gate.flows.claimant import current_agent
-from gate.model.errors import BadRequest, GateError, Problem
-from gate.model.hosts import HOSTS
-from gate.render.text import Style, problem_lines
-from gate.store.project import Project
+from gate.init.host_names import HOSTS
+from gate.project.claimant import current_agent
+from gate.project.project import Project
+from gate.system.errors import BadRequest, GateError, Problem
+from gate.terminal.text import Style, problem_lines
 
 
 class Calls:

@@ -16,9 +16,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gate.model.errors import BadRequest, BrokenEnvironment
-from gate.store.local import LOCAL, local_folder
-from gate.workspace.scratch import remove_tree
+from gate.project.local import LOCAL, local_folder
+from gate.system.errors import BadRequest, BrokenEnvironment
+from gate.system.scratch import remove_tree
 
 POLL_SECONDS = 0.1
 

@@ -8,7 +8,7 @@ import click
 from gate import __version__
 from gate.cli.invocation import Invocation
 from gate.cli.options import folder_option, list_option
-from gate.model.errors import BadRequest
+from gate.system.errors import BadRequest
 
 # In the order of `--help`. Each is `command` in the module of that name under `commands/`.
 COMMANDS = (

@@ -10,9 +10,9 @@ from dataclasses import asdict
 
 from gate.cli.entry import after_global_options
 from gate.cli.invocation import print_json
-from gate.model.errors import Exit, GateError, Interrupted, Problem
-from gate.render.text import Style, problem_lines, say_aside
-from gate.workspace import interrupts
+from gate.system import interrupts
+from gate.system.errors import Exit, GateError, Interrupted, Problem
+from gate.terminal.text import Style, problem_lines, say_aside
 
 _MACHINE_FAULTS = (
     errno.ENOSPC,
@@ -67,7 +67,7 @@ def _fill_closed_streams() -> None:
 
 
 def _defuse_output() -> None:
-    from gate.render.github import DefusedStream
+    from gate.terminal.github import DefusedStream
 
     sys.stdout, sys.stderr = (
         DefusedStream(stream.buffer, stream.encoding, stream.errors, line_buffering=True)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gate.cli.invocation import Invocation, print_json
-from gate.model.errors import Exit, Problem
-from gate.render.text import Style, problem_lines
+from gate.system.errors import Exit, Problem
+from gate.terminal.text import Style, problem_lines
 
 if TYPE_CHECKING:
     from gate.agents.jobs import Job

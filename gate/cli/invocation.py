@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from gate.model.errors import BadRequest
-from gate.render.text import Style
+from gate.system.errors import BadRequest
+from gate.terminal.text import Style
 
 if TYPE_CHECKING:
-    from gate.store.project import Project
+    from gate.project.project import Project
 
 Result = TypeVar("Result")
 
@@ -23,7 +23,7 @@ class Invocation(NamedTuple):
     """Where to keep the answer as text too, for a detached run or an MCP tool."""
 
     def project(self) -> "Project":
-        from gate.store.project import Project
+        from gate.project.project import Project
 
         try:
             folder = self.folder.resolve()

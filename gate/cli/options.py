@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gate.cli.invocation import Invocation
-from gate.model.errors import GateError
+from gate.system.errors import GateError
 
 folder_option = click.option(
     "-C",

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gate.claims.output.junit import refusal_junit, run_junit
+from gate.claims.output.markdown import refusal_markdown, run_markdown
+from gate.claims.output.run_text import findings_of, problems_of
 from gate.cli.invocation import Invocation
-from gate.model.errors import BadRequest, GateError, Problem
-from gate.model.results import RunResult
-from gate.render import github
-from gate.render.junit import refusal_junit, run_junit
-from gate.render.markdown import refusal_markdown, run_markdown
-from gate.render.run_text import findings_of, problems_of
-from gate.workspace.git import Git
+from gate.engine.results import RunResult
+from gate.system.errors import BadRequest, GateError, Problem
+from gate.system.git import Git
+from gate.terminal import github
 
 _Tagged = list[tuple[Problem, str]]
 

@@ -1,6 +1,6 @@
+from gate.claims.output.overview import status_json, status_text
+from gate.claims.status import status
 from gate.cli.invocation import Invocation
-from gate.flows.status import status
-from gate.render.overview import status_json, status_text
 
 
 def show_status(invocation: Invocation) -> int:

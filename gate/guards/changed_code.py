@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gate.guards.case import Case, note
-from gate.model.results import Finding
+from gate.engine.results import Finding
+from gate.guards.context import Case, note
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
-from gate.workspace.sources import MAX_SOURCE_BYTES, read_sources
+from gate.system.sources import MAX_SOURCE_BYTES, read_sources
 
 if TYPE_CHECKING:
     from gate.syntax.definitions import Definition

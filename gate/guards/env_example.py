@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from gate.guards.case import Case
+from gate.engine.results import Finding
 from gate.guards.changed_code import changed_code
-from gate.model.config import Config
-from gate.model.digest import digest_of
-from gate.model.errors import Problem
-from gate.model.results import Finding
+from gate.guards.context import Case
+from gate.project.config import Config
 from gate.syntax.languages import is_test_path
+from gate.system.digest import digest_of
+from gate.system.errors import Problem
 
 EXAMPLE = ".env.example"
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from gate.checks.criteria import Checker
-from gate.guards.case import Case
-from gate.model.errors import Problem
-from gate.model.record import Record
-from gate.model.results import Check, FeatureResult, Finding
+from gate.engine.criteria import Checker
+from gate.engine.results import Check, FeatureResult, Finding
+from gate.guards.context import Case
+from gate.project.record import Record
 from gate.services.interface import AppFailed
+from gate.system.errors import Problem
 
 PASSES = 3
 

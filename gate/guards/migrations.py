@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gate.guards.case import Case, note
-from gate.model.config import CONFIG_NAME, Migrations
-from gate.model.errors import BrokenEnvironment, Problem
-from gate.model.results import Finding
+from gate.engine.results import Finding
+from gate.guards.context import Case, note
+from gate.project.config import CONFIG_NAME, Migrations
+from gate.system.errors import BrokenEnvironment, Problem
 
 _WHY = "A release that cannot be rolled back and applied again is found out in production."
 # Where the database being migrated has a part too, PostgreSQL lists that first.

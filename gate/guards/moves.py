@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from gate.guards.case import Case
+from gate.guards.context import Case
 
 
 def moves(case: Case, since: str, counts: Callable[[str, bool], bool]) -> dict[str, str]:

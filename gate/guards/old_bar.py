@@ -1,6 +1,6 @@
 """Judging a run of an earlier version of a check."""
 
-from gate.model.results import Check
+from gate.engine.results import Check
 
 
 def shortfall(check: Check) -> str | None:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from gate.guards.case import Case, note
-from gate.model.errors import Problem
-from gate.model.feature import Feature
-from gate.model.results import Finding
+from gate.engine.results import Finding
+from gate.guards.context import Case, note
+from gate.project.feature import Feature
+from gate.system.errors import Problem
 
 NAME = "PROGRESS.md"
 

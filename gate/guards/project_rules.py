@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gate.guards.case import Case, note
-from gate.model import globs
-from gate.model.config import CONFIG_NAME, Rule
-from gate.model.digest import digest_of
-from gate.model.errors import BrokenEnvironment, Problem
-from gate.model.results import Finding
-from gate.workspace.diff import Change
+from gate.engine.results import Finding
+from gate.guards.context import Case, note
+from gate.project.config import CONFIG_NAME, Rule
+from gate.system import globs
+from gate.system.diff import Change
+from gate.system.digest import digest_of
+from gate.system.errors import BrokenEnvironment, Problem
 
 _PLACES_SHOWN = 20
 

@@ -5,18 +5,19 @@ from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
-from gate.guards.case import Case, note
-from gate.model.config import GuardSetting
-from gate.model.results import Finding
-
-DIGEST_LENGTH = 24
+from gate.engine.results import Finding
+from gate.guards.context import Case, note
+from gate.project.config import GuardSetting
+from gate.system.digest import DIGEST_LENGTH
 
 _STRICTNESS: list[GuardSetting] = ["off", "warn", "block"]
 
 
 class Guard(NamedTuple):
     name: str
-    """Its key under `guards:`. Its module has the same name, with underscores."""
+    """Its key under `guards:`."""
+    module: str
+    """Under `gate.guards`. It is imported only if the guard runs."""
     compares: bool = False
     """It needs a baseline that differs from HEAD."""
     runs_anyway: bool = False
@@ -26,25 +27,25 @@ class Guard(NamedTuple):
 
 GUARDS: tuple[Guard, ...] = (
     # The features' own runs.
-    Guard("no-tests"),
+    Guard("no-tests", "no_tests.guard"),
     # The services.
-    Guard("services-used"),
-    Guard("migrations"),
+    Guard("services-used", "services_used"),
+    Guard("migrations", "migrations"),
     # The text of the change.
-    Guard("secrets", compares=True),
-    Guard("progress"),
-    Guard("env-example", compares=True),
-    Guard("stubs", compares=True),
-    Guard("unwired", compares=True, default="warn"),
-    Guard("project-rules"),
+    Guard("secrets", "secrets", compares=True),
+    Guard("progress", "progress"),
+    Guard("env-example", "env_example", compares=True),
+    Guard("stubs", "stubs", compares=True),
+    Guard("unwired", "unwired", compares=True, default="warn"),
+    Guard("project-rules", "project_rules"),
     # The old bar.
-    Guard("contract"),
-    Guard("rules", compares=True),
+    Guard("contract", "contract.guard"),
+    Guard("rules", "rules.guard", compares=True),
     # Extra runs of the tests.
-    Guard("canary"),
-    Guard("tests-kept", compares=True, runs_anyway=True),
-    Guard("fails-before", compares=True, runs_anyway=True),
-    Guard("flaky"),
+    Guard("canary", "canary.guard"),
+    Guard("tests-kept", "tests_kept.guard", compares=True, runs_anyway=True),
+    Guard("fails-before", "fails_before.guard", compares=True, runs_anyway=True),
+    Guard("flaky", "flaky"),
 )
 
 
@@ -58,8 +59,7 @@ def run_guards(case: Case, only: frozenset[str] | None = None) -> Iterator[Findi
             idle.append(guard.name)
             if not guard.runs_anyway:
                 continue
-        module = import_module(f"gate.guards.{guard.name.replace('-', '_')}")
-        for finding in module.inspect(case):
+        for finding in import_module(f"gate.guards.{guard.module}").inspect(case):
             yield replace(
                 finding,
                 guard=finding.guard or guard.name,

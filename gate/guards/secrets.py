@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from gate.guards.case import Case
-from gate.model.digest import digest_of
-from gate.model.errors import Problem
-from gate.model.results import Finding
-from gate.model.secrets import Secret, find_secrets
-from gate.workspace.history import Hunk, holds, hunks_since
+from gate.engine.results import Finding
+from gate.guards.context import Case
+from gate.system.digest import digest_of
+from gate.system.errors import Problem
+from gate.system.history import Hunk, holds, hunks_since
+from gate.system.secrets import Secret, find_secrets
 
 _WHY = "Whoever can read the repository can read every commit in it, even after the line is removed."
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from gate.guards.case import Case
-from gate.model.config import CONFIG_NAME
-from gate.model.errors import Problem
-from gate.model.results import FeatureResult, Finding
-from gate.model.usage import Usage
+from gate.engine.results import FeatureResult, Finding
+from gate.guards.context import Case
+from gate.project.config import CONFIG_NAME
 from gate.services.stack import NOT_CONFIGURED
+from gate.services.usage import Usage
 from gate.services.variables import prefix_of
+from gate.system.errors import Problem
 
 _WHY = "A green run with the service mocked says nothing about whether the feature works with the real one."
 _REACHED_BY = {"postgres": ["DATABASE_URL"], "mail": ["SMTP_HOST", "SMTP_PORT"], "app": ["APP_URL"]}

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gate.guards.case import Case
+from gate.engine.results import Finding
 from gate.guards.changed_code import ChangedCode, changed_code
-from gate.model.digest import digest_of
-from gate.model.errors import Problem
-from gate.model.results import Finding
+from gate.guards.context import Case
 from gate.syntax.languages import is_test_path
+from gate.system.digest import digest_of
+from gate.system.errors import Problem
 
 if TYPE_CHECKING:
     from gate.syntax.definitions import Definition

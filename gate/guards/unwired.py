@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from gate.guards.case import Case
+from gate.engine.results import Finding
 from gate.guards.changed_code import changed_code
-from gate.model.digest import digest_of
-from gate.model.errors import Problem
-from gate.model.results import Finding
+from gate.guards.context import Case
+from gate.system.digest import digest_of
+from gate.system.errors import Problem
 
 _WHY = "A test can call code that no user ever reaches."
 _FIX = "Call it, register it or route to it from the program itself, or remove it."

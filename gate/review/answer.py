@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gate.model.criterion import Criterion
-from gate.model.review import POINTS, Grade, Quote, Verdict
+from gate.project.criterion import Criterion
+from gate.review.verdicts import POINTS, Grade, Quote, Verdict
 
 _THINKING = re.compile(r"\A\s*<think(ing)?>.*?(</think(ing)?>|\Z)", re.DOTALL)
 _OPENING = re.compile(r'\{\s*"|\[\s*\{')

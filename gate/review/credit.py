@@ -2,7 +2,7 @@
 
 import re
 
-from gate.model.criterion import Criterion
+from gate.project.criterion import Criterion
 from gate.review.quotes import Place
 from gate.review.subject import Subject
 from gate.syntax.definitions import Definition

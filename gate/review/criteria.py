@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gate.model.criterion import JUDGED_CHECKERS, Criterion
-from gate.model.feature import Contract
+from gate.project.criterion import JUDGED_CHECKERS, Criterion
+from gate.project.feature import Contract
 
 
 def held_to(frozen: Contract | None, now: Contract) -> list[Criterion]:

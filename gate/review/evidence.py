@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from gate.model.criterion import Criterion
+from gate.project.criterion import Criterion
 from gate.review.criteria import wording
 from gate.review.source import Source
 from gate.review.subject import Subject

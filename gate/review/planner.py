@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gate.model.draft import Draft
-from gate.model.errors import GateError
-from gate.model.feature import Feature
+from gate.project.feature import Feature
 from gate.review.answer import documents, listed
+from gate.review.draft import Draft
+from gate.system.errors import GateError
 
 _FILES_NAMED = 300
 

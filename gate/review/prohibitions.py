@@ -2,10 +2,11 @@
 
 import re
 
-from gate.model import forbid, globs
-from gate.model.criterion import Criterion
-from gate.model.review import Quote, Verdict
+from gate.project import forbid
+from gate.project.criterion import Criterion
+from gate.review.verdicts import Quote, Verdict
 from gate.review.work import Work
+from gate.system import globs
 
 _PATH = re.compile(r"[\w.*?@\[\]-]*/[\w./*?@\[\]-]*|\*[\w.*-]+")
 _ABOUT_COMMENTS = re.compile(

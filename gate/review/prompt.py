@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from gate.model.criterion import Criterion
+from gate.project.criterion import Criterion
 from gate.review.evidence import Dossier, listing
 from gate.review.subject import Subject
 

@@ -4,8 +4,8 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from gate.model.review import Grade, Quote
 from gate.review.source import Source
+from gate.review.verdicts import Grade, Quote
 from gate.review.work import Work
 from gate.syntax.definitions import Definition
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gate.model.review import DEFAULT_THRESHOLD
+from gate.review.verdicts import DEFAULT_THRESHOLD
 
 
 class Settings(NamedTuple):

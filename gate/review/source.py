@@ -4,12 +4,12 @@ import re
 from functools import cached_property
 from typing import Literal
 
-from gate.model.secrets import find_secrets
 from gate.review import unparsed
 from gate.syntax.comments import without_comments
 from gate.syntax.dead import is_dead_line
 from gate.syntax.definitions import Definition, definitions
 from gate.syntax.languages import is_code, is_test_path, is_unread_code, language_of
+from gate.system.secrets import find_secrets
 
 Role = Literal["code", "test", "prose", "data"]
 

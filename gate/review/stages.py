@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from gate.model.criterion import Criterion
-from gate.model.digest import digest_of
-from gate.model.review import Review, Verdict
+from gate.project.criterion import Criterion
 from gate.review.answer import Answer, read_answer, verdict_of
+from gate.review.check_quotes import scrutinised
 from gate.review.criteria import needs_a_judge
 from gate.review.evidence import Dossier, further, gather
 from gate.review.judges import IMPORTED, Judge
-from gate.review.kept import Kept
 from gate.review.prompt import answer_schema, review_prompt
-from gate.review.scrutiny import scrutinised
 from gate.review.subject import Subject
+from gate.review.verdict_cache import Kept
+from gate.review.verdicts import Review, Verdict
+from gate.system.digest import digest_of
 
 _LINE_NUMBER = re.compile(r"(?m)(?<=^[ +-]) +\d+(?=\|)|:\d+\.$|lines \d+ to \d+|^    \.\.\.\n")
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from gate.model.criterion import Criterion
-from gate.model.results import Evidence
-from gate.model.review import Verdict
+from gate.engine.results import Evidence
+from gate.project.criterion import Criterion
 from gate.review.criteria import is_integration, needs_a_judge, wording
 from gate.review.links import Links
 from gate.review.prohibitions import breach
 from gate.review.source import Source
 from gate.review.stubs import Stubs
 from gate.review.terms import terms
+from gate.review.verdicts import Verdict
 from gate.review.work import Work
 
 _ABOUT_COMMENTS = re.compile(

@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from gate.model.config import CONFIG_NAME
+from gate.project.config import CONFIG_NAME
+from gate.project.project import Project
 from gate.review.source import Source
-from gate.store.project import Project
 from gate.syntax.changes import lineage
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_vendored
 from gate.syntax.usages import may_refer
-from gate.workspace.diff import Diff
-from gate.workspace.git import Git
+from gate.system.diff import Diff
+from gate.system.git import Git
 
 _LARGEST_FILE = 1 << 20
 _SETTINGS = "the gate's own settings"

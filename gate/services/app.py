@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from gate.model.config import App
-from gate.model.errors import BrokenEnvironment
+from gate.project.config import App
 from gate.services.interface import AppFailed
 from gate.services.net import free_port, listening, request, wait_until
 from gate.services.variables import LOOPBACK, url_host
-from gate.workspace import process
-from gate.workspace.log import tail_of
-from gate.workspace.site import Site
+from gate.system import process
+from gate.system.errors import BrokenEnvironment
+from gate.system.log import tail_of
+from gate.system.workdir import Site
 
 
 class Readiness:

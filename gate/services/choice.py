@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from gate.model.config import Config
-from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.project.config import Config
 from gate.services.compose.files import find_files
 from gate.services.variables import check_templates
-from gate.workspace.site import Site
+from gate.system.errors import BadRequest, BrokenEnvironment
+from gate.system.workdir import Site
 
 _BACKENDS = ("auto", "compose", "native", "external")
 

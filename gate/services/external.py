@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from gate.model.config import Config, Service
-from gate.model.errors import BrokenEnvironment
+from gate.project.config import Config, Service
 from gate.services.mail.mailbox import Mailbox, MailServer
 from gate.services.net import smtp_greets, wait_until
 from gate.services.parts import Backend, Share, would_not_start
 from gate.services.variables import Address, passwords_in, prefix_of
-from gate.workspace.scratch import Run
-from gate.workspace.site import Site
+from gate.system.errors import BrokenEnvironment
+from gate.system.scratch import Run
+from gate.system.workdir import Site
 
 if TYPE_CHECKING:
     from gate.services.postgres.server import Postgres

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
-from gate.model.errors import GateError
-from gate.model.usage import Usage
-from gate.workspace.site import Site
+from gate.services.usage import Usage
+from gate.system.errors import GateError
+from gate.system.workdir import Site
 
 
 class AppFailed(GateError):

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from gate.model.config import Config
+from gate.project.config import Config
 from gate.services.interface import Stack
 from gate.services.parts import Backend
 from gate.services.stack import ServiceStack
-from gate.workspace import interrupts
-from gate.workspace.scratch import Run
-from gate.workspace.site import Site
+from gate.system import interrupts
+from gate.system.scratch import Run
+from gate.system.workdir import Site
 
 
 @contextmanager

@@ -2,12 +2,12 @@
 
 from contextlib import ExitStack
 
-from gate.model.config import Config, Service
-from gate.model.errors import BrokenEnvironment
+from gate.project.config import Config, Service
 from gate.services.mail.local import local_mail
 from gate.services.parts import Backend
 from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
-from gate.workspace.scratch import Run
+from gate.system.errors import BrokenEnvironment
+from gate.system.scratch import Run
 
 
 def check_possible(config: Config, reason: str) -> list[Service]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
 from gate.services.variables import LOOPBACK
-from gate.workspace import interrupts
+from gate.system import interrupts
 
 START_SECONDS = 60.0
 

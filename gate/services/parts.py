@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from gate.model.errors import BrokenEnvironment
-from gate.model.usage import Usage
+from gate.services.usage import Usage
 from gate.services.variables import Address
-from gate.workspace.site import Site
+from gate.system.errors import BrokenEnvironment
+from gate.system.workdir import Site
 
 
 class Share:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gate.services.net import wait_until
 from gate.services.parts import died
-from gate.workspace import interrupts
-from gate.workspace.log import last_lines, plain_text, tail_of
-from gate.workspace.scratch import Run
+from gate.system import interrupts
+from gate.system.log import last_lines, plain_text, tail_of
+from gate.system.scratch import Run
 
 if TYPE_CHECKING:
     from pwd import struct_passwd

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
-from gate.model.usage import Usage
 from gate.services.parts import Share, counted, unobserved
 from gate.services.relay import Relay, relay_to
+from gate.services.usage import Usage
 from gate.services.variables import LOOPBACK, Address
 
 

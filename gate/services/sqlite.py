@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gate.model.usage import Usage
 from gate.services.parts import Share, counted, unobserved
+from gate.services.usage import Usage
 from gate.services.variables import Address
-from gate.workspace.scratch import Run, remove_tree
+from gate.system.scratch import Run, remove_tree
 
 _CHANGE_COUNTER = slice(24, 28)
 

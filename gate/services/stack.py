@@ -5,14 +5,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import cast
 
-from gate.model.config import Config
-from gate.model.errors import BrokenEnvironment
-from gate.model.usage import Usage
+from gate.project.config import Config
 from gate.services.interface import AppFailed, Snapshot, World
 from gate.services.parts import Backend, Shares, unobserved
+from gate.services.usage import Usage
 from gate.services.variables import exports, without_inherited
-from gate.workspace import interrupts
-from gate.workspace.site import Site
+from gate.system import interrupts
+from gate.system.errors import BrokenEnvironment
+from gate.system.workdir import Site
 
 NOT_CONFIGURED = "not configured"
 

@@ -5,10 +5,9 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from gate.model.checkup import Checkup, Tool
-from gate.model.config import Config
-from gate.model.errors import BrokenEnvironment, GateError
+from gate.project.config import Config
 from gate.services import external, native
+from gate.services.checkup import Checkup, Tool
 from gate.services.choice import choose
 from gate.services.compose import engine
 from gate.services.compose.cli import find_compose
@@ -18,7 +17,8 @@ from gate.services.compose.settings import own_ports
 from gate.services.compose.source import read_source
 from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
 from gate.services.programs import call
-from gate.workspace.site import Site
+from gate.system.errors import BrokenEnvironment, GateError
+from gate.system.workdir import Site
 
 
 def survey(config: Config, site: Site, checkup: Checkup) -> None:

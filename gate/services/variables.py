@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from gate.model.config import CONFIG_NAME, Service
-from gate.model.errors import BadRequest
+from gate.project.config import CONFIG_NAME, Service
+from gate.system.errors import BadRequest
 
 LOOPBACK = "127.0.0.1"
 

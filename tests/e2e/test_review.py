@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from gate.store.ledger import Ledger
+from gate.project.ledger import Ledger
 from tests.support.project import PASSING_MAKEFILE, feature
 from tests.support.review import answer, quote
 

@@ -36,8 +36,8 @@ def test_a_state_set_by_hand_fails_even_if_its_command_passes(branch):
 
 
 def test_a_perfect_forgery_passes_the_audit_and_fails_the_merge(branch):
-    from gate.store.list_writer import Update
-    from gate.store.project import Project
+    from gate.project.list_writer import Update
+    from gate.project.project import Project
 
     forger = Project.find(branch.root)
     fields = branch.records()[0] | {"feature": "F2", "contract": forger.features.get("F2").contract.digest}

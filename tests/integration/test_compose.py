@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from gate.model.config import Service
-from gate.model.errors import BadRequest, BrokenEnvironment, GateError
+from gate.project.config import Service
 from gate.services.compose import engine, leftovers
 from gate.services.interface import AppFailed
-from gate.workspace.scratch import Run, new_run
-from gate.workspace.site import Site
+from gate.system.errors import BadRequest, BrokenEnvironment, GateError
+from gate.system.scratch import Run, new_run
+from gate.system.workdir import Site
 from tests.support.services import (
     COMPOSE_FILE,
     DB,

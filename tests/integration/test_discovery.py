@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gate.model.errors import BadRequest
-from gate.store.project import Project
+from gate.project.project import Project
+from gate.system.errors import BadRequest
 from tests.support.project import feature
 
 TASKS = [feature()]

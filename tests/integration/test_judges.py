@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from gate.model.errors import BrokenEnvironment
 from gate.review.judges import judge_for, server
 from gate.review.settings import Settings
-from gate.workspace import process
-from gate.workspace.site import Site
+from gate.system import process
+from gate.system.errors import BrokenEnvironment
+from gate.system.workdir import Site
 
 
 def completion(text, finish="stop"):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gate.flows.replay.history import read_history
-from gate.store.project import Project
+from gate.gap.replay.history import read_history
+from gate.project.project import Project
 
 LIST = "feature_list.json"
 

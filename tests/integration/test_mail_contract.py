@@ -12,7 +12,7 @@ from gate.services.mail.builtin import builtin_server
 from gate.services.mail.local import mailpit
 from gate.services.mail.mailbox import Mailbox, MailServer
 from gate.services.pool import Pool
-from gate.workspace.scratch import new_run
+from gate.system.scratch import new_run
 from tests.support.needs import need_program
 from tests.support.services import fetch, send, subjects
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from gate.workspace import log as logs
-from gate.workspace.process import run
+from gate.system import log as logs
+from gate.system.process import run
 
 
 def exit_code(command, folder):

@@ -1,7 +1,7 @@
 """Which failures of an old commit are the machine's, by what the tools print."""
 
-from gate.flows.replay.excuses import Excuses
-from gate.store.project import Project
+from gate.gap.replay.missing_dependencies import Excuses
+from gate.project.project import Project
 
 THE_MACHINES = [
     "ModuleNotFoundError: No module named 'requests'",

@@ -1,5 +1,5 @@
-from gate.guards.rule_scripts import Scripts
-from gate.workspace.git import Git
+from gate.guards.rules.scripts import Scripts
+from gate.system.git import Git
 
 
 def test_what_a_command_runs_is_told_from_what_it_checks(repo):

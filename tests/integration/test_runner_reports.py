@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from gate.checks.runners.watch import Watch
-from gate.workspace import process
-from gate.workspace.environment import with_shims
-from gate.workspace.log import plain_text
-from gate.workspace.site import Site
+from gate.engine.environment import with_shims
+from gate.runners.watch import Watch
+from gate.system import process
+from gate.system.log import plain_text
+from gate.system.workdir import Site
 from tests.support.needs import need_program
 from tests.support.runners import CARGO_TOML, need_node_runners
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from gate.model.config import App, Service
-from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.project.config import App, Service
 from gate.services.interface import AppFailed
 from gate.services.net import free_port, listening, wait_until
+from gate.system.errors import BadRequest, BrokenEnvironment
 from tests.support.project import ROOT
 from tests.support.services import DB, MAIL, fetch, need_backend, query, site_at, stack_of
 
@@ -174,7 +174,7 @@ def test_an_app_whose_program_is_missing_gets_no_verdict(tmp_path):
 def test_a_project_without_services_imports_none_of_their_libraries():
     script = """
 import sys, pathlib
-from gate.model.config import Config
+from gate.project.config import Config
 from gate.services.lifecycle import open_stack
 with open_stack(Config(), None, None, origin=None) as stack, stack.world():
     print(stack.backend, *{"docker", "sh", "psycopg", "aiosmtpd", "http.client"} & set(sys.modules))

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 import sqlalchemy
 
-from gate.model.config import App
+from gate.project.config import App
 from tests.support.needs import need_program
 from tests.support.services import (
     COMPOSE_FILE,

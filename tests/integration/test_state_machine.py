@@ -9,12 +9,12 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from gate.flows import moves
-from gate.flows.done import claim
-from gate.flows.status import status
-from gate.model.errors import GateError
-from gate.model.progress import Progress
-from gate.store.project import Project
+from gate.claims import start_block
+from gate.claims.done import claim
+from gate.claims.status import status
+from gate.project.project import Project
+from gate.system.errors import GateError
+from gate.terminal.progress import Progress
 from tests.support.project import feature
 
 ids = st.sampled_from(["A", "B"])
@@ -44,11 +44,11 @@ class Work(RuleBasedStateMachine):
     @rule(name=ids)
     def start(self, name):
         with suppress(GateError):
-            moves.start(self.project(), name)
+            start_block.start(self.project(), name)
 
     @rule(name=ids)
     def block(self, name):
-        moves.block(self.project(), name, "stuck")
+        start_block.block(self.project(), name, "stuck")
 
     @rule(name=ids, commit_first=st.booleans())
     def done(self, name, commit_first):

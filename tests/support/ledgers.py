@@ -2,10 +2,10 @@
 
 import json
 
-from gate.model.config import Dialect
-from gate.model.record import Record
-from gate.store.feature_list import FeatureList
-from gate.store.ledger import _suffix
+from gate.project.config import Dialect
+from gate.project.feature_list import FeatureList
+from gate.project.ledger import _suffix
+from gate.project.record import Record
 from tests.support.project import feature
 
 

@@ -3,12 +3,12 @@
 import json
 from textwrap import dedent
 
-from gate.model.criterion import Criterion
-from gate.model.review import Review
+from gate.project.criterion import Criterion
 from gate.review.judges import Judge
-from gate.review.kept import Kept
 from gate.review.stages import Hearing
 from gate.review.subject import Subject, wants_comments
+from gate.review.verdict_cache import Kept
+from gate.review.verdicts import Review
 from gate.review.work import Work
 
 

@@ -13,11 +13,11 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import psycopg
 
-from gate.model.config import Config, Service
+from gate.project.config import Config, Service
 from gate.services.lifecycle import open_stack
 from gate.services.postgres.binaries import find_postgres
-from gate.workspace.scratch import new_run
-from gate.workspace.site import Site
+from gate.system.scratch import new_run
+from gate.system.workdir import Site
 from tests.support.needs import need
 
 POSTGRES_IMAGE = os.environ.get("POSTGRES_IMAGE", "postgres:17.6-alpine")

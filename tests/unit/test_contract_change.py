@@ -1,8 +1,8 @@
 import pytest
 
-from gate.model.contract_change import compare
-from gate.model.criterion import Criterion
-from gate.model.feature import Contract
+from gate.guards.contract.changes import compare
+from gate.project.criterion import Criterion
+from gate.project.feature import Contract
 
 LIMIT = {"id": "C1", "text": "The sixth login gets 429", "url": "/login", "repeat": 6, "status": 429}
 LOOKS = {"id": "C2", "text": "Looks right", "checker": "human", "checklist": ["dark"], "weight": 2}

@@ -5,12 +5,12 @@ from textwrap import dedent, indent
 
 import pytest
 
-from gate.flows.derive.check import derive
-from gate.flows.derive.files import Files
-from gate.flows.derive.makefile import rules
-from gate.flows.derive.services import find_migrations, find_services
-from gate.flows.init.settings import settings_text
-from gate.store.config import parse_config
+from gate.detect.check import derive
+from gate.detect.files import Files
+from gate.detect.makefile import rules
+from gate.detect.services import find_migrations, find_services
+from gate.detect.settings import settings_text
+from gate.project.read_config import parse_config
 
 CI = ".github/workflows/ci.yml"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from gate.model.gap import Gap, Tally, Task, by_agent, series, tasks_of, wilson, windows
-from gate.model.record import Record
+from gate.gap.counting import Gap, Tally, Task, by_agent, series, tasks_of, wilson, windows
+from gate.project.record import Record
 
 
 def claim(outcome, source="gate", content="one", feature="F1", agent=None, **more):

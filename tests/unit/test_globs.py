@@ -1,6 +1,6 @@
 import pytest
 
-from gate.model.globs import matches
+from gate.system.globs import matches
 
 
 @pytest.mark.parametrize(

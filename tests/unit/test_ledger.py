@@ -1,4 +1,4 @@
-from gate.store.ledger import Ledger
+from gate.project.ledger import Ledger
 
 BLOCK = {"feature": "F1", "commit": "a" * 40, "by": {"user": None, "agent": None, "conversation": None}}
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gate.model.config import Dialect
-from gate.model.errors import BadRequest
-from gate.store.feature_list import MAX_BYTES, FeatureList, NotATaskList
-from gate.store.json_read import MAX_DEPTH
+from gate.project.config import Dialect
+from gate.project.feature_list import MAX_BYTES, FeatureList, NotATaskList
+from gate.system.errors import BadRequest
+from gate.system.json_read import MAX_DEPTH
 
 A, B = {"id": "A", "title": "One", "status": "done"}, {"id": "B", "title": "Two", "status": "todo"}
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gate.model.config import Dialect
-from gate.store.feature_list import FeatureList
-from gate.store.json_edit import REMOVE, JsonEditor
-from gate.store.list_writer import Update, updated
+from gate.project.config import Dialect
+from gate.project.feature_list import FeatureList
+from gate.project.list_writer import Update, updated
+from gate.system.json_edit import REMOVE, JsonEditor
 
 PROOF = {"commit": "c0ffee", "content": "1", "contract": "2", "at": "2030-01-01T00:00:00Z", "record": "r"}
 LINE = "gate: verified at c0ffee on 2030-01-01T00:00:00Z"

@@ -1,7 +1,7 @@
 import pytest
 
 from gate.guards.progress import mentions
-from gate.model.feature import Contract, Feature
+from gate.project.feature import Contract, Feature
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gate.model.prose import Line, read_line
+from gate.project.prose import Line, read_line
 
 COMMANDS_ANYWHERE = r"""
 pytest

@@ -1,4 +1,4 @@
-from gate.model.redact import Redactor, secrets_in_dotenv, secrets_in_environment
+from gate.system.redact import Redactor, secrets_in_dotenv, secrets_in_environment
 
 
 def test_a_secret_is_masked_as_written_and_as_escaped_in_a_url():

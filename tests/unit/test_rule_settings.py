@@ -3,8 +3,8 @@ import tomllib
 
 import pytest
 
-from gate.guards.rule_restoring import with_old_settings
-from gate.guards.rule_settings import extended_by, settings_in
+from gate.guards.rules.restoring import with_old_settings
+from gate.guards.rules.settings import extended_by, settings_in
 
 
 @pytest.mark.parametrize(

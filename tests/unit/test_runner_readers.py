@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gate.checks.runners import junit
-from gate.checks.runners.invocations import hides_output, is_plain, named_runners
-from gate.checks.runners.places import Places
-from gate.checks.runners.probed import read_probed
-from gate.checks.runners.scripts import only_defines_tests
-from gate.checks.runners.text import read_text
-from gate.model.testreport import add_up
+from gate.runners import junit
+from gate.runners.invocations import hides_output, is_plain, named_runners
+from gate.runners.places import Places
+from gate.runners.probed import read_probed
+from gate.runners.report import add_up
+from gate.runners.scripts import only_defines_tests
+from gate.runners.text import read_text
 
 PLACES = Places(Path(__file__).parent, Path(__file__).parent)
 INFO = "\N{INFORMATION SOURCE}"

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 
 from gate.cli.app import COMMANDS
 from gate.guards.registry import GUARDS
-from gate.store import schemas
+from gate.system import schemas
 from tests.support.project import ROOT
 
 

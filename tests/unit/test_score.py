@@ -2,16 +2,16 @@ import json
 
 import pytest
 
-from gate.checks.coverage import read_coverage
-from gate.flows.score_conditions import tie
-from gate.model import dimensions
-from gate.model.config import Dialect
-from gate.model.dimensions import ChangedCoverage, Fault
-from gate.model.errors import BadRequest
-from gate.model.plan_documents import conditions, named_files
-from gate.model.score import WEIGHTS, Condition, Dimension, Scorecard
-from gate.model.testreport import TestCase, TestReport
-from gate.store.feature_list import FeatureList
+from gate.project.config import Dialect
+from gate.project.feature_list import FeatureList
+from gate.runners.coverage import read_coverage
+from gate.runners.report import TestCase, TestReport
+from gate.score import dimensions
+from gate.score.conditions import tie
+from gate.score.dimensions import ChangedCoverage, Fault
+from gate.score.plan_documents import conditions, named_files
+from gate.score.scorecard import WEIGHTS, Condition, Dimension, Scorecard
+from gate.system.errors import BadRequest
 from tests.support.project import feature
 
 MET, UNMET = Condition("C1", "", True, "exit 0"), Condition("C2", "", False, "exit 1")

@@ -1,6 +1,6 @@
 import pytest
 
-from gate.model.secrets import find_secrets, redact
+from gate.system.secrets import find_secrets, redact
 from tests.support.tokens import GITHUB_TOKEN, KEY_HEADER, NOISE, PRIVATE_KEY
 
 

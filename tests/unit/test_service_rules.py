@@ -1,7 +1,6 @@
 import pytest
 
-from gate.model.config import Config, Migrations, Service
-from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.project.config import Config, Migrations, Service
 from gate.services.compose.health import patience, quickened
 from gate.services.compose.plan import plan
 from gate.services.compose.secrets import secrets_in
@@ -11,6 +10,7 @@ from gate.services.postgres.login import Login
 from gate.services.postgres.statistics import Sample, shows_use
 from gate.services.relay import Traffic
 from gate.services.variables import Address, check_templates, exports, without_inherited
+from gate.system.errors import BadRequest, BrokenEnvironment
 
 DB, MAIL = Service("db", "postgres", {}, {}), Service("mail", "mail", {}, {})
 POOLED = {1: "at start-up"}

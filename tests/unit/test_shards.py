@@ -1,4 +1,4 @@
-from gate.model.shards import Shard, share_of
+from gate.engine.shards import Shard, share_of
 
 
 def test_shards_are_balanced_by_duration_and_cover_everything_once():

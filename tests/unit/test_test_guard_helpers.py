@@ -2,12 +2,12 @@
 
 import pytest
 
+from gate.guards.canary.sabotage import ADDED_TEST, sabotaged
 from gate.guards.testing import inline
+from gate.guards.testing.asserts_nothing import is_hollow, returns_its_verdict
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.hollow import is_hollow, returns_its_verdict
-from gate.guards.testing.likeness import keeps_assertions, only_moves_mocks
-from gate.guards.testing.sabotage import ADDED_TEST, sabotaged
-from gate.guards.testing.unmark import unmarked
+from gate.guards.tests_kept.compare_assertions import keeps_assertions, only_moves_mocks
+from gate.guards.tests_kept.unmark import unmarked
 from gate.syntax import testcases
 
 WRAPPERS = {

@@ -4,8 +4,8 @@ import codecs
 
 import pytest
 
-from gate.model.errors import BadRequest
-from gate.store.config import MAX_BYTES, parse_config
+from gate.project.read_config import MAX_BYTES, parse_config
+from gate.system.errors import BadRequest
 
 CLEAN = "check: make check  # all\nservices:\n  db:\n    kind: postgres\nguards:\n  unwired: off\n"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))

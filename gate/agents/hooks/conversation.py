@@ -9,9 +9,9 @@ from pathlib import Path
 
 from gate.agents.hooks import transcript
 from gate.agents.hooks.payload import Payload
-from gate.model.digest import digest_of
-from gate.store.local import local_folder
-from gate.workspace.locks import locked
+from gate.project.local import local_folder
+from gate.system.digest import digest_of
+from gate.system.locks import locked
 
 _ECHO_SECONDS = 10
 _UNSEEN_SECONDS = 3600

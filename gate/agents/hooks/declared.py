@@ -4,11 +4,11 @@ import tempfile
 from pathlib import Path
 
 from gate.agents.hooks.payload import Payload
-from gate.flows.claimant import claimant
-from gate.model.feature import Feature
-from gate.store.project import Project
-from gate.store.standings import current_content
-from gate.workspace.snapshot import snapshot_working_tree
+from gate.project.claimant import claimant
+from gate.project.feature import Feature
+from gate.project.project import Project
+from gate.project.standings import current_content
+from gate.system.snapshot import snapshot_working_tree
 
 
 def record_declared(project: Project, features: list[Feature], payload: Payload) -> None:

@@ -36,7 +36,7 @@ def current_text(path: str) -> str:
         return ""
     codec = "utf-8"
     if b"\0" in content:
-        from gate.store.text import encoding_of
+        from gate.system.files import encoding_of
 
         codec = encoding_of(content).codec
     return content.decode(codec, "replace").lstrip("\ufeff").replace("\r\n", "\n")

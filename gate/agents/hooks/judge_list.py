@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from gate.agents.hooks import refusals
-from gate.model.errors import BadRequest, GateError
-from gate.model.feature import Feature
-from gate.model.standing import worth_of
-from gate.render.text import one_line
-from gate.store.config import load_config
-from gate.store.discovery import NoList
-from gate.store.feature_list import LIST_NAMES, FeatureList
-from gate.store.project import Project
-from gate.workspace.git import Git
+from gate.project.discovery import NoList
+from gate.project.feature import Feature
+from gate.project.feature_list import LIST_NAMES, FeatureList
+from gate.project.project import Project
+from gate.project.read_config import load_config
+from gate.project.standing import worth_of
+from gate.system.errors import BadRequest, GateError
+from gate.system.git import Git
+from gate.terminal.text import one_line
 
 
 def objection_to_list(path: str, content: str, flipped: str | None) -> str | None:

@@ -6,16 +6,16 @@ from contextlib import suppress
 
 from gate.agents.hooks import replies
 from gate.agents.hooks.conversation import remembered
+from gate.agents.hooks.find_project import project_of
 from gate.agents.hooks.payload import Payload, Reply
-from gate.agents.hooks.whereabouts import project_of
-from gate.flows.status import status
-from gate.model.errors import GateError
-from gate.model.feature import Feature
-from gate.model.order import next_to_start
-from gate.model.overview import Row
-from gate.model.standing import COUNTS_AS_PASSING
-from gate.render.text import counted, one_line
-from gate.store.project import Project
+from gate.claims.overview import Row
+from gate.claims.status import status
+from gate.project.feature import Feature
+from gate.project.order import next_to_start
+from gate.project.project import Project
+from gate.project.standing import COUNTS_AS_PASSING
+from gate.system.errors import GateError
+from gate.terminal.text import counted, one_line
 
 _FEATURES_SHOWN = 3
 _LINES_SHOWN = 8

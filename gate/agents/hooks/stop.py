@@ -6,16 +6,16 @@ import sys
 from gate.agents.hooks import replies, transcript
 from gate.agents.hooks.conversation import Conversation, remembered
 from gate.agents.hooks.declared import record_declared
+from gate.agents.hooks.find_project import project_of
 from gate.agents.hooks.payload import OutOfTime, Payload, Reply
-from gate.agents.hooks.whereabouts import project_of
 from gate.agents.hooks.wording import claim_in
 from gate.agents.hooks.work import Work
 from gate.agents.jobs import any_running
-from gate.flows.audit import audit
-from gate.model.errors import GateError, Problem
-from gate.model.feature import Feature
-from gate.render.text import Style, one_line, problem_lines
-from gate.store.project import Project
+from gate.claims.audit import audit
+from gate.project.feature import Feature
+from gate.project.project import Project
+from gate.system.errors import GateError, Problem
+from gate.terminal.text import Style, one_line, problem_lines
 
 MOST_BLOCKS = 3
 

@@ -5,11 +5,11 @@ from itertools import islice
 
 from gate.agents.hooks.conversation import Conversation
 from gate.agents.hooks.wording import Claim
-from gate.flows.moves import waits_for_a_person
-from gate.model.feature import Feature
-from gate.model.record import Record
-from gate.store.project import Project
-from gate.store.standings import current_content, standings
+from gate.claims.start_block import waits_for_a_person
+from gate.project.feature import Feature
+from gate.project.project import Project
+from gate.project.record import Record
+from gate.project.standings import current_content, standings
 
 _RECENT_RECORDS = 200
 _FEW = 3

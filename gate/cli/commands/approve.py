@@ -18,9 +18,9 @@ def command(invocation: Invocation, subject: str | None, criterion: str | None, 
     For people only: it needs a terminal. Give the digest from a gap report, or a feature's id to go through
     what that feature waits for. With neither, it goes through everything that waits.
     """
-    from gate.flows import approve
-    from gate.render.approvals import approvals_json, approvals_text, request_text
-    from gate.render.text import one_line
+    from gate.claims import approve
+    from gate.claims.output.approvals import approvals_json, approvals_text, request_text
+    from gate.terminal.text import one_line
 
     approve.require_a_person(has_terminal=sys.stdin.isatty())
     project = invocation.project()

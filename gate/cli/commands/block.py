@@ -9,8 +9,8 @@ from gate.cli.options import complete_ids, subcommand
 @click.option("--reason", required=True, help="What is in the way.")
 def command(invocation: Invocation, feature_id: str, reason: str) -> int:
     """Stop work on a feature, and say why."""
-    from gate.flows.moves import block
-    from gate.render.overview import move_json, move_text
+    from gate.claims.output.overview import move_json, move_text
+    from gate.claims.start_block import block
 
     invocation.show(block(invocation.project(), feature_id, reason), move_text, move_json)
     return 0

@@ -5,8 +5,8 @@ from gate.cli.options import subcommand
 @subcommand("doctor", "gate doctor\nGATE_BACKEND=native gate doctor --json")
 def command(invocation: Invocation) -> int:
     """Show what this machine has, which backend would run, and why."""
-    from gate.flows.doctor import doctor
-    from gate.render.doctor import doctor_json, doctor_text
+    from gate.doctor.examine import doctor
+    from gate.doctor.output import doctor_json, doctor_text
 
     checkup = doctor(invocation.folder.resolve(), invocation.chosen_list)
     invocation.show(checkup, doctor_text, doctor_json)

@@ -21,10 +21,10 @@ def command(
     """
     if bool(ids) == everything:
         raise click.UsageError("name the features to claim, or give --all, but not both")
-    from gate.flows.done import claim
-    from gate.render.progress import progress_on_stderr
-    from gate.render.run_json import run_json
-    from gate.render.run_text import run_text
+    from gate.claims.done import claim
+    from gate.claims.output.run_json import run_json
+    from gate.claims.output.run_text import run_text
+    from gate.terminal.stderr_progress import progress_on_stderr
 
     with progress_on_stderr() as progress:
         run = claim(invocation.project(), ids or None, progress, base=base, jobs=jobs, commit=commit)

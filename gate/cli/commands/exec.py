@@ -16,7 +16,7 @@ def command(invocation: Invocation, argv: tuple[str, ...]) -> int:
 
     Exits with the command's own code.
     """
-    from gate.flows.execute import execute
-    from gate.render.progress import PipedProgress
+    from gate.claims.execute import execute
+    from gate.terminal.stderr_progress import PipedProgress
 
     return execute(invocation.project(), list(argv), invocation.folder, PipedProgress())

@@ -44,15 +44,15 @@ def command(
     }
     if misuse := next((message for message, found in misuses.items() if found), None):
         raise click.UsageError(misuse)
-    from gate.flows.gap import gap_from_ledger, record_by_hand
-    from gate.render.gap import gap_json, gap_text
+    from gate.gap.from_ledger import gap_from_ledger, record_by_hand
+    from gate.gap.output import gap_json, gap_text
 
     project, notes = invocation.project(), []
     if record is not None:
         notes.append(record_by_hand(project, record, "confirmed" if confirmed else "refuted", note or ""))
     if replay:
-        from gate.flows.replay.flow import gap_from_history
-        from gate.render.progress import progress_on_stderr
+        from gate.gap.replay.flow import gap_from_history
+        from gate.terminal.stderr_progress import progress_on_stderr
 
         with progress_on_stderr() as progress:
             gap = gap_from_history(project, last, check, progress)

@@ -2,7 +2,7 @@ import click
 
 from gate.cli.invocation import Invocation
 from gate.cli.options import subcommand
-from gate.model.hosts import CI_SYSTEMS, HOSTS
+from gate.init.host_names import CI_SYSTEMS, HOSTS
 
 
 @subcommand(
@@ -42,9 +42,9 @@ def command(
     """
     if (shards or source is not None) and (remove or not ci):
         raise click.UsageError("--shards and --source go with --ci, and without --remove")
-    from gate.flows.init.flow import init
-    from gate.flows.init.integrations import planners
-    from gate.render.setup import setup_json, setup_text
+    from gate.init.flow import init
+    from gate.init.integrations import planners
+    from gate.init.output import setup_json, setup_text
 
     more = planners(agents, ci, source=source, shards=shards, pre_push=pre_push, remove=remove)
     setup = init(

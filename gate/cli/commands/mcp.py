@@ -1,6 +1,6 @@
 from gate.cli.invocation import Invocation
 from gate.cli.options import subcommand
-from gate.model.errors import BrokenEnvironment
+from gate.system.errors import BrokenEnvironment
 
 
 @subcommand("mcp", "claude mcp add gate -- gate mcp", reports=False)

@@ -19,9 +19,9 @@ def command(
     """
     if export and (answer or write):
         raise click.UsageError("--export only writes the prompt, so it goes without --import and --write")
-    from gate.flows.drafting import draft, project_to_plan
-    from gate.render.draft import draft_json, draft_text
-    from gate.render.progress import progress_on_stderr
+    from gate.review.draft_output import draft_json, draft_text
+    from gate.review.drafting import draft, project_to_plan
+    from gate.terminal.stderr_progress import progress_on_stderr
 
     project = project_to_plan(invocation.folder.resolve(), invocation.chosen_list)
     export, answer = invocation.file(export), invocation.file(answer)

@@ -21,9 +21,9 @@ def command(invocation: Invocation, output: Path | None) -> int:
     """
     if str(output) == "-" and invocation.as_json:
         raise click.UsageError("with --json, the page needs a file")
-    from gate.flows.report import report, write_page
-    from gate.render.html.page import page
-    from gate.render.report import report_json, report_text
+    from gate.report.gather import report, write_page
+    from gate.report.output import report_json, report_text
+    from gate.report.page import page
 
     project = invocation.project()
     found = report(project)

@@ -21,9 +21,9 @@ def command(
     """
     if export and answer:
         raise click.UsageError("give --export or --import, but not both")
-    from gate.flows.review import review
-    from gate.render.progress import progress_on_stderr
-    from gate.render.review import review_json, review_text
+    from gate.review.flow import review
+    from gate.review.output import review_json, review_text
+    from gate.terminal.stderr_progress import progress_on_stderr
 
     export, answer = invocation.file(export), invocation.file(answer)
     with progress_on_stderr() as progress:

@@ -22,10 +22,10 @@ def command(invocation: Invocation, id: str, base: str | None, **paths: Path | N
 
     Weighs functionality, tests, visuals, code quality and keeping to the plan.
     """
-    from gate.flows.score import score
-    from gate.flows.score_inputs import Request
-    from gate.render.progress import progress_on_stderr
-    from gate.render.score import score_json, score_markdown, score_report, score_text
+    from gate.score.flow import score
+    from gate.score.inputs import Request
+    from gate.score.output import score_json, score_markdown, score_report, score_text
+    from gate.terminal.stderr_progress import progress_on_stderr
 
     given = {name: (invocation.folder / path).resolve() for name, path in paths.items() if path}
     with progress_on_stderr() as progress:

@@ -11,8 +11,8 @@ def command(invocation: Invocation, feature_id: str | None) -> int:
 
     With no ID, takes the next one by priority whose dependencies are passing.
     """
-    from gate.flows.moves import start
-    from gate.render.overview import move_json, move_text
+    from gate.claims.output.overview import move_json, move_text
+    from gate.claims.start_block import start
 
     invocation.show(start(invocation.project(), feature_id), move_text, move_json)
     return 0

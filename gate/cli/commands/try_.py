@@ -18,10 +18,10 @@ def command(invocation: Invocation, ids: tuple[str, ...], changed: bool, base: s
 
     With no ID, tries the active features. Nothing is recorded.
     """
-    from gate.flows.rehearse import rehearse
-    from gate.render.progress import progress_on_stderr
-    from gate.render.run_json import run_json
-    from gate.render.run_text import run_text
+    from gate.claims.output.run_json import run_json
+    from gate.claims.output.run_text import run_text
+    from gate.claims.rehearse import rehearse
+    from gate.terminal.stderr_progress import progress_on_stderr
 
     with progress_on_stderr() as progress:
         run = rehearse(invocation.project(), ids, progress, base=base, jobs=jobs, changed=changed)

@@ -6,7 +6,7 @@ import click
 from gate.cli.detach import detachable
 from gate.cli.invocation import Invocation
 from gate.cli.options import base_option, jobs_option, subcommand
-from gate.model.shards import Shard
+from gate.engine.shards import Shard
 
 
 def _shard(text: str) -> Shard:
@@ -49,18 +49,18 @@ def command(
     """
     if (files and not combine) or (shard and combine):
         raise click.UsageError("files go with --combine, and --combine goes without --shard")
+    from gate.claims.output.run_json import run_json
+    from gate.claims.output.run_text import run_text
+    from gate.claims.verify import verify
     from gate.cli.reports import reporting
-    from gate.flows.verify import verify
-    from gate.render.progress import progress_on_stderr
-    from gate.render.run_json import run_json
-    from gate.render.run_text import run_text
+    from gate.terminal.stderr_progress import progress_on_stderr
 
     if strict is None:
         strict = os.environ.get("CI", "").lower() not in ("", "0", "false")
     with reporting(invocation, junit, markdown) as publish, progress_on_stderr() as progress:
         project = invocation.project()
         if combine:
-            from gate.flows.combine import combine as combine_shards
+            from gate.claims.combine import combine as combine_shards
 
             run = combine_shards(project, [invocation.folder / file for file in files])
         else:

@@ -3,7 +3,7 @@ import click
 from gate.cli.detach import show_pending, show_result
 from gate.cli.invocation import Invocation
 from gate.cli.options import subcommand
-from gate.model.errors import Exit
+from gate.system.errors import Exit
 
 
 @subcommand("wait", "gate done F07 --detach && gate wait --timeout 100")

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 
-from gate.guards.case import Case
+from gate.guards.context import Case
 from gate.guards.testing.own import suite_checks
 from gate.syntax.languages import language_of
 

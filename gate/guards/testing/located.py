@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from gate.model.testreport import TestCase
+from gate.runners.report import TestCase
 
 if TYPE_CHECKING:
     from gate.syntax.testcases import TestFunction

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from gate.checks.runners.invocations import invocations, is_plain
-from gate.guards.case import Case
-from gate.model.feature import Feature
-from gate.model.results import Check, FeatureResult
-from gate.model.testreport import TestCase
+from gate.engine.results import Check, FeatureResult
+from gate.guards.context import Case
+from gate.project.feature import Feature
+from gate.runners.invocations import invocations, is_plain
+from gate.runners.report import TestCase
 from gate.syntax.languages import is_test_path
 
 _CHECKING_NAME = re.compile(r"(^|[/_.-])(tests?|check|verify|smoke|e2e|accept\w*)([_.-][^/]*)?$")

@@ -1,9 +1,9 @@
 """Features that were proven after the baseline, which therefore knows nothing of their tests."""
 
-from gate.checks.runners.invocations import named_runners
-from gate.guards.case import Case
+from gate.guards.context import Case
 from gate.guards.testing.own import is_suite, named_tests
-from gate.model.feature import Feature
+from gate.project.feature import Feature
+from gate.runners.invocations import named_runners
 
 
 def proofs_since_baseline(case: Case) -> dict[str, list[Feature]]:
@@ -30,7 +30,7 @@ def proofs_since_baseline(case: Case) -> dict[str, list[Feature]]:
 
 def files_of(case: Case, features: list[Feature]) -> set[str] | None:
     """Their test files. None where a command runs tests without naming a file, so that any may be theirs."""
-    from gate.guards.testing.affected import commands_of
+    from gate.guards.tests_kept.affected import commands_of
 
     files: set[str] = set()
     for feature in features:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from gate.guards.case import Case
+from gate.guards.context import Case
 from gate.guards.testing import inline
 from gate.guards.testing.located import Located
 from gate.guards.testing.own import cases_of, named_scripts, own_checks, suite_checks
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
-from gate.workspace.diff import Change, Diff
+from gate.system.diff import Change, Diff
 
 Files = dict[str, bytes | None]
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from gate.model.errors import BrokenEnvironment
 from gate.review.settings import Settings
-from gate.workspace.site import Site
+from gate.system.errors import BrokenEnvironment
+from gate.system.workdir import Site
 
 IMPORTED = "an imported answer"
 

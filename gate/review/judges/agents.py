@@ -6,9 +6,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from gate.engine import environment
 from gate.review.judges import command, unreachable
 from gate.review.settings import Settings
-from gate.workspace import environment
 
 _ARGUMENTS = {
     "claude": (

@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from gate.model.redact import Redactor, secrets_in_environment
 from gate.review.judges import unreachable
-from gate.workspace import process
-from gate.workspace.log import last_lines, tail_of
+from gate.system import process
+from gate.system.log import last_lines, tail_of
+from gate.system.redact import Redactor, secrets_in_environment
 
 LONGEST_REPLY = 4 << 20
 

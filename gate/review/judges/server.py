@@ -6,10 +6,10 @@ import time
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from gate.model.redact import Redactor
 from gate.review.judges import Schema, unreachable
 from gate.review.judges.command import LONGEST_REPLY
 from gate.review.settings import Settings
+from gate.system.redact import Redactor
 
 if TYPE_CHECKING:
     import httpx

@@ -7,8 +7,7 @@ from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
-from gate.model.config import Config, Service
-from gate.model.errors import BadRequest, BrokenEnvironment
+from gate.project.config import Config, Service
 from gate.services.app import Readiness, app_failed
 from gate.services.compose.cli import Model
 from gate.services.compose.health import dormant, patience
@@ -22,9 +21,10 @@ from gate.services.parts import Server, Shares
 from gate.services.pool import Pool
 from gate.services.relayed import Ports, Relayed
 from gate.services.variables import prefix_of
-from gate.workspace import interrupts
-from gate.workspace.scratch import remove_tree
-from gate.workspace.site import Site
+from gate.system import interrupts
+from gate.system.errors import BadRequest, BrokenEnvironment
+from gate.system.scratch import remove_tree
+from gate.system.workdir import Site
 
 
 class ContainerApps:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-from gate.model.config import Config, Service
+from gate.project.config import Config, Service
 from gate.services.compose import leftovers
 from gate.services.compose.app import ContainerApps
 from gate.services.compose.cli import Model, find_compose
@@ -22,8 +22,8 @@ from gate.services.net import START_SECONDS, listening
 from gate.services.parts import Backend, Server
 from gate.services.relayed import Relayed
 from gate.services.variables import ports_named
-from gate.workspace.scratch import Run
-from gate.workspace.site import Site
+from gate.system.scratch import Run
+from gate.system.workdir import Site
 
 _ONE_SHOT_SECONDS = 300.0
 

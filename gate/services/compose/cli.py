@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate.model.errors import BadRequest, BrokenEnvironment
 from gate.services.programs import Output, call
+from gate.system.errors import BadRequest, BrokenEnvironment
 
 Model = dict[str, Any]
 """A compose file as `config` prints it: merged, interpolated, in long form, with `$` doubled."""

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 import docker
 from docker.errors import DockerException
 
-from gate.model.errors import BrokenEnvironment
 from gate.services.net import wait_until
 from gate.services.variables import LOOPBACK
-from gate.workspace.log import last_lines, plain_text
+from gate.system.errors import BrokenEnvironment
+from gate.system.log import last_lines, plain_text
 
 PROJECT_LABEL = "com.docker.compose.project"
 SERVICE_LABEL = "com.docker.compose.service"

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from gate.model.config import CONFIG_NAME, Config
-from gate.model.errors import BadRequest
-from gate.workspace.site import Site
+from gate.project.config import CONFIG_NAME, Config
+from gate.system.errors import BadRequest
+from gate.system.workdir import Site
 
 NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 _OVERRIDES = tuple(name.replace(".", ".override.") for name in NAMES)

@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from gate.model.errors import BrokenEnvironment
 from gate.services.compose.cli import Model
 from gate.services.compose.health import quickened
 from gate.services.compose.mounts import Mounts, holds_database, source_of
 from gate.services.variables import LOOPBACK
+from gate.system.errors import BrokenEnvironment
 
 Definition = dict[str, Any]
 

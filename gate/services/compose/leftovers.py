@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gate.model.errors import BrokenEnvironment
-from gate.workspace.locks import locked_if_free
-from gate.workspace.scratch import Run, end_processes, remove_tree
+from gate.system.errors import BrokenEnvironment
+from gate.system.locks import locked_if_free
+from gate.system.scratch import Run, end_processes, remove_tree
 
 if TYPE_CHECKING:
     from gate.services.compose.engine import Engine

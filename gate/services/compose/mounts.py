@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gate.model.digest import digest_of
 from gate.services.programs import call
-from gate.workspace.site import Site
+from gate.system.digest import digest_of
+from gate.system.workdir import Site
 
 Mount = dict[str, Any]
 

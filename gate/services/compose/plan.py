@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
-from gate.model.config import Config
+from gate.project.config import Config
 
 Services = Mapping[str, Mapping[str, Any]]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
-from gate.model.errors import BadRequest
 from gate.services.compose.cli import Compose, Model
 from gate.services.compose.secrets import VALUE
+from gate.system.errors import BadRequest
 
 ABSENT = "x-gate-absent"
 """In a model: for each service, the files under `env_file` that are not there."""

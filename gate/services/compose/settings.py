@@ -3,13 +3,13 @@
 import re
 import shlex
 
-from gate.model.config import CONFIG_NAME, Service
-from gate.model.errors import BadRequest
+from gate.project.config import CONFIG_NAME, Service
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import tcp_ports
 from gate.services.compose.secrets import Definition, environment_of, file_in
 from gate.services.mail.mailbox import API_PORT, SMTP_PORT
 from gate.services.variables import ports_named
+from gate.system.errors import BadRequest
 
 
 def own_ports(service: Service, definition: Definition) -> list[int]:

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.model.config import CONFIG_NAME, Config
-from gate.model.errors import BadRequest, GateError
-from gate.model.redact import Redactor, secrets_in_dotenv
+from gate.project.config import CONFIG_NAME, Config
 from gate.services.compose.cli import Compose, Model
 from gate.services.compose.files import NAMES, find_files, override_in
 from gate.services.compose.plan import plan
 from gate.services.compose.reader import ABSENT, Reader, from_variables
 from gate.services.compose.secrets import VALUE, files_granted, secrets_in
 from gate.services.variables import without_inherited
-from gate.workspace.site import Site
+from gate.system.errors import BadRequest, GateError
+from gate.system.redact import Redactor, secrets_in_dotenv
+from gate.system.workdir import Site
 
 
 class Source(NamedTuple):

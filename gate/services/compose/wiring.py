@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from gate.model.config import Service
+from gate.project.config import Service
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import host_names
 from gate.services.compose.secrets import environment_of

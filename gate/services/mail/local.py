@@ -4,15 +4,15 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from gate.model.config import Service
+from gate.project.config import Service
 from gate.services.mail.mailbox import API_PORT, SMTP_PORT, Mailbox, MailServer
 from gate.services.net import START_SECONDS, free_port, request, smtp_greets, wait_until
 from gate.services.parts import would_not_start
 from gate.services.pool import Pool
 from gate.services.programs import daemon
 from gate.services.variables import LOOPBACK
-from gate.workspace.log import tail_of
-from gate.workspace.scratch import Run
+from gate.system.log import tail_of
+from gate.system.scratch import Run
 
 _FLAGS = (
     "--disable-version-check",

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
-from gate.model.errors import BrokenEnvironment
-from gate.model.usage import Usage
 from gate.services.net import request, smtp_greets
 from gate.services.parts import Share, counted, died, unobserved
 from gate.services.relay import Relay, relay_to
+from gate.services.usage import Usage
 from gate.services.variables import LOOPBACK, Address
+from gate.system.errors import BrokenEnvironment
 
 SMTP_PORT, API_PORT = 1025, 8025
 

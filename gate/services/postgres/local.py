@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from gate.model.config import Service
+from gate.project.config import Service
 from gate.services.net import START_SECONDS, free_port
 from gate.services.parts import would_not_start
 from gate.services.postgres.binaries import find_postgres
@@ -17,8 +17,8 @@ from gate.services.postgres.login import Login
 from gate.services.postgres.server import Postgres
 from gate.services.programs import Daemon, call, daemon, server_environment
 from gate.services.variables import LOOPBACK
-from gate.workspace.log import tail_of
-from gate.workspace.scratch import Run, remove_tree
+from gate.system.log import tail_of
+from gate.system.scratch import Run, remove_tree
 
 _USER = "postgres"
 _SETTINGS = {

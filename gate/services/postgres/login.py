@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from gate.model.errors import BrokenEnvironment
 from gate.services.variables import Address, url_host
+from gate.system.errors import BrokenEnvironment
 
 _VARIABLES = {"host": "PGHOST", "port": "PGPORT", "user": "PGUSER", "password": "PGPASSWORD"}
 _OPTIONS = {key: f"PG{key.upper()}" for key in ("sslmode", "sslrootcert", "sslcert", "sslkey", "passfile")}

@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from gate.model.errors import BrokenEnvironment
-from gate.model.usage import Usage
 from gate.services.net import wait_until
 from gate.services.parts import counted, unobserved
 from gate.services.postgres.statistics import Sample, Statistics, Tables, shows_use, spoke
+from gate.services.usage import Usage
+from gate.system.errors import BrokenEnvironment
 
 _LONGEST_ALONE = 5.0
 

@@ -11,16 +11,16 @@ from typing import Any, Self
 import psycopg
 from psycopg import sql
 
-from gate.model.errors import BrokenEnvironment
-from gate.model.usage import Usage
 from gate.services.net import wait_until
 from gate.services.parts import Share, died
 from gate.services.postgres.inheritance import hand_down
 from gate.services.postgres.login import Login
 from gate.services.postgres.meter import Meter
 from gate.services.postgres.statistics import Rows, Statistics
+from gate.services.usage import Usage
 from gate.services.variables import is_libpq_variable
-from gate.workspace.scratch import Run
+from gate.system.errors import BrokenEnvironment
+from gate.system.scratch import Run
 
 # Waiting mends none of these.
 _REFUSALS = ("authentication failed", "no password supplied", "does not exist")

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from gate.agents.hooks import plain_list
 from gate.agents.hooks.judge_edit import objection_to
 from gate.agents.hooks.plain_list import PlainList
-from gate.model.config import Dialect
-from gate.model.errors import BadRequest
-from gate.store.feature_list import FeatureList
-from gate.store.vocabulary import Vocabulary
+from gate.project.config import Dialect
+from gate.project.feature_list import FeatureList
+from gate.project.vocabulary import Vocabulary
+from gate.system.errors import BadRequest
 from tests.support.project import feature
 
 LIST = "feature_list.json"

@@ -3,10 +3,10 @@ import json
 import pytest
 import yaml
 
-from gate.flows.init.claude import claude_edits
-from gate.flows.init.host_settings import with_hooks, without_hooks
-from gate.flows.init.source import checked_source, source_in
-from gate.model.errors import BadRequest
+from gate.init.claude import claude_edits
+from gate.init.host_settings import with_hooks, without_hooks
+from gate.init.source import checked_source, source_in
+from gate.system.errors import BadRequest
 
 
 @pytest.mark.parametrize(

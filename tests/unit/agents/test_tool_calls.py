@@ -4,9 +4,9 @@ from gate.agents.hooks import guarded
 from gate.agents.hooks.edits import tool_changes
 from gate.agents.hooks.patch import patch_changes
 from gate.agents.hooks.shell import calls_approve
-from gate.model.config import CONFIG_NAME
-from gate.store.feature_list import LIST_NAMES
-from gate.store.ledger import LEDGER
+from gate.project.config import CONFIG_NAME
+from gate.project.feature_list import LIST_NAMES
+from gate.project.ledger import LEDGER
 
 
 def test_the_quick_filter_knows_the_stores_names():

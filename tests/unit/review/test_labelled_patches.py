@@ -6,8 +6,8 @@ import pytest
 from benchmarks.review import yes_judge
 from benchmarks.review.patches import baseline, entry, marked, patches
 from benchmarks.review.tasks import TASKS
-from gate.model.review import Quote, Verdict
-from gate.review.scrutiny import scrutinised
+from gate.review.check_quotes import scrutinised
+from gate.review.verdicts import Quote, Verdict
 from tests.support.review import answer, grades, heard, quote, subject
 
 PATCHES = [patch for task in TASKS for patch in patches(task)]

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from gate.model.criterion import Criterion
-from gate.model.feature import Contract
-from gate.model.results import Evidence
-from gate.render.review import arithmetic
+from gate.engine.results import Evidence
+from gate.project.criterion import Criterion
+from gate.project.feature import Contract
 from gate.review.criteria import held_to
+from gate.review.output import arithmetic
 from tests.support.review import Scripted, answer, grades, heard, quote, subject
 from tests.support.tokens import GITHUB_TOKEN
 

@@ -1,8 +1,8 @@
 import pytest
 
-from gate.guards.testing.hollow import is_hollow
+from gate.guards.testing.asserts_nothing import is_hollow
 from gate.syntax import testcases
-from gate.syntax.unrun import closing_exits, edited, unshadowing
+from gate.syntax.bypassed_assertions import closing_exits, edited, unshadowing
 
 PYTHON = "def test_a():\n    {}\n"
 GO = "package a\nfunc TestA(t *testing.T) {{\n{}\n}}\n"

@@ -1,1 +1,0 @@
-"""Running one check and deciding what it proved."""

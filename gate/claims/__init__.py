@@ -1,0 +1,1 @@
+"""`done`, `try`, `verify`, `audit`, `approve`, `status`, `start`, `block` and `exec`."""

@@ -1,0 +1,27 @@
+"""`gate exec`: any command, with the services up and migrated."""
+
+import os
+from pathlib import Path
+
+from gate.engine.preconditions import inside_run
+from gate.engine.session import open_lab
+from gate.project.project import Project
+from gate.system.errors import GateError
+from gate.system.process import run_attached
+from gate.terminal.progress import Progress
+
+
+def execute(project: Project, argv: list[str], cwd: Path, progress: Progress) -> int:
+    """Returns the command's own exit code."""
+    if inside_run(project):
+        return run_attached(argv, cwd=cwd, env=os.environ)
+    with open_lab(project, progress) as lab:
+        lab.start_services()
+        if project.config.services:
+            for line in (f"services: {lab.stack.backend}", *lab.stack.notes):
+                progress.say(line)
+        migration = lab.migrate()
+        if migration and (problem := migration.problem):
+            raise GateError.of(problem)
+        with lab.trial() as trial:
+            return run_attached(argv, cwd=cwd, env=trial.env)

@@ -1,0 +1,59 @@
+"""Putting a run's results before the guards, one case for each baseline."""
+
+from collections import defaultdict
+from typing import Any
+
+from gate.claims.plan import Plan
+from gate.engine.results import FeatureResult, RunResult
+from gate.engine.session import Lab
+from gate.guards.context import Case
+from gate.guards.registry import run_guards
+from gate.project.baseline import Baseline
+
+
+def apply_guards(lab: Lab, plan: Plan, run: RunResult) -> None:
+    by_id = {result.feature.id: result for result in run.features}
+    checks = {check.name: check for check in run.checks}
+    shared: dict[str, Any] = {}
+    for baseline, results in _cases(plan, run):
+        lab.set_base(baseline.commit if baseline else "")
+        case = Case(
+            plan.command,
+            lab,
+            plan.head,
+            plan.content,
+            baseline,
+            checks.get("check"),
+            results,
+            checks.get("e2e"),
+            shared,
+            frozenset(by_id),
+            plan.whole_project,
+        )
+        with lab.progress.step("guards"):
+            findings = [plan.approvals.applied(finding) for finding in run_guards(case, plan.guards)]
+        for finding in findings:
+            if finding.feature is not None and finding.feature in by_id:
+                by_id[finding.feature].findings.append(finding)
+                continue
+            if finding not in run.findings:
+                run.findings.append(finding)
+            # At a merge, such a finding refuses the whole change, and says nothing of each feature.
+            for result in results if plan.command != "verify" else ():
+                result.findings.append(finding)
+
+
+def _cases(plan: Plan, run: RunResult) -> list[tuple[Baseline | None, list[FeatureResult]]]:
+    sound = [
+        result
+        for result in run.features
+        if not result.obstacle
+        and not result.retired
+        and all(item.status != "failed" for item in result.required)
+    ]
+    if plan.command == "verify":
+        return [(plan.baseline, sound)]
+    groups = defaultdict(list)
+    for result in sound:
+        groups[result.baseline and result.baseline.commit].append(result)
+    return [(results[0].baseline, results) for results in groups.values()]

@@ -1,0 +1,1 @@
+"""Their results as text, JSON, Markdown and JUnit XML."""

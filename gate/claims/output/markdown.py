@@ -1,0 +1,108 @@
+"""`gate verify` as Markdown, for a step summary or a comment. Text from features and logs stays text."""
+
+import re
+
+from gate.claims.output.run_text import findings_of, problems_of, summary_of
+from gate.engine.results import Check, FeatureResult, RunResult
+from gate.system.errors import Problem
+from gate.terminal.text import counted, one_line, printable
+
+# Together these keep a report under GitHub's 1 MiB for a step summary.
+_MOST_ROWS = 250
+_MOST_PROBLEMS = 20
+_TAIL_CHARACTERS = 2500
+
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+# With the ends of `://` and `www.`, or an address would become a link.
+_MARKUP = re.compile(r"[&<>\\`*\[\]|~#@$!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+
+
+def run_markdown(run: RunResult) -> str:
+    verdict = "VERIFIED" if run.verified else "NO VERDICT" if run.broken else "GAP REPORT"
+    shard = f" (shard {run.shard})" if run.shard else ""
+    counting = [result for result in run.features if not result.waived]
+    baseline = (
+        f"baseline {run.baseline.commit[:7]} ({_text(run.baseline.reason)})"
+        if run.baseline
+        else "no baseline"
+    )
+    findings = findings_of(run)
+    blocks = [
+        f"## gate verify{shard}: {verdict}",
+        f"{sum(result.verified for result in counting)} of {counted(len(counting), 'feature')} proven at "
+        f"{run.commit[:7]}; {baseline}; services: {_text(run.backend)}; {run.seconds:.1f} s",
+        *_problems(problems_of(run)),
+        _table(("Check", "Result", "Command", "Tests"), [_check_row(check) for check in run.checks]),
+        _table(
+            ("Feature", "Result", "Behavior", "Evidence"),
+            [_feature_row(run, result) for result in sorted(run.features, key=lambda r: r.verified)],
+        ),
+        _list("Approved", [f"{f.guard}: {f.problem.headline}: {f.approval}" for f in findings if f.approval]),
+        _list("Warnings", [f"{f.guard}: {f.problem.headline}" for f in findings if f.level == "warn"]),
+        _list("Notes", [*run.notes, *(f.problem.headline for f in findings if f.level == "note")]),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def refusal_markdown(problem: Problem) -> str:
+    """For a run that never got as far as a result."""
+    return "\n\n".join(["## gate verify: NO VERDICT", *_problems([(problem, "")])]) + "\n"
+
+
+def _check_row(check: Check) -> tuple[str, ...]:
+    result = "passed" if check.passed else "**failed**"
+    return _text(check.name, 80), result, _text(check.shown, 120), check.tests.summary if check.tests else ""
+
+
+def _feature_row(run: RunResult, result: FeatureResult) -> tuple[str, ...]:
+    if result.waived:
+        word = "retired"
+    elif result.verified:
+        word = "proven" + ", suite only" * result.suite_only + ", partly ADVISORY" * result.advisory
+    else:
+        word = "**no verdict**" if result.undecided and run.broken else "**not proven**"
+    feature = result.feature
+    word += ", flaky" * result.flaky
+    return _text(feature.id, 60), word, _text(feature.contract.behavior, 120), _text(summary_of(result), 160)
+
+
+def _problems(problems: list[tuple[Problem, str]]) -> list[str]:
+    blocks = []
+    for problem, guard in problems[:_MOST_PROBLEMS]:
+        blocks.append(f"**ERROR** {_text(f'[{guard}] ' * bool(guard) + problem.headline, 600)}")
+        if problem.tail.strip():
+            blocks.append(f"<pre>{_preformatted(problem.tail[-_TAIL_CHARACTERS:])}</pre>")
+        blocks.append(f"- **WHY** {_text(problem.why, 600)}\n- **FIX** {_text(problem.fix, 1000)}")
+    return blocks + _more(len(problems) - _MOST_PROBLEMS)
+
+
+def _table(heading: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in (heading, ("---",) * len(heading), *rows[:_MOST_ROWS])]
+    return "\n\n".join(["\n".join(lines), *_more(len(rows) - _MOST_ROWS)]) if rows else ""
+
+
+def _list(title: str, items: list[str]) -> str:
+    items = list(dict.fromkeys(items))
+    # At the start of an item, "1." or "-" would begin a list of its own.
+    lines = [
+        "- " + re.sub(r"^(\d*)([-+.)=])", r"\1\\\2", _text(item, 400)) for item in items[:_MOST_PROBLEMS]
+    ]
+    return (
+        "\n\n".join([f"### {title}", "\n".join(lines), *_more(len(items) - _MOST_PROBLEMS)]) if items else ""
+    )
+
+
+def _more(number: int) -> list[str]:
+    return [f"And {number} more; `--json` has them all."] if number > 0 else []
+
+
+def _text(text: str, width: int = 200) -> str:
+    return _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), one_line(text, width))
+
+
+def _preformatted(text: str) -> str:
+    """Backslashes escape nothing in HTML, so here it is all entities."""
+    markup = re.compile(r"[&<>`\[\]@#]|:(?=:)")
+    return markup.sub(
+        lambda found: _ENTITIES.get(found[0], f"&#{ord(found[0])};"), printable(text.strip("\n"))
+    )

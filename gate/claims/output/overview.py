@@ -1,0 +1,101 @@
+"""`status`, `audit`, `start` and `block`, as text and as JSON."""
+
+import shlex
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from gate.claims.overview import Audit, Move, Row, Status
+from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
+
+_COLOURS = {"fresh": "green", "stale": "yellow", "legacy": "yellow", "unproven": "red", "none": "dim"}
+
+
+def status_text(status: Status, style: Style) -> str:
+    names = [one_line(row.feature.id) for row in status.rows]
+    width = min(max(map(len, names), default=0), 40)
+    lines = []
+    for name, row in zip(names, status.rows, strict=True):
+        feature, standing = row.feature, row.worth.standing
+        proof = feature.proof if standing in ("fresh", "stale") else None
+        worth = f"{standing} {proof['commit'][:7]}" if proof else "-" if standing == "none" else standing
+        remark = row.worth.reason or row.blocked_reason or ("suite only" if _is_suite_only(row) else "")
+        behavior = one_line(feature.contract.behavior, 80) + (f" ({one_line(remark, 120)})" if remark else "")
+        lines.append(
+            f"{name:<{width}}  {feature.state:<11}  {style(_COLOURS[standing], f'{worth:<13}')}  {behavior}"
+        )
+    totals = Counter(r.feature.state if r.worth.standing == "none" else r.worth.standing for r in status.rows)
+    summary = ", ".join(f"{number} {word.replace('_', ' ')}" for word, number in totals.items())
+    lines.append(
+        f"{counted(len(status.rows), 'feature')} in {one_line(status.list_name)}"
+        + f": {summary}" * bool(summary)
+    )
+    return "\n".join([*lines, *note_lines(status.notes, style)])
+
+
+def status_json(status: Status) -> dict[str, Any]:
+    features = [
+        {
+            "id": row.feature.id,
+            "state": row.feature.state,
+            "standing": row.worth.standing,
+            "behavior": row.feature.contract.behavior,
+            "reason": row.worth.reason or row.blocked_reason,
+            "depends_on": row.feature.depends_on,
+            "suite_only": _is_suite_only(row),
+            "proof": row.feature.proof,
+        }
+        for row in status.rows
+    ]
+    return {"command": "status", "list": status.list_name, "features": features, "notes": status.notes}
+
+
+def audit_text(audit: Audit, style: Style) -> str:
+    lines = [line for problem in audit.problems for line in (*problem_lines(problem, style), "")]
+    if audit.legacy:
+        lines.append(
+            f"legacy (marked done before the gate, never proven): {one_line(', '.join(audit.legacy))}"
+        )
+    verdict = style("red", "AUDIT FAILED") if audit.problems else style("green", "Audit ok")
+    totals = f"{len(audit.proven)} proven, {len(audit.legacy)} legacy"
+    totals += f", {len(audit.unproven)} unproven" * bool(audit.unproven)
+    return "\n".join([*lines, *note_lines(audit.notes, style), f"{verdict}: {totals}"])
+
+
+def audit_json(audit: Audit) -> dict[str, Any]:
+    problems = [asdict(problem) for problem in audit.problems]
+    return {"command": "audit", "ok": not problems, **audit._asdict(), "problems": problems}
+
+
+def move_text(move: Move, style: Style) -> str:
+    feature, contract = move.feature, move.feature.contract
+    name = one_line(feature.id)
+    if feature.state == "blocked":
+        return f"{style('yellow', 'Blocked')} {name}: {one_line(move.reason or '')}"
+    lines = [
+        f"{style('green', 'Started' if move.record else 'Already active:')} {name}: {one_line(contract.behavior)}"
+    ]
+    lines += [f"  must pass: {one_line(command)}" for command in contract.commands]
+    lines += [f"  {one_line(c.id)} ({c.checker}): {one_line(c.text)}" for c in contract.all_criteria]
+    if contract.services:
+        lines.append(f"  must use: {one_line(', '.join(contract.services))}")
+    if not contract.runnable:
+        lines.append('  It has no command yet. Add one to its entry as "verification".')
+    return "\n".join(
+        [
+            *lines,
+            f"Its contract is frozen. Commit the work, then run: gate done {one_line(shlex.quote(feature.id))}",
+        ]
+    )
+
+
+def move_json(move: Move) -> dict[str, Any]:
+    feature = move.feature
+    common = {"ok": True, "id": feature.id, "state": feature.state, "record": move.record}
+    if feature.state == "blocked":
+        return {"command": "block", **common, "reason": move.reason}
+    return {"command": "start", **common, "contract": feature.contract.to_json()}
+
+
+def _is_suite_only(row: Row) -> bool:
+    return row.feature.proof is not None and row.feature.proof.get("scope") == "suite only"

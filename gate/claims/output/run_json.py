@@ -1,0 +1,62 @@
+"""`done`, `try` and `verify` as in `schemas/run.schema.json`."""
+
+from dataclasses import asdict
+
+from gate.claims.output.run_text import problems_of, summary_of
+from gate.engine import results_json
+from gate.engine.results import Check, FeatureResult, Finding, RunResult
+from gate.engine.results_json import Json
+
+
+def run_json(run: RunResult) -> Json:
+    return {
+        "command": run.command,
+        "ok": run.verified,
+        "exit_code": int(run.exit_code),
+        "verdict": "VERIFIED" if run.verified else "NO VERDICT" if run.broken else "GAP REPORT",
+        "commit": run.commit,
+        "content": run.content,
+        "backend": run.backend,
+        "baseline": results_json.baseline_json(run.baseline),
+        "seconds": round(run.seconds, 3),
+        "checks": [_check(check) for check in run.checks],
+        "features": [_feature(result) for result in run.features],
+        "guards": [_finding(finding) for finding in run.findings],
+        "problems": [{**asdict(problem), "guard": guard or None} for problem, guard in problems_of(run)],
+        "notes": run.notes,
+        "stamp_commit": run.stamp_commit,
+        "shard": run.shard._asdict() if run.shard else None,
+    }
+
+
+def _feature(result: FeatureResult) -> Json:
+    return {
+        "id": result.feature.id,
+        "verified": result.verified,
+        "outcome": result.outcome,
+        "summary": summary_of(result),
+        "proven": result.proven,
+        "required": len(result.required),
+        "stamped": result.stamped,
+        "record": result.record,
+        "suite_only": result.suite_only,
+        "scope": "suite only" if result.suite_only else "feature",
+        "advisory": result.advisory,
+        "flaky": result.flaky,
+        "retired": result.retired,
+        "baseline": results_json.baseline_json(result.baseline),
+        "criteria": [
+            {**results_json.evidence_json(item), "text": item.criterion.text} for item in result.evidence
+        ],
+        "checks": [_check(check) for check in result.checks],
+        "services": [results_json.usage_json(usage) for usage in result.usage],
+        "guards": [_finding(finding) for finding in result.findings],
+    }
+
+
+def _check(check: Check) -> Json:
+    return {**results_json.check_json(check), "log": check.log}
+
+
+def _finding(finding: Finding) -> Json:
+    return {**results_json.finding_json(finding), "why": finding.problem.why, "fix": finding.problem.fix}

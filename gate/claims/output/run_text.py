@@ -1,0 +1,178 @@
+"""`done`, `try` and `verify` for a terminal: little for what passed, the evidence for what did not."""
+
+from dataclasses import replace
+
+from gate.engine.results import Evidence, FeatureResult, Finding, RunResult
+from gate.system.errors import APP_LOG_HEADING, Problem
+from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
+
+_MARKS = {
+    "proven": ("green", "ok  "),
+    "failed": ("red", "FAIL"),
+    "waiting": ("yellow", "wait"),
+    "not_run": ("dim", "--  "),
+}
+_PROBLEMS_IN_FULL = 8
+_MORE_OF_A_KIND = 7
+
+
+def run_text(run: RunResult, style: Style) -> str:
+    lines = [_check_line(run, number, style) for number in range(len(run.checks))]
+    lines += _all_feature_lines(run, style)
+    findings = findings_of(run)
+    for finding in findings:
+        if finding.approval:
+            what = f"[{finding.guard}] {finding.problem.headline}: {finding.approval}"
+            lines.append(f"{style('yellow', 'APPROVED')} {one_line(what)}")
+    lines += _warning_lines([finding for finding in findings if finding.level == "warn"], style)
+    notes = [f"[{f.guard}] " * bool(f.guard) + f.problem.headline for f in findings if f.level == "note"]
+    lines += note_lines([*run.notes, *notes], style)
+    problems = problems_of(run)
+    for number, (problem, guard) in enumerate(problems[:_PROBLEMS_IN_FULL]):
+        # After the first there is room for a few lines only, and the command's own say more.
+        own = replace(problem, tail=problem.tail.partition(APP_LOG_HEADING)[0] or problem.tail)
+        lines += ["", *problem_lines(own if number else problem, style, tag=guard, tail=6 if number else 24)]
+    lines += _headlines(problems[_PROBLEMS_IN_FULL:], "ERROR")
+    return "\n".join([*lines, *([""] if problems else []), _closing_line(run, style)])
+
+
+def problems_of(run: RunResult) -> list[tuple[Problem, str]]:
+    """Each cause once, with the guard that found it, if one did."""
+    guards = {finding.problem: finding.guard for finding in findings_of(run) if finding.blocks}
+    problems = [run.broken, *run.problems, *(check.problem for check in run.checks)]
+    problems += [problem for result in run.features if not result.waived for problem in result.problems]
+    problems += [finding.problem for finding in run.findings if finding.blocks]
+    return [(problem, guards.get(problem, "")) for problem in dict.fromkeys(problems) if problem]
+
+
+def summary_of(result: FeatureResult) -> str:
+    """`2 of 3 proven; C2 expected 429, got 200`"""
+    causes = [f"{i.criterion.id} {i.detail}" for i in result.required if i.status in ("failed", "waiting")]
+    if guards := dict.fromkeys(finding.guard for finding in result.findings if finding.blocks):
+        causes.append(f"blocked by {', '.join(guards)}")
+    if result.obstacle:
+        causes.append(result.obstacle.error)
+    return "; ".join([f"{result.proven} of {len(result.required)} proven", *causes])
+
+
+def findings_of(run: RunResult) -> list[Finding]:
+    return list(
+        dict.fromkeys([*run.findings, *(finding for result in run.features for finding in result.findings)])
+    )
+
+
+def _warning_lines(warnings: list[Finding], style: Style) -> list[str]:
+    """Warnings of one kind share their WHY and FIX, and a flood of them must not bury the verdict."""
+    kinds: dict[tuple[str, str], list[Problem]] = {}
+    for finding in warnings:
+        kinds.setdefault((finding.guard, finding.problem.why), []).append(finding.problem)
+    lines = []
+    for (guard, _), (first, *others) in kinds.items():
+        lines += problem_lines(first, style, label="WARN", tag=guard, tail=5)
+        lines += _headlines([(problem, guard) for problem in others[:_MORE_OF_A_KIND]], "WARN ")
+        if left_out := len(others[_MORE_OF_A_KIND:]):
+            lines.append(f"WARN   [{guard}] and {left_out} more of this kind, which --json lists")
+    return lines
+
+
+def _headlines(problems: list[tuple[Problem, str]], label: str) -> list[str]:
+    return [
+        f"{label}  {f'[{guard}] ' * bool(guard)}{one_line(problem.headline, 200)}"
+        for problem, guard in problems
+    ]
+
+
+def _check_line(run: RunResult, number: int, style: Style) -> str:
+    check = run.checks[number]
+    counts = f", {check.tests.summary}" if check.tests else ""
+    mark = style(*_MARKS["proven" if check.passed else "failed"])
+    return f"{mark} {check.name}: {one_line(check.shown, 80)} ({check.seconds:.1f} s{counts})"
+
+
+def _all_feature_lines(run: RunResult, style: Style) -> list[str]:
+    """When a red check stops many features, one line says so."""
+    untried = {
+        result.feature.id: result
+        for result in run.features
+        if result.obstacle and not result.waived and all(item.status == "not_run" for item in result.evidence)
+    }
+    if len(untried) <= _PROBLEMS_IN_FULL:
+        untried.clear()
+    shown = (result for result in run.features if result.feature.id not in untried)
+    lines = [line for result in shown for line in _feature_lines(run, result, style)]
+    if untried:
+        word = style("yellow", "NO VERDICT") if run.broken else style("red", "GAP REPORT")
+        lines.append(f"{word} {len(untried)} features were not run: {one_line(', '.join(untried), 200)}")
+    return lines
+
+
+def _feature_lines(run: RunResult, result: FeatureResult, style: Style) -> list[str]:
+    feature = result.feature
+    name = one_line(feature.id)
+    labels = (
+        " (suite only)" * result.suite_only
+        + " (partly ADVISORY)" * result.advisory
+        + " (flaky)" * result.flaky
+    )
+    if result.waived:
+        return [f"{style(*_MARKS['not_run'])} {name}: passing on the base, retired here"]
+    if not result.verified:
+        no_verdict = result.undecided and run.broken
+        word = style("yellow", "NO VERDICT") if no_verdict else style("red", "GAP REPORT")
+        heading = f"{word} {name}{labels}: {one_line(summary_of(result), 300)}"
+        if all(item.status == "not_run" for item in result.evidence):
+            return [heading]
+    elif run.command == "verify":
+        proof = "; ".join([*(item.detail for item in result.required[:2]), *_usage(result)])
+        count = f"{result.proven}/{len(result.required)}"
+        return [f"{style(*_MARKS['proven'])} {name}{labels} {count}: {one_line(proof, 200)}"]
+    else:
+        word = "VERIFIED" if run.command == "done" else "READY"
+        verdict = style("green", f"{word} {result.proven}/{len(result.required)}")
+        heading = f"{verdict} {name}{labels}: {one_line(feature.contract.behavior, 100)}"
+    lines = [heading, *(_evidence_line(item, style) for item in result.evidence)]
+    lines += [f"       services used: {one_line(used)}" for used in _usage(result)]
+    if result.baseline and result.baseline != run.baseline:
+        lines.append(f"       baseline {result.baseline.commit[:7]} ({one_line(result.baseline.reason)})")
+    return lines
+
+
+def _usage(result: FeatureResult) -> list[str]:
+    return [", ".join(f"{usage.service}: {usage.summary}" for usage in result.usage)] if result.usage else []
+
+
+def _evidence_line(item: Evidence, style: Style) -> str:
+    criterion = item.criterion
+    labels = ["ENFORCED" if criterion.enforced else "ADVISORY", *["optional"] * (not criterion.required)]
+    text = f"{one_line(criterion.text, 70)}: " if criterion.text else ""
+    heading = f"{one_line(criterion.id)} [{', '.join(labels)}]"
+    return f"  {style(*_MARKS[item.status])} {heading} {text}{one_line(item.detail, 200)}"
+
+
+def _closing_line(run: RunResult, style: Style) -> str:
+    baseline = (
+        f"baseline {run.baseline.commit[:7]} ({one_line(run.baseline.reason)})"
+        if run.baseline
+        else "no baseline"
+    )
+    facts = f"{baseline}, services: {run.backend}, {run.seconds:.1f} s"
+    if run.command == "try":
+        return f"Rehearsal in the working tree, so nothing is recorded; {facts}"
+    if run.command == "verify":
+        counting = [result for result in run.features if not result.waived]
+        proven = sum(result.verified for result in counting)
+        facts = f"shard {run.shard} only, {facts}" if run.shard else facts
+        verdict = (
+            style("green", "VERIFIED")
+            if run.verified
+            else style("red", "NO VERDICT" if run.broken else "GAP REPORT")
+        )
+        return (
+            f"{verdict} at {run.commit[:7]}: {proven} of {counted(len(counting), 'feature')} proven; {facts}"
+        )
+    stamped = sum(result.stamped for result in run.features)
+    if not stamped:
+        fresh = all(result.verified for result in run.features)
+        return f"{'Already proven' if fresh else 'Nothing stamped'} at {run.commit[:7]}; {facts}"
+    saved = f", committed as {run.stamp_commit[:7]}" if run.stamp_commit else ""
+    return f"Stamped {counted(stamped, 'feature')} passing at {run.commit[:7]}{saved}; {facts}"

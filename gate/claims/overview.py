@@ -1,0 +1,47 @@
+"""The answers of the commands that run no check."""
+
+from typing import NamedTuple
+
+from gate.project.feature import Feature
+from gate.project.standing import Worth
+from gate.system.errors import Problem
+
+
+class Row(NamedTuple):
+    feature: Feature
+    worth: Worth
+    blocked_reason: str | None = None
+
+
+class Status(NamedTuple):
+    list_name: str
+    rows: list[Row]
+    notes: list[str]
+
+
+class Audit(NamedTuple):
+    proven: list[str]
+    legacy: list[str]
+    unproven: list[str]
+    problems: list[Problem]
+    notes: list[str]
+
+
+class Move(NamedTuple):
+    """What `start` or `block` did."""
+
+    feature: Feature
+    record: str | None
+    """None when the feature was in that state already."""
+    reason: str | None = None
+
+
+class Request(NamedTuple):
+    """Something that waits for a person."""
+
+    digest: str
+    subject: str
+    feature: str | None = None
+    guard: str | None = None
+    criterion: str | None = None
+    checklist: tuple[str, ...] = ()

@@ -1,0 +1,94 @@
+"""`gate start` and `gate block`: the changes of state that need no proof."""
+
+import shlex
+
+from gate.claims.overview import Move
+from gate.project.claimant import claimant
+from gate.project.feature import Feature
+from gate.project.list_writer import Update
+from gate.project.masking import redactor_for
+from gate.project.order import next_to_start, unmet_dependencies
+from gate.project.project import Project
+from gate.project.standings import passing_ids
+from gate.system import interrupts
+from gate.system.errors import BadRequest, GateError
+
+
+def start(project: Project, feature_id: str | None) -> Move:
+    head = project.git.head()
+    with project.editing() as features, interrupts.held():
+        passing = passing_ids(project)
+        feature = features.get(feature_id) if feature_id is not None else _next(project, passing)
+        frozen = next(project.ledger.records("start", feature.id), None)
+        if feature.state == "active" and frozen:
+            return Move(feature, None)
+        if feature.state != "active":
+            _require_startable(project, feature, passing)
+        # Starting again after a block resumes the work: the contract stays as it was first frozen.
+        contract = frozen.body["frozen"] if frozen else feature.contract.to_json()
+        digest = frozen.body["contract"] if frozen else feature.contract.digest
+        fields = {"feature": feature.id, "commit": head, "contract": digest, "frozen": contract}
+        record = project.ledger.append("start", fields | {"by": claimant(project.git)})
+        project.write({feature.id: Update("active")})
+    feature.state = "active"
+    return Move(feature, record.id)
+
+
+def block(project: Project, feature_id: str, reason: str) -> Move:
+    if not reason.strip():
+        why = "The next person needs to know what is in the way."
+        raise BadRequest("the reason is empty", why=why, fix='gate block ID --reason "what is in the way"')
+    head = project.git.head()
+    # A reason is often a pasted error message.
+    reason = redactor_for(project).text(reason)
+    with project.editing() as features, interrupts.held():
+        feature = features.get(feature_id)
+        fields = {"feature": feature.id, "commit": head, "reason": reason, "by": claimant(project.git)}
+        record = project.ledger.append("block", fields)
+        project.write({feature.id: Update("blocked")})
+    feature.state = "blocked"
+    return Move(feature, record.id, reason)
+
+
+def _next(project: Project, passing: set[str]) -> Feature:
+    if feature := next_to_start(project.features.features, passing):
+        return feature
+    raise GateError(
+        "there is nothing to start: every feature is active, passing, blocked, or waits for another",
+        why="`gate start` takes the first feature not yet started whose dependencies are passing.",
+        fix="See where things stand: gate status. Resume a blocked feature with: gate start ID",
+    )
+
+
+def _require_startable(project: Project, feature: Feature, passing: set[str]) -> None:
+    name = shlex.quote(feature.id)
+    if feature.id in passing:
+        why = "Starting it would throw its proof away."
+        raise BadRequest(
+            f"{feature.id} is already passing", why=why, fix=f"To prove it again: gate done {name}"
+        )
+    if unmet := unmet_dependencies(feature, passing):
+        raise BadRequest(
+            f"{feature.id} depends on {', '.join(unmet)}, which is not passing",
+            why="A feature cannot pass before what it depends on.",
+            fix=f"Work on that first: gate start {shlex.quote(unmet[0])}",
+        )
+    active = (other.id for other in project.features.features if other.state == "active")
+    busy = [other for other in active if not waits_for_a_person(project, other)]
+    if len(busy) >= project.config.max_active:
+        first = shlex.quote(busy[0])
+        raise BadRequest(
+            f"{', '.join(busy)} is still active",
+            why="Work that is begun gets finished or blocked, not left half done.",
+            fix=f'gate done {first}, or gate block {first} --reason "...". Or raise max_active in gate.yaml.',
+        )
+
+
+def waits_for_a_person(project: Project, feature_id: str) -> bool:
+    """Its last claim lacked only an approval. Such a feature does not hold up the others."""
+    last = next((r for r in project.ledger.records("claim", feature_id, newest_first=True) if r.is_run), None)
+    if last is None:
+        return False
+    open_items = [item for item in last.body["criteria"] if item["required"] and item["status"] != "proven"]
+    open_items += [item for item in last.body["guards"] if item["level"] == "block" and not item["approval"]]
+    return bool(open_items) and all(item["digest"] for item in open_items)

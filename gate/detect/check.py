@@ -1,0 +1,138 @@
+"""Choosing a project's check: what its CI runs, then whatever kind of check that leaves out."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from gate.detect import manifests
+from gate.detect.files import Files
+from gate.detect.makefile import makefile_name, rules
+from gate.detect.purpose import Purpose, covers, installs, is_safe, purposes
+from gate.detect.scripts import Command, commands_of
+from gate.detect.step import Step
+from gate.detect.workflows import ci_scripts
+
+_NOT_PARTS = re.compile(r"(?:examples?|samples?|docs?|tests?|fixtures|vendor|third_party|node_modules|\..*)$")
+
+_HOLDS_PARTS = re.compile(r"^(?:apps|packages|services)/")
+_UNSAFE = "left out, as it installs, publishes, rewrites, watches or needs the network: "
+
+
+class Derived(NamedTuple):
+    check: list[Step]
+    e2e: list[Step]
+    notes: list[str]
+
+
+class _Found(NamedTuple):
+    step: Step
+    folder: str
+    purposes: set[Purpose]
+
+    @property
+    def is_e2e(self) -> bool:
+        return {purpose.role for purpose in self.purposes} == {"e2e"}
+
+
+def derive(files: Files) -> Derived:
+    notes: list[str] = []
+    chosen = list(_from_ci(files, notes))
+    chosen += _not_covered(chosen, _from_makefile(files, notes))
+    for folder in _parts(files):
+        part = files.inside(folder)
+        chosen += _not_covered(chosen, _judged(manifests.check_steps(part), part, folder, notes))
+        if not any(found.is_e2e for found in chosen):
+            chosen += _judged(manifests.e2e_steps(part), part, folder, notes)
+    unique = {found.step.command: found for found in reversed(chosen)}
+    ordered = [found for found in chosen if unique[found.step.command] is found]
+    check = [found for found in ordered if not found.is_e2e]
+    return Derived([f.step for f in check], [f.step for f in ordered if f.is_e2e], list(dict.fromkeys(notes)))
+
+
+def left_out_of(command: str, steps: list[Step], files: Files) -> list[Step]:
+    """The steps of a kind that the command does not reach."""
+    reached = {purpose.role for purpose in purposes(command, files)}
+    return [
+        step
+        for step in steps
+        if {p.role for p in purposes(step.command, files)} - reached - {"check", "build"}
+    ]
+
+
+def _from_ci(files: Files, notes: list[str]) -> Iterator[_Found]:
+    for script in ci_scripts(files):
+        for command in commands_of(script):
+            folder = os.path.relpath(f"/{command.folder}", f"/{files.prefix}")
+            there = files.inside(folder)
+            aims = set() if folder.startswith("..") else purposes(command.text, there, script.label)
+            if not aims or installs(command.text) or _calls_our_targets(command.text, folder, there):
+                continue
+            if not is_safe(command.text, there):
+                if any(aim.role not in ("check", "build") for aim in aims):
+                    notes.append(_UNSAFE + _in_folder(command.text, folder))
+            elif command.portable:
+                yield _Found(Step(_in_folder(_with_variables(command), folder), script.source), folder, aims)
+            else:
+                notes.append(f"left out of check, as it cannot stand alone: {command.text} ({script.source})")
+
+
+def _calls_our_targets(command: str, folder: str, files: Files) -> bool:
+    """A `check` that ran `make check` would never end."""
+    goals = set(command.split()[1:]) if re.match(r"make(?! -[Cf])\b", command) and folder == "." else set()
+    return bool(goals & ({"check", "e2e", "verify"} - rules(files).keys()))
+
+
+def _from_makefile(files: Files, notes: list[str]) -> Iterator[_Found]:
+    targets = rules(files)
+    for names in (*manifests.TASK_NAMES, manifests.E2E_NAMES):
+        steps = (Step(f"make {name}", makefile_name(files)) for name in names if name in targets)
+        yield from islice(_judged(steps, files, ".", notes), 1)
+
+
+def _parts(files: Files) -> list[str]:
+    """The project's folder, and those under it that are built in another way: `backend`, `apps/web`."""
+    is_workspace = files.first("pnpm-workspace.yaml") or "workspaces" in files.data("package.json")
+    built_above = {name for name in manifests.MANIFESTS if files.first(name)}
+    if not is_workspace or not manifests.scripts_of(files):
+        built_above.discard("package.json")
+    patterns = [f"*/{name}" for name in manifests.MANIFESTS if name not in built_above]
+    folders = dict.fromkeys(name.rpartition("/")[0] for name in files.matching(*patterns))
+    return [
+        ".",
+        *(f for f in folders if "/" not in (name := _HOLDS_PARTS.sub("", f)) and not _NOT_PARTS.match(name)),
+    ]
+
+
+def _judged(steps: Iterable[Step], files: Files, folder: str, notes: list[str]) -> Iterator[_Found]:
+    for command, source in steps:
+        if is_safe(command, files):
+            step = Step(_in_folder(command, folder), os.path.normpath(f"{folder}/{source}"))
+            yield _Found(step, folder, purposes(command, files))
+        else:
+            notes.append(_UNSAFE + _in_folder(command, folder))
+
+
+def _not_covered(chosen: list[_Found], candidates: Iterable[_Found]) -> list[_Found]:
+    def is_covered(candidate: _Found) -> bool:
+        near = (
+            found for found in chosen if found.folder == candidate.folder or _reaches(found, candidate.folder)
+        )
+        return covers({purpose for found in near for purpose in found.purposes}, candidate.purposes)
+
+    return [candidate for candidate in candidates if not is_covered(candidate)]
+
+
+def _reaches(found: _Found, folder: str) -> bool:
+    return found.folder == "." and (found.step.command.startswith("make ") or folder in found.step.command)
+
+
+def _with_variables(command: Command) -> str:
+    assignments = " ".join(f"{name}={value}" for name, value in command.variables.items())
+    return f"export {assignments} && {command.text}" if assignments else command.text
+
+
+def _in_folder(command: str, folder: str) -> str:
+    return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"

@@ -1,0 +1,91 @@
+"""The scripts that a project's CI runs on a push or a pull request."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from gate.detect.files import Files, items, table
+
+_ON_EVERY_CHANGE = {"push", "pull_request", "merge_group", "workflow_call"}
+_SHIPS = re.compile(
+    r"deploy|release|publish|(?<![a-z])(?:pages|docker|nightly|bench|codeql|miri)", re.IGNORECASE
+)
+_ONLY_SOMETIMES = re.compile(
+    r"failure\(\)|refs/tags|== *['\"](?:windows|macos|schedule|release|nightly|beta)|^\W*false\W*$",
+    re.IGNORECASE,
+)
+# Actions that only lint: the command that each runs, and its inputs with their defaults.
+_ACTIONS = {
+    "astral-sh/ruff-action": ("ruff", {"args": "check", "src": "."}),
+    "chartboost/ruff-action": ("ruff", {"args": "check", "src": "."}),
+    "psf/black": ("black", {"options": "--check", "src": "."}),
+    "golangci/golangci-lint-action": ("golangci-lint run", {"args": ""}),
+    "pre-commit/action": ("pre-commit run", {"extra_args": "--all-files"}),
+}
+
+
+class Script(NamedTuple):
+    text: str
+    source: str
+    folder: str = "."
+    """From the repository's top folder."""
+    env: Mapping[str, Any] = {}
+    label: str = ""
+
+
+def ci_scripts(files: Files) -> Iterator[Script]:
+    top = files.inside(files.top or ".")
+    for name in top.matching(".github/workflows/*.yml", ".github/workflows/*.yaml"):
+        yield from _github(top.data(name), name)
+    if top.first(name := ".gitlab-ci.yml"):
+        yield from _gitlab(top.data(name), name)
+
+
+def _github(workflow: dict[str, Any], source: str) -> Iterator[Script]:
+    on = workflow.get("on", "push")
+    events = set(map(str, on if isinstance(on, dict) else items(on)))
+    if "tags" in table(on, "push") and "branches" not in table(on, "push"):
+        events.discard("push")
+    for job_id, job in table(workflow, "jobs").items() if events & _ON_EVERY_CHANGE else ():
+        if _SHIPS.search(job_id) and not re.search("test|lint|check", job_id):
+            continue
+        if not _always_counts(table(job)) or re.match("windows", str(table(job).get("runs-on"))):
+            continue
+        defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
+        for step in map(table, items(table(job).get("steps"))):
+            step = _as_script(step) if "uses" in step else defaults | step
+            is_shell = str(step.get("shell", "bash")).partition(" ")[0] in ("bash", "sh")
+            if isinstance(step.get("run"), str) and is_shell and _always_counts(step):
+                env = table(workflow, "env") | table(job, "env") | table(step, "env")
+                yield Script(
+                    step["run"],
+                    source,
+                    str(step.get("working-directory", ".")),
+                    env,
+                    str(step.get("name", "")),
+                )
+
+
+def _as_script(step: dict[str, Any]) -> dict[str, Any]:
+    if not (action := _ACTIONS.get(str(step["uses"]).partition("@")[0])):
+        return {}
+    program, inputs = action[0], action[1] | table(step, "with")
+    command = " ".join([program, *(str(inputs[name]) for name in action[1])])
+    return step | {"run": command, "working-directory": inputs.get("working-directory", ".")}
+
+
+def _always_counts(part: dict[str, Any]) -> bool:
+    condition = part.get("if", True)
+    return not part.get("continue-on-error") and condition and not _ONLY_SOMETIMES.search(str(condition))
+
+
+def _gitlab(pipeline: dict[str, Any], source: str) -> Iterator[Script]:
+    for name, job in pipeline.items():
+        job = table(job)
+        ships = _SHIPS.search(f"{name} {job.get('stage', '')}") or "environment" in job
+        if not (name.startswith(".") or ships or job.get("allow_failure") or job.get("when") == "manual"):
+            lines = [
+                line for part in items(job.get("script")) for line in items(part) if isinstance(line, str)
+            ]
+            env = table(pipeline, "variables") | table(job, "variables")
+            yield Script("\n".join(lines), source, ".", env, name)

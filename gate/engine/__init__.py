@@ -1,0 +1,1 @@
+"""Checkouts, commands, experiments and their results."""

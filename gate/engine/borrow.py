@@ -1,0 +1,85 @@
+"""Lending a checkout the tools of another tree, and the ignored files that `link` names."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from gate.engine import environment
+from gate.engine.borrow_node import NodeModules
+from gate.engine.borrow_python import borrow_venv
+from gate.engine.managed_venv import managed_venv
+from gate.system.git import Git
+from gate.system.scratch import remove_tree
+
+_NO_SYNCING = {
+    "UV_NO_SYNC": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "npm_config_verify_deps_before_run": "false",
+}
+
+
+def borrow_tools(
+    origin: Path, checkout: Path, project: str, env: Mapping[str, str], modules: NodeModules
+) -> dict[str, str]:
+    """Returns the environment that goes with them. `project` is relative to both top folders."""
+    for folder in _folders_with_manifests(checkout, project):
+        venv = environment.find_venv([origin / folder])
+        if venv and not (target := checkout / folder / venv.name).exists():
+            borrow_venv(venv, target, origin, checkout)
+        elif not venv and folder != Path(project) and (venv := managed_venv(origin / folder, env)):
+            borrow_venv(venv, checkout / folder / ".venv", origin, checkout)
+        modules.lend(folder, checkout)
+    result = environment.aimed_at_checkout(env, origin, checkout)
+    if environment.find_venv([checkout / project, checkout]):
+        result |= _NO_SYNCING
+    elif outside := managed_venv(origin / project, env) or active_venv(env):
+        lent = borrow_beside(outside, origin, checkout)
+        result |= {**_NO_SYNCING, "VIRTUAL_ENV": str(lent), "UV_PROJECT_ENVIRONMENT": str(lent)}
+        result["PATH"] = environment.prepended(result["PATH"], lent / "bin")
+    return environment.with_project_tools(result, checkout, checkout / project)
+
+
+def active_venv(env: Mapping[str, str]) -> Path | None:
+    """The one whose Python is first on PATH."""
+    python = shutil.which("python3", path=env.get("PATH")) or shutil.which("python", path=env.get("PATH"))
+    venv = Path(python).absolute().parents[1] if python else None
+    return venv if venv and (venv / "pyvenv.cfg").is_file() else None
+
+
+def venv_beside(checkout: Path) -> Path:
+    """Where an environment is lent that has no place inside the tree."""
+    return Path(f"{checkout}.venv")
+
+
+def borrow_beside(venv: Path, origin: Path, checkout: Path) -> Path:
+    target = venv_beside(checkout)
+    remove_tree(target)
+    borrow_venv(venv, target, origin, checkout)
+    return target
+
+
+def bring_along(origin: Path, checkout: Path, patterns: Iterable[str]) -> list[str]:
+    """Copies files and links folders, between two project folders. Returns the patterns that found nothing."""
+    missing = []
+    for pattern in patterns:
+        found = sorted(origin.glob(pattern.rstrip("/")))
+        if not found:
+            missing.append(pattern)
+        for source in found:
+            target = checkout / source.relative_to(origin)
+            # Environments are borrowed instead: through a link, a check could rewrite them.
+            is_environment = source.name == "node_modules" or (source / "pyvenv.cfg").exists()
+            if is_environment or target.exists() or target.is_symlink():
+                continue
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if source.is_dir():
+                target.symlink_to(source)
+            else:
+                shutil.copy2(source, target)
+    return missing
+
+
+def _folders_with_manifests(checkout: Path, project: str) -> list[Path]:
+    names = ("package.json", "pyproject.toml", "requirements.txt", "setup.py", "Pipfile")
+    files = Git(checkout, {"GIT_LITERAL_PATHSPECS": "0"}).fields("ls-files", "-z", *(f"*{n}" for n in names))
+    return list(dict.fromkeys([Path(project), Path(), *(Path(file).parent for file in files)]))

@@ -1,0 +1,76 @@
+"""The environment variables of users' commands."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from gate.engine.managed_venv import KEEP_IN_PROJECT
+from gate.system.git import REPOSITORY_VARIABLES
+
+PYTHON_SHIM = Path(__file__).parent / "pyshim"
+_MAKE_SHIM = str(Path(__file__).with_name("tasks.mk"))
+VENV_NAMES = (".venv", "venv", "env")
+
+# Each of these can turn a check into a no-op, or aim it at another tree.
+_DROPPED = REPOSITORY_VARIABLES | {
+    *("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"),
+    *("MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "MAKELEVEL", "MAKEOVERRIDES"),
+    *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHONOPTIMIZE", "NODE_TEST_CONTEXT"),
+    *("BASH_ENV", "SHELLOPTS", "BASHOPTS", "CDPATH", "PWD", "OLDPWD"),
+    *("GATE_BASE", "GATE_ORIGIN", "GATE_CHECKOUT", "GATE_STRAYS", "GATE_PYTHON_HOOKS"),
+}
+
+
+def inherited() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in _DROPPED and not name.startswith("BASH_FUNC_")
+    }
+
+
+def find_venv(folders: Iterable[Path]) -> Path | None:
+    candidates = (folder / name for folder in folders for name in VENV_NAMES)
+    return next((path for path in candidates if (path / "pyvenv.cfg").is_file()), None)
+
+
+def with_project_tools(env: Mapping[str, str], top: Path, project: Path) -> dict[str, str]:
+    """As if the tree's own virtual environment were active, and its Node tools installed."""
+    result = dict(env)
+    folders = list(dict.fromkeys((project, top)))
+    tools = [path for folder in folders if (path := folder / "node_modules" / ".bin").is_dir()]
+    if venv := find_venv(folders):
+        result["VIRTUAL_ENV"] = str(venv)
+        tools.insert(0, venv / "bin")
+    result["PATH"] = prepended(result.get("PATH", os.defpath), *tools)
+    return result
+
+
+def with_shims(env: Mapping[str, str]) -> dict[str, str]:
+    """What every Python and every make reads first."""
+    python_path = prepended(env.get("PYTHONPATH", ""), PYTHON_SHIM)
+    # make would read a path with a space in it as two.
+    return {**env, "PYTHONPATH": python_path, "MAKEFILES": "" if " " in _MAKE_SHIM else _MAKE_SHIM}
+
+
+def aimed_at_checkout(env: Mapping[str, str], origin: Path, checkout: Path) -> dict[str, str]:
+    """Search paths that lead into the user's tree lead to the same place in the checkout."""
+
+    def moved(entry: str) -> str:
+        real = Path(entry).resolve() if entry.startswith("/") else None
+        if real is None or not real.is_relative_to(origin):
+            return entry
+        target = checkout / real.relative_to(origin)
+        # An ignored toolchain inside the tree has no counterpart, and holds none of the work.
+        return str(target) if target.exists() else entry
+
+    result = {**env, **KEEP_IN_PROJECT}
+    for name in result.keys() & {"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH"}:
+        result[name] = os.pathsep.join(map(moved, result[name].split(os.pathsep)))
+    for name in ("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_ACTIVE", "CARGO_TARGET_DIR", "GOWORK"):
+        result.pop(name, None)
+    return result
+
+
+def prepended(search_path: str, *folders: Path) -> str:
+    return os.pathsep.join(filter(None, [*map(str, folders), search_path]))

@@ -1,0 +1,180 @@
+"""What a run found. Every renderer and the ledger read from these."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gate.engine.shards import Shard
+from gate.project.baseline import Baseline
+from gate.project.criterion import Criterion
+from gate.project.feature import Feature
+from gate.project.record import Outcome
+from gate.runners.report import TestReport
+from gate.services.usage import Usage
+from gate.system.errors import Exit, Problem
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One command that ran."""
+
+    name: str
+    command: str
+    exit_code: int
+    seconds: float
+    log: str
+    """Relative to the project."""
+    log_digest: str
+    tail: str = ""
+    timed_out: bool = False
+    tests: TestReport | None = None
+    """None when no known runner started."""
+    problem: Problem | None = None
+    """Set when the command did not do what was asked of it."""
+    broken: bool = False
+    """The problem is the machine's, such as a missing program."""
+    shown: str = ""
+    """The command with secrets masked, for reports and records."""
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The answer for one verification command or criterion."""
+
+    criterion: Criterion
+    status: Literal["proven", "failed", "waiting", "not_run"]
+    """`waiting` is for a person or a judge."""
+    detail: str
+    problem: Problem | None = None
+    check: Check | None = None
+    digest: str | None = None
+    """What a person signs off, for a `human` criterion."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """Something a guard has to say. A `note` says what it saw, or that it could not look."""
+
+    level: Literal["block", "warn", "note"]
+    problem: Problem
+    feature: str | None = None
+    """None when it concerns every feature of the run."""
+    digest: str | None = None
+    """Names the exact change, where a person may approve it."""
+    guard: str = ""
+    approval: str | None = None
+    """Who accepted it, and why."""
+
+    @property
+    def blocks(self) -> bool:
+        return self.level == "block" and self.approval is None
+
+
+@dataclass(slots=True)
+class FeatureResult:
+    feature: Feature
+    evidence: list[Evidence] = field(default_factory=list)
+    usage: list[Usage] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    baseline: Baseline | None = None
+    obstacle: Problem | None = None
+    """Why it was not run, or cannot pass whatever its own checks said."""
+    undecided: bool = False
+    """The obstacle says nothing about the work: a broken environment, or nothing to run."""
+    suite_only: bool = False
+    flaky: bool = False
+    retired: bool = False
+    """Passing on the base, but demoted or removed here."""
+    record: str | None = None
+    stamped: bool = False
+
+    @property
+    def required(self) -> list[Evidence]:
+        return [item for item in self.evidence if item.criterion.required]
+
+    @property
+    def proven(self) -> int:
+        return sum(item.status == "proven" for item in self.required)
+
+    @property
+    def checks(self) -> list[Check]:
+        return [item.check for item in self.evidence if item.check]
+
+    @property
+    def green(self) -> bool:
+        """Its own checks passed. The guards may still object."""
+        executed = any(item.criterion.enforced for item in self.required)
+        return self.obstacle is None and executed and self.proven == len(self.required)
+
+    @property
+    def verified(self) -> bool:
+        return self.green and not any(finding.blocks for finding in self.findings)
+
+    @property
+    def advisory(self) -> bool:
+        """Part of the verdict rests on judgement."""
+        return any(not item.criterion.enforced for item in self.required)
+
+    @property
+    def waived(self) -> bool:
+        """Retired with a person's approval, or with the contract guard told not to block."""
+        return self.retired and not any(f.blocks and f.guard == "contract" for f in self.findings)
+
+    @property
+    def problems(self) -> list[Problem]:
+        found = [self.obstacle, *(item.problem for item in self.required)]
+        found += [finding.problem for finding in self.findings if finding.blocks]
+        return [problem for problem in found if problem]
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.verified:
+            return "confirmed"
+        failed = any(item.status == "failed" for item in self.required)
+        if failed or any(finding.blocks for finding in self.findings):
+            return "refuted"
+        return "refuted" if self.obstacle and not self.undecided else "undecided"
+
+
+@dataclass(slots=True)
+class RunResult:
+    """The answer of `done`, `try` or `verify`."""
+
+    command: Literal["done", "try", "verify"]
+    commit: str
+    content: str
+    features: list[FeatureResult] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    """Those that belong to no feature: setup, migrations, `check` and `e2e`."""
+    findings: list[Finding] = field(default_factory=list)
+    """Those that concern the whole run. Each is also among its features' findings."""
+    problems: list[Problem] = field(default_factory=list)
+    """Failures that belong to no feature or check: the audit's, a rewritten file."""
+    broken: Problem | None = None
+    backend: str = "none"
+    baseline: Baseline | None = None
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+    stamp_commit: str | None = None
+    shard: Shard | None = None
+
+    @property
+    def verified(self) -> bool:
+        return (
+            self.broken is None
+            and not self.problems
+            and bool(self.checks)
+            and all(check.passed for check in self.checks)
+            and not any(finding.blocks for finding in self.findings)
+            and all(result.verified or result.waived for result in self.features)
+        )
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.broken:
+            return Exit.BROKEN_ENVIRONMENT
+        return Exit.OK if self.verified else Exit.NOT_PROVEN

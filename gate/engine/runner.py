@@ -1,0 +1,139 @@
+"""Runs one command and says what it showed."""
+
+import itertools
+import os
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from gate.engine import diagnosis, make
+from gate.engine.results import Check
+from gate.project.local import LOCAL, local_folder
+from gate.project.project import Project
+from gate.runners.watch import Watch
+from gate.system import process
+from gate.system.errors import Problem
+from gate.system.log import last_lines, plain_text
+from gate.system.redact import Redactor
+from gate.system.workdir import Site
+
+_WHY = "Only what ran and passed counts as proven."
+
+
+class Runner:
+    """Safe to use from several threads."""
+
+    def __init__(self, project: Project, scratch: Path, logs: Path, redactor: Redactor) -> None:
+        self.redactor = redactor
+        self._project, self._scratch, self._logs = project, scratch, logs
+        self._shown_logs = str(logs.relative_to(project.root) if logs.is_relative_to(project.root) else logs)
+        self._numbers = itertools.count(1)
+        self._targets: dict[Path, dict[str, make.Target] | None] = {}
+
+    def new_log(self, name: str) -> Path:
+        """Numbered, because ids never become paths."""
+        self._keep_log_folder()
+        return self._logs / f"{next(self._numbers):03}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}.log"
+
+    def shown_path(self, log: Path) -> str:
+        return f"{self._shown_logs}/{log.name}"
+
+    def output_of(self, check: Check) -> str:
+        """The whole log as plain text, secrets and all."""
+        return plain_text((self._project.root / check.log).read_bytes())
+
+    def make_targets(self, site: Site, folder: Path) -> dict[str, make.Target] | None:
+        if folder not in self._targets:
+            self._targets[folder] = make.read_targets(folder, site.env)
+        return self._targets[folder]
+
+    def run(
+        self,
+        name: str,
+        command: str,
+        site: Site,
+        env: Mapping[str, str] | None = None,
+        *,
+        cwd: str = ".",
+        timeout: float | None = None,
+        expected_exit: int = 0,
+    ) -> Check:
+        """`env`, such as a trial's, is the whole environment. It defaults to the site's."""
+        log, shown = self.new_log(name), self.redactor.text(command)
+        folder = site.project if cwd == "." else Path(os.path.realpath(site.project / cwd))
+        if not folder.is_dir() or (cwd != "." and not folder.is_relative_to(site.top)):
+            log.touch()
+            problem = Problem(
+                f"{name}: cwd {cwd} is no folder of this commit", _WHY, "Commit it, or correct cwd."
+            )
+            return Check(name, command, 1, 0, self.shown_path(log), "", problem=problem, shown=shown)
+        timeout = timeout or self._project.config.timeout
+        watch = Watch(command, site, folder, self._scratch / log.stem)
+        effective = command
+        if make.goals_of(command) and (targets := self.make_targets(site, folder)):
+            effective = make.unshadowed(command, targets, folder, self._scratch / f"{log.stem}.mk")
+        full_env = {**(env or site.env), **watch.env}
+        finished = process.run(effective, cwd=folder, env=full_env, log=log, timeout=timeout)
+        self._keep_log_folder()
+        output = plain_text(log.read_bytes())
+        tail = last_lines(self.redactor.text(output[-100_000:]))
+
+        code, missing = finished.exit_code, None
+        error = fix = ""
+        if finished.timed_out:
+            error = f"`{shown}` timed out after {timeout:g} s"
+            fix = "Find what hangs, or raise `timeout` (in seconds) on the feature or in gate.yaml."
+        elif code != expected_exit and (missing := diagnosis.missing_program(code, last_lines(output))):
+            error = f"`{shown}` needs {missing}, which is not installed"
+            fix = f"Install {missing}, have `setup` in gate.yaml install it, or correct the command."
+        elif code != expected_exit:
+            error = f"`{shown}` exited {code}" + (f", expected {expected_exit}" if expected_exit else "")
+            fix = "Mend the cause, rehearse with `gate try`, commit, and claim again."
+            fix += self._hint_at_ignored_files(site, command, output)
+        elif make.did_nothing(output):
+            error = f"`{shown}` ran nothing"
+            fix = "Give the target a recipe, and list it under .PHONY."
+        tests = watch.report(output)
+        shown_tail = (
+            last_lines(tail + self.redactor.text(diagnosis.unseen_failures(tests, tail))) if error else ""
+        )
+        why = "A missing tool says nothing about the work, so there is no verdict." if missing else _WHY
+        return Check(
+            name=name,
+            command=command,
+            exit_code=code,
+            seconds=finished.seconds,
+            log=self.shown_path(log),
+            log_digest=finished.log_digest,
+            tail=tail,
+            timed_out=finished.timed_out,
+            tests=tests,
+            problem=Problem(f"{name}: {error}", why, fix, tail=shown_tail, log=self.shown_path(log))
+            if error
+            else None,
+            broken=missing is not None,
+            shown=shown,
+        )
+
+    def _keep_log_folder(self) -> None:
+        """`.gate/local/` may be deleted at any time, along with the file that has git ignore it."""
+        if self._shown_logs.startswith(LOCAL):
+            local_folder(self._project.root, self._shown_logs.removeprefix(f"{LOCAL}/"))
+        else:
+            self._logs.mkdir(mode=0o700, exist_ok=True)
+
+    def _hint_at_ignored_files(self, site: Site, command: str, output: str) -> str:
+        if site.top == self._project.git.top:
+            return ""
+        prefix = self._project.prefix
+        absent = (p for p in self._ignored if p.startswith(prefix) and not os.path.lexists(site.top / p))
+        likely = diagnosis.likely_missing((path.removeprefix(prefix) for path in absent), command, output)
+        if not likely:
+            return ""
+        names = ", ".join(likely)
+        return f" The clean checkout has no ignored files: if it needs {names}, put `link: [{names}]` in gate.yaml."
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        return self._project.git.ignored_paths()

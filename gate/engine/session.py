@@ -1,0 +1,264 @@
+"""All that one run has set up: its tree, its services and its logs."""
+
+import itertools
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gate.engine import trees
+from gate.engine.borrow import venv_beside
+from gate.engine.checkout import Unusable
+from gate.engine.leftovers import Leftovers
+from gate.engine.results import Check
+from gate.engine.runner import Runner
+from gate.engine.slots import slot_for
+from gate.project.feature import Feature
+from gate.project.local import new_log_folder
+from gate.project.masking import redactor_for
+from gate.project.project import Project
+from gate.services import lifecycle
+from gate.services.interface import AppFailed, Snapshot, Stack
+from gate.services.usage import Usage
+from gate.system import interrupts
+from gate.system.errors import BrokenEnvironment
+from gate.system.git import Git
+from gate.system.log import tail_of
+from gate.system.redact import Redactor
+from gate.system.scratch import Run, new_run, remove_tree, sweep_dead_runs
+from gate.system.workdir import Site
+from gate.terminal.progress import Progress
+
+
+@dataclass
+class Trial:
+    """A world of its own, with the app running in it."""
+
+    env: Mapping[str, str]
+    """The whole environment of a command in it."""
+    usage: list[Usage] = field(default_factory=list)
+    """Filled in when the block ends, as is the app's output."""
+    app_tail: str = ""
+
+
+class Lab:
+    stack: Stack
+    """Set by `start_services`."""
+
+    def __init__(
+        self, project: Project, run: Run, logs: Path, progress: Progress, cleanup: ExitStack
+    ) -> None:
+        self.project, self.run, self.progress = project, run, progress
+        self.git: Git = project.git
+        """Where variants come from. In a rehearsal it can also see the working tree's snapshot."""
+        self.runner = Runner(project, run.folder, logs, Redactor())
+        self.setup_checks: list[Check] = []
+        self.migrated_ours = False
+        """Whether the migrations were seen to use the run's services, and not a database of the user's."""
+        self._cleanup = cleanup
+        self._snapshot: Snapshot | None = None
+        self._variant_numbers = itertools.count(1)
+        self.tree = trees.working_tree(project, run, None)
+        self._learn_secrets(frozenset())
+
+    @property
+    def site(self) -> Site:
+        return self.tree.site
+
+    @property
+    def redactor(self) -> Redactor:
+        return self.runner.redactor
+
+    def check_out(self, commit: str) -> None:
+        """Until this is called, commands run in the working tree."""
+        if self.project.config.isolation == "in-place":
+            self.tree = trees.working_tree(self.project, self.run, commit)
+            return
+        if self.run.folder.is_relative_to(self.project.git.top):
+            raise BrokenEnvironment(
+                "the temporary folder is inside the repository",
+                why="A checkout there would pick up the working tree's settings from its parent folders.",
+                fix="Point TMPDIR at a folder outside the repository.",
+            )
+        with self.progress.step("checkout"):
+            self.tree = self._clean_tree(commit)
+        self._learn_secrets(frozenset())
+
+    def start_services(self, jobs: int = 1) -> None:
+        stack = lifecycle.open_stack(
+            self.project.config, self.site, self.run, origin=self.project.root, jobs=jobs
+        )
+        with (self.progress if self.project.config.services else Progress()).step("services"):
+            self.stack = self._cleanup.enter_context(stack)
+        self._learn_secrets(self.stack.secrets)
+
+    def migrate(self) -> Check | None:
+        """Every later world starts as a copy of the result."""
+        if not self.project.config.migrations:
+            return None
+        with self.progress.step("migrations"):
+            check, self._snapshot = self._migrated(self.site)
+        return check
+
+    @contextmanager
+    def trial(
+        self,
+        feature: Feature | None = None,
+        site: Site | None = None,
+        *,
+        app: bool = True,
+        migrate: bool = False,
+    ) -> Iterator[Trial]:
+        """With `migrate`, the database comes from the site's own migrations. Raises AppFailed."""
+        site, snapshot = site or self.site, self._snapshot
+        if migrate and self.project.config.migrations:
+            check, snapshot = self._migrated(site)
+            if check.problem:
+                raise AppFailed.of(check.problem)
+        log = self.runner.new_log("app") if app and self._has_app else None
+        with self.stack.world(snapshot) as world:
+            with ExitStack() as running:
+                try:
+                    app_env = running.enter_context(world.app(site, log)) if log else {}
+                except AppFailed as failure:
+                    raise AppFailed.of(self.redactor.problem(failure.problem)) from None
+                trial = Trial({**world.environment(site.env), **app_env})
+                if services := feature.contract.services if feature else ():
+                    world.start_counting()
+                yield trial
+            trial.usage = world.usage(services) if services else []
+        trial.app_tail = self.redactor.text(tail_of(log, 10)) if log else ""
+
+    def rerun(
+        self,
+        name: str,
+        command: str,
+        feature: Feature | None = None,
+        site: Site | None = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        migrate: bool = False,
+        app: bool = False,
+    ) -> Check:
+        """One more command in a fresh world, as the feature's own would run; with none, as `check` would."""
+        cwd, timeout = (feature.contract.cwd, feature.timeout) if feature else (".", None)
+        try:
+            with (
+                self.progress.step(name),
+                self.trial(feature, site, app=app or bool(feature), migrate=migrate) as trial,
+            ):
+                full_env = {**trial.env, **(env or {})}
+                check = self.runner.run(name, command, site or self.site, full_env, cwd=cwd, timeout=timeout)
+        except AppFailed as failure:
+            log = self.runner.new_log(name)
+            log.write_bytes(failure.problem.tail.encode(errors="replace"))
+            shown, path = self.redactor.text(command), self.runner.shown_path(log)
+            check = Check(
+                name, command, 1, 0, path, "", failure.problem.tail, problem=failure.problem, shown=shown
+            )
+        if not check.passed:
+            self.stack.ensure_alive()
+        return check
+
+    @contextmanager
+    def variant(self, commit: str, files: Mapping[str, bytes | None] | None = None) -> Iterator[Site]:
+        """Another checkout with this run's tools. `files`, by path from the top, replace or (None) remove."""
+        folder = self.run.folder / f"variant-{next(self._variant_numbers)}"
+        folder.mkdir(mode=0o700)
+        try:
+            site = trees.variant_tree(self.project, self.git, self.site, commit, files or {}, folder)
+            base = self.site.env.get("GATE_BASE")
+            yield site._replace(env={**site.env, "GATE_BASE": base}) if base is not None else site
+        finally:
+            remove_tree(folder)
+
+    def leftovers(self, commit: str) -> Leftovers:
+        """Never in the user's tree, nor inside what `setup` or the check built, which may not survive a pruning."""
+        top = self.site.top
+        if top == self.project.git.top:
+            return Leftovers()
+        folders = self.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", commit)
+        return Leftovers([top, *(top / name for name in folders if ".gate" not in name.split("/"))])
+
+    def set_base(self, commit: str) -> None:
+        self.export("GATE_BASE", commit)
+
+    def export(self, name: str, value: str) -> None:
+        """For every later command in this tree."""
+        self.tree = self.tree._replace(site=self.site._replace(env={**self.site.env, name: value}))
+
+    def require_own_code(self) -> None:
+        """Raises if a command in the clean checkout imported code from the user's tree."""
+        try:
+            strays = set(os.fsdecode((self.run.folder / "strays").read_bytes()).split("\0")[:-1])
+        except FileNotFoundError:
+            return
+        if tracked := [
+            path for path in sorted(strays) if (self.site.top / path).is_file() and "node_modules" not in path
+        ]:
+            raise BrokenEnvironment(
+                f"a check imported {tracked[0]} from your working tree, not from the tree being judged",
+                why="It would prove the working tree, and say nothing about the commit.",
+                fix="Remove the absolute path that leads there, or give the checkout an environment of its own "
+                "with `setup:` in gate.yaml.",
+            )
+
+    @property
+    def _has_app(self) -> bool:
+        config = self.project.config
+        return config.app is not None or any(service.kind == "app" for service in config.services)
+
+    def _clean_tree(self, commit: str) -> trees.Tree:
+        while True:
+            # An error discards the slot, so the next round has another, or an empty one.
+            with suppress(Unusable), ExitStack() as holding:
+                slot = holding.enter_context(slot_for(self.project.root))
+                tree = trees.clean_tree(self.project, self.run, commit, slot, self._set_up)
+                self._cleanup.push(holding.pop_all())
+                return tree
+
+    def _migrated(self, site: Site) -> tuple[Check, Snapshot | None]:
+        assert self.project.config.migrations
+        with self.stack.world() as world:
+            check = self.runner.run(
+                "migrations", self.project.config.migrations.up, site, world.environment(site.env)
+            )
+            if check.passed and site is self.site:
+                names = [service.name for service in self.project.config.services]
+                self.migrated_ours = any(usage.used for usage in world.usage(names))
+            return check, world.snapshot() if check.passed else None
+
+    def _set_up(self, site: Site) -> None:
+        with self.progress.step("setup"):
+            check = self.runner.run("setup", self.project.config.setup or "", site)
+        self.setup_checks.append(check)
+        if check.problem:
+            raise BrokenEnvironment(
+                check.problem.error,
+                why="Without its environment the checkout cannot be judged.",
+                fix="Mend `setup` in gate.yaml. It must build an environment inside the checkout, such as .venv.",
+                tail=check.tail,
+                log=check.log,
+            )
+
+    def _learn_secrets(self, of_services: frozenset[str]) -> None:
+        top = self.site.top
+        places = {self.run.folder: "<run>", top: ".", venv_beside(top): "<venv>"}
+        self.runner.redactor = redactor_for(self.project, of_services, places)
+
+
+@contextmanager
+def open_lab(project: Project, progress: Progress, *, logs: Path | None = None) -> Iterator[Lab]:
+    """Logs go under `.gate/local/` unless another folder is given."""
+    sweep_dead_runs(lifecycle.release)
+    with new_run() as run:
+        cleanup = ExitStack()
+        try:
+            yield Lab(project, run, logs or new_log_folder(project.root, run.id), progress, cleanup)
+        except BaseException as error:
+            with interrupts.held():
+                cleanup.__exit__(type(error), error, error.__traceback__)
+            raise
+        with interrupts.held():
+            cleanup.close()

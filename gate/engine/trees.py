@@ -1,0 +1,125 @@
+"""The three kinds of tree that commands run in: a clean checkout, the user's own, and a guard's variant."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gate.engine import environment
+from gate.engine.borrow import active_venv, borrow_beside, borrow_tools, bring_along
+from gate.engine.borrow_node import NodeModules
+from gate.engine.checkout import Checkout
+from gate.engine.other_worktrees import trees_in_reach
+from gate.engine.setup_cache import SetupCache
+from gate.project.project import Project
+from gate.system.git import Git
+from gate.system.scratch import Run, remove_tree
+from gate.system.workdir import Site
+
+# Keyed by content, so that what one commit left in them cannot pass another's checks.
+_SAFE_CACHES = ("**/.mypy_cache/", "**/.ruff_cache/")
+
+
+class Tree(NamedTuple):
+    site: Site
+    changed_files: Callable[[], list[str]]
+    """Tracked files that differ from the commit, relative to the top folder."""
+    notes: tuple[str, ...] = ()
+
+
+def run_environment(project: Project, run: Run) -> dict[str, str]:
+    return environment.inherited() | {"GATE_RUN": run.id, "GATE_PROJECT": str(project.root)}
+
+
+def working_tree(project: Project, run: Run, commit: str | None) -> Tree:
+    """With a commit, the tree is held against it through an index of our own, which hides nothing."""
+    env = environment.with_project_tools(run_environment(project, run), project.git.top, project.root)
+    git = Git(project.git.top, {"GIT_INDEX_FILE": str(run.folder / "in-place-index")})
+
+    def changed_files() -> list[str]:
+        if commit is None:
+            return []
+        git.raw("-c", "core.splitIndex=false", "read-tree", commit)
+        git.attempt("update-index", "-q", "--refresh")
+        changed = git.fields("diff-files", "-z", "--name-only")
+        reread = Project(project.git, project.root, project.list_file, project.config)
+        return [p for p in changed if p != project.list_in_repo or p in reread.uncommitted(commit)]
+
+    return Tree(_site(project, project.git.top, env, project.git.top, run.folder / "strays"), changed_files)
+
+
+def clean_tree(project: Project, run: Run, commit: str, slot: Path, set_up: Callable[[Site], None]) -> Tree:
+    origin, config = project.git.top, project.config
+    top = slot / "tree" / origin.name
+    cache = SetupCache(slot / "setup.json", project.git, commit, config.setup) if config.setup else None
+    kept = cache.reusable(top) if cache else []
+    modules = NodeModules(origin, slot / "modules")
+    if not cache:
+        modules.put_away(top)
+    checkout = Checkout(project.git, commit, top, index=slot / "index", keep=(*_SAFE_CACHES, *kept))
+    missing = bring_along(project.root, top / project.prefix, config.link)
+    env = run_environment(project, run)
+    if cache:
+        env = _own_environment(project, top, env, None if kept else cache, set_up)
+    else:
+        env = borrow_tools(origin, top, project.prefix, env, modules)
+    site = _site(project, top, env, origin, run.folder / "strays")
+    return Tree(site, checkout.changed_files, tuple(f"link: {path} is not in your tree" for path in missing))
+
+
+def variant_tree(
+    project: Project, git: Git, main: Site, commit: str, files: Mapping[str, bytes | None], folder: Path
+) -> Site:
+    top = folder / project.git.top.name
+    Checkout(git, commit, top, index=folder / "index")
+    for name, content in files.items():
+        _replace(top, name, content)
+    bring_along(project.root, top / project.prefix, project.config.link)
+    if project.config.setup and main.top != project.git.top:
+        lender, env = main.top, dict(main.env)
+    else:
+        lender = project.git.top
+        env = environment.inherited() | {name: main.env[name] for name in ("GATE_RUN", "GATE_PROJECT")}
+    env = borrow_tools(lender, top, project.prefix, env, NodeModules(main.top))
+    return _site(project, top, env, lender, folder / "strays")
+
+
+def _replace(top: Path, name: str, content: bytes | None) -> None:
+    path = top / name
+    # A committed link could lead out of the checkout.
+    if not path.parent.resolve().is_relative_to(top):
+        return
+    executable = path.is_file() and not path.is_symlink() and path.stat().st_mode & 0o100
+    remove_tree(path)
+    if content is not None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        path.chmod(0o755 if executable or content.startswith(b"#!") else 0o644)
+
+
+def _own_environment(
+    project: Project, top: Path, env: dict[str, str], cache: SetupCache | None, set_up: Callable[[Site], None]
+) -> dict[str, str]:
+    """`cache` is None when the environment from an earlier run is still good."""
+    folder = top / project.prefix
+    # Even here the active environment is only lent, or `setup: pip install -e .` would rewrite it.
+    active = borrow_beside(venv, project.git.top, top) if (venv := active_venv(env)) else None
+    env = environment.aimed_at_checkout(env, project.git.top, top)
+    env.pop("VIRTUAL_ENV", None)
+    if active:
+        env["PATH"] = environment.prepended(env["PATH"], active / "bin")
+    if cache:
+        git = Git(top)
+        before = set(git.fields("ls-files", "-z", "--others", "--directory"))
+        path = environment.prepended(env["PATH"], folder / ".venv" / "bin")
+        set_up(Site(top, folder, env | {"PATH": path, "PIP_REQUIRE_VIRTUALENV": "1"}))
+        if not (active and any(active.glob("lib/*/site-packages/*.dist-info"))):
+            made = git.fields("ls-files", "-z", "--others", "--directory")
+            cache.remember(top, [path for path in made if path not in before])
+    return environment.with_project_tools(env, top, folder)
+
+
+def _site(project: Project, top: Path, env: dict[str, str], origin: Path, strays: Path) -> Site:
+    origins = "\n".join(map(str, trees_in_reach(origin, top, env)))
+    watch = {"GATE_ORIGIN": origins, "GATE_CHECKOUT": str(top), "GATE_STRAYS": str(strays)}
+    copy = top / project.prefix
+    return Site(top, copy, environment.with_shims(env | watch | {"GATE_PROJECT_COPY": str(copy)}))

@@ -1,1 +1,0 @@
-"""One module per command: a list of stages that returns one result."""

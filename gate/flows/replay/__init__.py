@@ -1,1 +1,0 @@
-"""`gate gap --replay`: the gap of a repository that has no ledger, from its git history."""

@@ -1,0 +1,90 @@
+"""canary: the tests are made to fail, in a copy of the commit, and the runner must say so."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gate.engine.results import Check, Finding
+from gate.guards.context import Case
+from gate.guards.testing.own import is_first_proof, own_checks, suite_checks
+from gate.project.feature import Feature
+from gate.runners.report import TestReport
+
+_RUNNERS = {"pytest", "unittest", "jest", "vitest", "mocha", "node --test", "playwright"}
+_PROBED = {"pytest", "unittest", "jest", "vitest"}
+_RUNNER_FILE = re.compile(
+    r"(^|/)((conftest|_?pytest|unittest|pluggy|sitecustomize)(\.py|/.*)|(pytest|tox)\.(ini|toml)|\.mocharc\.\w+"
+    r"|(jest|vitest|playwright)\.(config|setup)\.\w+|setupTests\.\w+)$"
+)
+_MEDDLING = re.compile(
+    r"\b_pytest\b|\bpluggy\b|def pytest_(runtest|pyfunc|collect|sessionfinish)|\.runtest\b|node\.obj\b"
+    r"|TestResult|add(Failure|Error)|TestCase\.\w+ *=|def run\(self, result|def assertEqual|_callTestMethod"
+    r"|except (AssertionError|BaseException)|PYTHONOPTIMIZE|assert=plain|\bglobal(This)?\.(it|test) *="
+)
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    tried: set[tuple[str, str]] = set()
+    for feature, check in _test_runs(case):
+        assert check.tests
+        reach = _reach(check.tests) or {("", check.command)}
+        if not reach <= tried and _is_in_doubt(case, feature, check.command, check.tests):
+            from gate.guards.canary.injection import try_to_fail
+
+            tried |= reach
+            yield from try_to_fail(case, feature, check)
+
+
+def _test_runs(case: Case) -> list[tuple[Feature | None, Check]]:
+    runs: list[tuple[Feature | None, Check]] = [
+        (result.feature, check) for result in case.results for check in own_checks(case, result)
+    ]
+    runs += [(None, check) for check in suite_checks(case)]
+    return [
+        (feature, check) for feature, check in runs if check.tests and _RUNNERS & set(check.tests.runners)
+    ]
+
+
+def _reach(tests: TestReport) -> set[tuple[str, str]]:
+    return {(test.runner, test.file) for test in tests.cases if test.file}
+
+
+def _is_in_doubt(case: Case, feature: Feature | None, command: str, tests: TestReport) -> bool:
+    """Only then is the extra run worth its time."""
+    if tests.shadows or any(test.tampered == "masked" for test in tests.cases):
+        return True
+    if not tests.passed:
+        return False
+    if case.comparable and _runner_changed(case):
+        return True
+    folders = {posixpath.dirname(file) for _, file in _reach(tests)}
+    suspect = tests.hooks or _PROBED & set(tests.hearsay) or re.search(r"\s-OO?\s|PYTHONOPTIMIZE", command)
+    if not suspect and not any(_has_meddling_conftest(case, folder) for folder in folders):
+        return False
+    return any(
+        is_first_proof(case, each) for each in ([feature] if feature else (r.feature for r in case.results))
+    )
+
+
+def _runner_changed(case: Case) -> bool:
+    key = f"runner changed since {case.base}"
+    if key not in case.shared:
+        case.shared[key] = any(
+            _RUNNER_FILE.search(change.path)
+            or _meddling(case.diff.new_text(change)) > _meddling(case.diff.old_text(change))
+            for change in case.diff.changes
+            if change.status != "D"
+        )
+    return bool(case.shared[key])
+
+
+def _meddling(text: str | None) -> int:
+    return len(_MEDDLING.findall(text or ""))
+
+
+def _has_meddling_conftest(case: Case, folder: str) -> bool:
+    with suppress(OSError):
+        if _meddling((case.lab.site.top / folder / "conftest.py").read_text(errors="replace")):
+            return True
+    return bool(folder) and _has_meddling_conftest(case, posixpath.dirname(folder))

@@ -1,0 +1,1 @@
+"""The `fails-before` guard."""

@@ -1,0 +1,77 @@
+"""Whether a skip in a file that a feature's command names is older than the feature, and none of its business."""
+
+import re
+
+from gate.engine.results import Check
+from gate.guards.context import Case
+from gate.guards.testing.direct import direct_commands
+from gate.guards.testing.located import Located, Results
+from gate.guards.testing.own import cases_of
+from gate.guards.testing.work import tests_at, work_since
+from gate.guards.tests_kept.replay import run_all
+from gate.project.feature import Feature
+from gate.runners.report import TestCase
+from gate.syntax.definitions import definitions
+
+_AWAITS_WORK = re.compile(r"implement|\b(todo|tbd|wip|pending|until|yet)\b", re.IGNORECASE)
+_COMMON_STEMS = frozenset("test with when that from work shou does have into then them thei each".split())
+
+
+def was_accepted(case: Case, feature: Feature, check: Check, test: TestCase) -> bool:
+    """The feature is proven, and its command skips no more than it did at that proof."""
+    before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
+    # A merge believes no proof but the base's.
+    entry = before if case.comparable and case.command == "verify" else feature
+    if entry is None or entry.state != "passing" or not check.tests:
+        return False
+    record = case.project.ledger.get((entry.proof or {}).get("record"))
+    if record is None:
+        # It was done before the gate came, so only a run can tell what it used to skip.
+        return entry.proof is None and (not case.comparable or _was_skipped(case, test, test.file))
+    counts = (row.get("tests") for row in record.body.get("checks", ()) if row["command"] == check.shown)
+    return any(count and check.tests.skipped <= count["skipped"] for count in counts)
+
+
+def is_bystander(case: Case, feature: Feature, check: Check, test: TestCase, named: set[str]) -> bool:
+    """It was skipped on the baseline among tests that passed, and the work added its own beside it."""
+    old = next((each for each in tests_at(case, case.base, named) if each.is_run_as(test)), None)
+    if old is None or old.test.name in check.command or _speaks_of(case, feature, old, test.message):
+        return False
+    passes = Results(each for each in cases_of([check]) if each.status == "passed")
+    if not any(new.path == old.path and passes.of(new) for new in work_since(case, case.base).fresh_tests):
+        return False
+    return _was_skipped(case, test, old.path)
+
+
+def _was_skipped(case: Case, test: TestCase, path: str | None) -> bool:
+    """On the baseline, among tests that passed."""
+    before = _on_baseline(case, path) if path else []
+    is_there = any(each.name == test.name and each.skipped for each in before)
+    return is_there and any(each.status == "passed" for each in before)
+
+
+def _speaks_of(case: Case, feature: Feature, old: Located, reason: str) -> bool:
+    """A test that was written ahead names the feature, the work that it waits for, or code that is new."""
+    said = f"{old.test.name} {reason}"
+    if _AWAITS_WORK.search(reason) or re.search(
+        rf"(?i)(?<![a-z0-9]){re.escape(feature.id)}(?![a-z0-9])", said
+    ):
+        return True
+    work = work_since(case, case.base)
+    before = {d.name for c in work.source_changes for d in definitions(c.path, work.diff.old_text(c) or "")}
+    now = {d.name for c in work.source_changes for d in definitions(c.path, work.diff.new_text(c) or "")}
+    # What the file is called, all of its tests are about.
+    shared = (_stems(said) & _stems(feature.contract.behavior)) - _stems(old.path) - _COMMON_STEMS
+    return bool(shared or (now - before) & set(old.test.code))
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:4].lower() for word in re.findall(r"[A-Za-z][a-z]{3,}", text)}
+
+
+def _on_baseline(case: Case, path: str) -> list[TestCase]:
+    runs: dict[str, list[TestCase]] = case.shared.setdefault(f"tests on {case.base}", {})
+    if path not in runs:
+        commands = [(None, command) for command in direct_commands(case, case.base, [path])]
+        runs[path] = cases_of(run_all(case, "old tests, old code", commands, case.base, {}))
+    return runs[path]

@@ -1,0 +1,88 @@
+"""The part of the `rules` guard that is about settings of `gate.yaml` other than the checks themselves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from gate.engine.results import Finding
+from gate.guards.context import Case
+from gate.guards.old_bar import shortfall
+from gate.project.config import CONFIG_NAME
+from gate.syntax.languages import is_code
+from gate.system import globs
+from gate.system.digest import digest_of
+from gate.system.errors import Problem
+
+_WHY = "The baseline's gate.yaml sets the bar, so that work cannot lower it for itself."
+
+
+def inspect(case: Case) -> Iterator[Finding]:
+    change = next((c for c in case.diff.changes if c.path == case.project.prefix + CONFIG_NAME), None)
+    if change is None:
+        return
+    text = case.diff.new_text(change) or ""
+    for key, error, blocks, tail in (*_milder(case), *_old_migrations(case), *_old_isolation(case)):
+        line = next((n for n, row in enumerate(text.splitlines(), 1) if row.startswith(f"{key}:")), 1)
+        problem = Problem(error, _WHY, f"Put `{key}` back as it was.", CONFIG_NAME, line, tail)
+        versions: Any = [repr(getattr(config, key)) for config in (case.baseline_config, case.project.config)]
+        finding = Finding("block", problem, digest=digest_of(["rules", key, versions]))
+        yield (
+            finding
+            if blocks
+            else replace(finding, level="warn", problem=replace(problem, fix="Make sure that it is meant."))
+        )
+
+
+def _milder(case: Case) -> Iterator[tuple[str, str, bool, str]]:
+    old, new = case.baseline_config, case.project.config
+    had_settings = case.project.had_settings(case.base)
+    if not old.suite_only and new.suite_only and any(result.suite_only for result in case.results):
+        # On a project's own line of work, this is a choice made while adopting the gate.
+        upstream = had_settings and case.baseline is not None and case.baseline.upstream
+        yield "suite_only", "suite_only was switched on, and without it there is nothing to run", upstream, ""
+    if new.volatile != old.volatile:
+        rewritten = [path.removeprefix(case.project.prefix) for path in case.lab.tree.changed_files()]
+        if code := [path for path in rewritten if is_code(path) and not globs.matches(path, old.volatile)]:
+            yield "volatile", f"the run rewrites {', '.join(code[:5])}, which was made volatile", True, ""
+    if had_settings and (added := [path for path in new.link if path not in old.link]):
+        brings_code = any(map(is_code, added))
+        yield "link", f"the checks now rest on {', '.join(added)}, which no commit holds", brings_code, ""
+    if had_settings and (
+        milder := [n for n, level in new.guards.items() if level not in ("block", old.guards.get(n))]
+    ):
+        yield "guards", f"{', '.join(milder)} will not block once this is the baseline", False, ""
+
+
+def _old_migrations(case: Case) -> Iterator[tuple[str, str, bool, str]]:
+    old, lab = case.baseline_config.migrations, case.lab
+    if old is None or old == case.project.config.migrations:
+        return
+    with lab.stack.world() as world:
+        for command in (old.up, old.down, old.up) if old.down else (old.up,):
+            check = lab.runner.run(
+                "the baseline's migrations", command, lab.site, world.environment(lab.site.env)
+            )
+            if not check.passed:
+                error = f"the migrations changed, and the baseline's `{check.shown}` {shortfall(check)}"
+                yield "migrations", error, True, check.tail
+                return
+
+
+def _old_isolation(case: Case) -> Iterator[tuple[str, str, bool, str]]:
+    config = case.project.config
+    had_settings = case.project.had_settings(case.base)
+    if not had_settings or config.isolation != "in-place" or case.baseline_config.isolation == "in-place":
+        return
+    runs = [
+        (None, config.check),
+        *((r.feature, c) for r in case.results for c in r.feature.contract.commands),
+    ]
+    with case.lab.variant(case.head) as site:
+        for feature, command in runs:
+            check = case.lab.rerun("in a clean checkout", command, feature, site)
+            if not check.passed:
+                error = (
+                    f"isolation was switched off, and in a clean checkout `{check.shown}` {shortfall(check)}"
+                )
+                yield "isolation", error, True, check.tail
+                return

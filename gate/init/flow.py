@@ -1,0 +1,129 @@
+"""Planning everything first, so that a dry run and a real one cannot differ."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from gate.detect.files import Files
+from gate.detect.makefile import makefile_name
+from gate.detect.services import find_migrations, find_services
+from gate.detect.settings import settings_text
+from gate.init import adoption, edits
+from gate.init.instructions import agents_edits, starter_list
+from gate.init.planned import Change, Edit, Setup
+from gate.init.targets import as_one_command, choose_commands, makefile_edits
+from gate.project.ambiguity import ambiguity_notes
+from gate.project.config import CONFIG_NAME
+from gate.project.discovery import locate_or_place
+from gate.project.ledger import LEDGER
+from gate.project.local import local_folder
+from gate.project.project import Project
+from gate.system import interrupts
+from gate.system.git import Git
+
+Planner = Callable[[Project, Setup], Iterable[Edit]]
+"""Writes nothing. It may add to the setup's notes. An edit that would change nothing is dropped."""
+
+
+def init(
+    start: Path,
+    chosen_list: Path | None,
+    *,
+    dry_run: bool,
+    more: Sequence[Planner] = (),
+    basics: bool = True,
+) -> Setup:
+    """`more` plans further edits. Without `basics`, those are the only ones."""
+    git = Git.containing(start)
+    project = Project(git, *locate_or_place(git, start.resolve(), chosen_list))
+    setup = Setup(project.list_name, dry_run)
+    adopted = adoption.entries_to_adopt(project) if basics else None
+    planners = [_basic_edits, *more] if basics else more
+    planned = edits.needed(edit for planner in planners for edit in planner(project, setup))
+    edits.require_writable([*planned, Edit(project.ledger.folder / "record", b"", "")], project.root)
+    setup.changes = [edits.described(edit, project.root) for edit in planned]
+    if adopted is not None:
+        _describe_adoption(project, setup, adopted)
+    if not dry_run:
+        with interrupts.held():
+            edits.apply(planned, lambda: local_folder(project.root))
+            if adopted is not None:
+                adoption.adopt(project, adopted)
+    return setup
+
+
+def _basic_edits(project: Project, setup: Setup) -> list[Edit]:
+    files = Files.in_working_tree(project.git, project.prefix)
+    choose_commands(project, files, setup)
+    # An ignored Makefile is one that a tool generates, and the clean checkout would lack it.
+    with_make = not (setup.check and _is_ignored(project, makefile_name(files)))
+    check, e2e = ("make check", "make e2e") if with_make else map(as_one_command, (setup.check, setup.e2e))
+    planned = makefile_edits(project, files, setup) if with_make else []
+    planned += _settings(project, files, setup, check, e2e if setup.e2e else None)
+    if (project.root / CONFIG_NAME).exists():
+        check = project.config.check
+    planned += agents_edits(project.root, project.list_name, check)
+    if _is_ignored(project, f"{LEDGER}/record.json"):
+        setup.notes.append(f"git ignores {LEDGER}/, but proofs need it committed: take it out of .gitignore")
+    if project.list_file.exists():
+        setup.notes += _list_notes(project)
+    else:
+        planned.append(starter_list(project.list_file, check))
+    setup.notes += [
+        f"{name} was passed over, as it cannot be read: {why}" for name, why in files.unreadable.items()
+    ]
+    return planned
+
+
+def _is_ignored(project: Project, name: str) -> bool:
+    return project.git.ignores(project.prefix + name)
+
+
+def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str | None) -> list[Edit]:
+    services, path = find_services(files), project.root / CONFIG_NAME
+    if path.exists():
+        setup.services = [service.name for service in project.config.services]
+        if services.recognised and not setup.services:
+            names = ", ".join(services.recognised)
+            setup.notes.append(
+                f"{CONFIG_NAME} was kept. It names no service, and {services.file} has {names}"
+            )
+        return []
+    setup.services = list(services.recognised)
+    if services.others:
+        names = ", ".join(services.others)
+        setup.notes.append(
+            f"not taken from {services.file}: {names}. If tests need one, add it to `services`"
+        )
+    if not services.file and (elsewhere := files.matching("*compose*.yml", "*compose*.yaml")):
+        setup.notes.append(
+            f"not read: {_some(elsewhere)}. If tests need its services, set `compose` and `services` in {CONFIG_NAME}"
+        )
+    named_list = project.list_name if project.list_name != "feature_list.json" else None
+    content = settings_text(check, e2e, services, find_migrations(files), named_list)
+    return [Edit(path, content.encode(), "the settings: what to run, and the services that it needs")]
+
+
+def _list_notes(project: Project) -> list[str]:
+    features, notes = project.features.features, project.features.notes()
+    idle = [f.id for f in features if not f.contract.runnable and not f.suite_only]
+    if idle and not project.config.suite_only:
+        notes.append(
+            f"{len(idle)} of {len(features)} entries have no command to run ({_some(idle)}), so they cannot be "
+            f'proven. Give each a "verification", or set `suite_only: true` in {CONFIG_NAME}'
+        )
+    return notes + ambiguity_notes(features)
+
+
+def _describe_adoption(project: Project, setup: Setup, entries: dict[str, str]) -> None:
+    setup.legacy = list(entries)
+    summary = f"the adoption record: {len(entries)} already marked done, now legacy"
+    setup.changes.append(Change(f"{LEDGER}/", "create", summary))
+    if early := adoption.not_done_on_the_base(project, entries):
+        setup.notes.append(
+            f"not yet done on the base branch: {_some(early)}. `gate verify` rejects an adoption that names "
+            "them, so merge them first, or adopt on that branch"
+        )
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids[:5]) + ", ..." * (len(ids) > 5)

@@ -1,0 +1,56 @@
+"""The answer of `gate init`."""
+
+from typing import Any
+
+from gate.detect.step import Step
+from gate.init.planned import Setup
+from gate.terminal.text import Style, note_lines, one_line, printable
+
+_PAST = {"create": "created", "update": "updated", "remove": "removed"}
+
+
+def setup_text(setup: Setup, style: Style) -> str:
+    width = max((len(change.path) for change in setup.changes), default=0)
+    lines = []
+    for change in setup.changes:
+        action = f"would {change.action}" if setup.dry_run else _PAST[change.action]
+        lines.append(
+            f"{style('green', action)}  {one_line(change.path):<{width}}  {one_line(change.summary)}"
+        )
+        if setup.dry_run:
+            lines += [style("dim", f"    {printable(line)}") for line in change.diff.splitlines()]
+    blocks = [
+        lines or ["Already set up: nothing to change."],
+        [*_steps("check", setup.check, style), *_steps("e2e", setup.e2e, style)],
+        [f"{style('bold', 'services')}  {one_line(', '.join(setup.services))}"] if setup.services else [],
+        note_lines(setup.notes, style),
+        [_next_step(setup)] if setup.changes else [],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def setup_json(setup: Setup) -> dict[str, Any]:
+    return {
+        "command": "init",
+        "ok": True,
+        "dry_run": setup.dry_run,
+        "list": setup.list_name,
+        "changes": [change._asdict() for change in setup.changes],
+        "check": [step._asdict() for step in setup.check],
+        "e2e": [step._asdict() for step in setup.e2e],
+        "services": setup.services,
+        "legacy": setup.legacy,
+        "notes": setup.notes,
+    }
+
+
+def _steps(name: str, steps: list[Step], style: Style) -> list[str]:
+    width = min(60, max((len(step.command) for step in steps), default=0))
+    rows = [f"  {one_line(s.command):<{width}}  {style('dim', f'from {one_line(s.source)}')}" for s in steps]
+    return [f"{style('bold', name)} runs:", *rows] if rows else []
+
+
+def _next_step(setup: Setup) -> str:
+    if setup.dry_run:
+        return "Nothing was written. To do it, run the command without --dry-run."
+    return "Next: read these files and commit them. Then see where things stand: gate status"

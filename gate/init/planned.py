@@ -1,0 +1,40 @@
+"""What `gate init` plans, before any of it is written."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from gate.detect.step import Step
+
+
+class Edit(NamedTuple):
+    path: Path
+    """Absolute."""
+    content: bytes | None
+    """The whole file afterwards. None removes it."""
+    summary: str
+    """One line: what and why."""
+    executable: bool = False
+
+
+class Change(NamedTuple):
+    """An edit as it is reported."""
+
+    path: str
+    """Relative to the project."""
+    action: str
+    """`create`, `update` or `remove`."""
+    summary: str
+    diff: str = ""
+
+
+@dataclass
+class Setup:
+    list_name: str
+    dry_run: bool
+    changes: list[Change] = field(default_factory=list)
+    check: list[Step] = field(default_factory=list)
+    e2e: list[Step] = field(default_factory=list)
+    services: list[str] = field(default_factory=list)
+    legacy: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

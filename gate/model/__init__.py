@@ -1,1 +1,0 @@
-"""Features, proofs and verdicts as plain data and rules. No I/O."""

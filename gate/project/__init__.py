@@ -1,0 +1,1 @@
+"""What a user's repository holds: the list, the settings, the ledger, standings and the baseline."""

@@ -1,0 +1,190 @@
+"""Choosing the commit that guards compare HEAD with."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gate.project.feature import Feature
+from gate.project.project import Project
+from gate.system.errors import BadRequest, BrokenEnvironment
+from gate.system.git import Git
+
+_USUAL_BRANCHES = ("main", "master", "trunk")
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    commit: str
+    reason: str
+    upstream: bool = False
+    """Where the work forked from what others build on, as opposed to a point in its own history."""
+
+
+def for_verify(git: Git, head: str, base: str | None) -> Baseline | None:
+    if base:
+        return _named(git, head, base, f"--base {base}", from_user=True)
+    if named := _named_by_ci(git, head):
+        return named
+    for branch in filter(None, _default_branches(git)):
+        return _named(git, head, branch, f"merge base with {branch}", optional=True)
+    return None
+
+
+class ClaimBaselines:
+    """For `done` and `try`, where each feature has a history of its own."""
+
+    def __init__(self, project: Project, head: str, base: str | None) -> None:
+        self._project, self._git, self._head = project, project.git, head
+        self._ancestors: dict[str, str | None] = {}
+        self._common = (
+            _named(self._git, head, base, f"--base {base}", from_user=True) if base else self._branch()
+        )
+
+    def of(self, feature: Feature) -> Baseline | None:
+        return self._common or self._first_start(feature) or self._last_proven or self._entry_added(feature)
+
+    def _branch(self) -> Baseline | None:
+        remote, local = _default_branches(self._git)
+        if local and _current_branch(self._git) == local:
+            return None
+        tips = {name: _commit_of(self._git, name) for name in (local, remote) if name}
+        forks = [
+            (fork, b) for b, tip in tips.items() if tip and (fork := self._git.merge_base(tip, self._head))
+        ]
+        # Either may lag behind the other, and the later fork leaves out other people's work.
+        if len(forks) == 2 and self._git.merge_base(forks[0][0], forks[1][0]) != forks[1][0]:
+            forks.reverse()
+        if forks and forks[0][0] != self._head:
+            return Baseline(forks[0][0], f"merge base with {forks[0][1]}", upstream=True)
+        return None
+
+    def _first_start(self, feature: Feature) -> Baseline | None:
+        start = next(self._project.ledger.records("start", feature.id), None)
+        commit = self._shared_history(start.commit) if start else None
+        return Baseline(commit, f"where {feature.id} was started") if commit else None
+
+    @cached_property
+    def _last_proven(self) -> Baseline | None:
+        for record in self._project.ledger.records("claim", newest_first=True):
+            if record.proves and record.commit and self._shared_history(record.commit) == record.commit:
+                return Baseline(record.commit, "the last proven commit")
+        return None
+
+    def _entry_added(self, feature: Feature) -> Baseline | None:
+        # Entries are rarely removed, so halving finds where this one came without reading every version.
+        low, high = 0, len(self._list_history)
+        while low < high:
+            middle = (low + high) // 2
+            version = self._project.features_at(self._list_history[middle])
+            low, high = (low, middle) if version and feature.id in version.by_id else (middle + 1, high)
+        if low == len(self._list_history):
+            return None
+        return Baseline(self._list_history[low], "the commit that added the entry")
+
+    @cached_property
+    def _list_history(self) -> list[str]:
+        return self._git.text("rev-list", "--reverse", self._head, "--", self._project.list_in_repo).split()
+
+    def _shared_history(self, commit: str | None) -> str | None:
+        """The commit itself; after an amend or a rebase, where its history and HEAD's part."""
+        if commit and commit not in self._ancestors:
+            self._ancestors[commit] = self._git.merge_base(commit, self._head)
+        return self._ancestors[commit] if commit else None
+
+
+def _default_branches(git: Git) -> tuple[str | None, str | None]:
+    """The remote one and the local one."""
+    rows = git.text(
+        "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes"
+    ).splitlines()
+    refs = dict(row.partition(" ")[::2] for row in rows)
+    remotes = sorted(
+        {ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")}, key="origin".__ne__
+    )
+    stated = [refs[ref].split("/", 3)[3] for r in remotes if refs.get(ref := f"refs/remotes/{r}/HEAD")]
+    # A clone's remote HEAD is whatever was checked out at its source, which may be the branch under test.
+    usual = [name for name in _USUAL_BRANCHES if any(f"refs/remotes/{r}/{name}" in refs for r in remotes)]
+    current = _current_branch(git) if stated and usual else None
+    names = [*(name for name in stated if name != current or name in ("develop", *usual)), *_USUAL_BRANCHES]
+    remote = next((f"{r}/{n}" for n in names for r in remotes if f"refs/remotes/{r}/{n}" in refs), None)
+    return remote, next((name for name in names if f"refs/heads/{name}" in refs), None)
+
+
+def _current_branch(git: Git) -> str:
+    return (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+
+
+def _commit_of(git: Git, name: str) -> str | None:
+    """Git would prefer a tag called origin/main to that branch, and whoever can push can make one."""
+    is_hash = re.fullmatch(r"[0-9a-f]{7,}", name)
+    spellings = [name] if is_hash else [f"refs/remotes/{name}", f"refs/heads/{name}", name]
+    return next(filter(None, map(git.resolve, spellings)), None)
+
+
+def _named_by_ci(git: Git, head: str) -> Baseline | None:
+    env, event = os.environ, _github_event()
+    target = env.get("GITHUB_BASE_REF") or env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+    target = target or _default_branch_in_ci(event)
+    if target and git.resolve(f"refs/remotes/origin/{target}"):
+        return _named(git, head, f"origin/{target}", f"merge base with origin/{target}, the target in CI")
+    commits = (
+        _dig(event, "pull_request", "base", "sha"),
+        _dig(event, "merge_group", "base_sha"),
+        env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
+        target and (target if git.resolve(f"refs/heads/{target}") else f"origin/{target}"),
+    )
+    if commit := next(filter(None, commits), None):
+        return _named(git, head, commit, "the target that CI names")
+    previous = _dig(event, "before") or env.get("CI_COMMIT_BEFORE_SHA") or ""
+    # All zeros on a new branch, and gone for good after a forced push.
+    if previous.strip("0"):
+        return _named(git, head, previous, "the previous commit that CI names", optional=not git.is_shallow())
+    return None
+
+
+def _default_branch_in_ci(event: object) -> str | None:
+    """For a push to another branch, whose previous commit is its author's too, and so no base."""
+    default = os.environ.get("CI_DEFAULT_BRANCH") or _dig(event, "repository", "default_branch")
+    ref = _dig(event, "ref") or ""
+    pushed = os.environ.get("CI_COMMIT_BRANCH") or (ref.startswith("refs/heads/") and ref.split("/", 2)[2])
+    return default if pushed and pushed != default else None
+
+
+def _github_event() -> object:
+    try:
+        return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    except (KeyError, OSError, ValueError):
+        return None
+
+
+def _dig(node: object, *keys: str) -> str | None:
+    for key in keys:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node if isinstance(node, str) else None
+
+
+def _named(
+    git: Git, head: str, name: str, reason: str, *, from_user: bool = False, optional: bool = False
+) -> Baseline | None:
+    commit = _commit_of(git, name)
+    if commit and (fork := git.merge_base(commit, head)):
+        return Baseline(fork, reason, upstream=True)
+    shallow = git.is_shallow()
+    if optional and not shallow:
+        return None
+    why = "Without the base, the guards cannot tell whether the bar was lowered."
+    if from_user and not shallow:
+        error = f"--base {name} " + ("shares no history with HEAD" if commit else "names no commit")
+        raise BadRequest(error, why=why, fix="Give a branch, tag or hash that HEAD grew from.")
+    if commit and not shallow:
+        fix = "Rebase the work onto it, or name another with --base."
+        raise BadRequest(f"the base {name} shares no history with HEAD", why=why, fix=fix)
+    raise BrokenEnvironment(
+        f"the base {name} is " + ("cut off by a shallow clone" if shallow else "not in this clone"),
+        why=why,
+        fix=f"git fetch {'--unshallow ' * shallow}origin '+refs/heads/*:refs/remotes/origin/*'"
+        " (on GitHub Actions, check out with fetch-depth: 0)",
+    )

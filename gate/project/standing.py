@@ -1,0 +1,42 @@
+"""What a passing entry is worth."""
+
+from typing import Literal, NamedTuple
+
+from gate.project.feature import Feature
+from gate.project.record import Record
+
+Standing = Literal["fresh", "stale", "legacy", "unproven", "none"]
+
+COUNTS_AS_PASSING = ("fresh", "stale", "legacy")
+
+
+class Worth(NamedTuple):
+    standing: Standing
+    reason: str = ""
+    """Why it is unproven."""
+
+
+def worth_of(feature: Feature, record: Record | None, content: str | None, *, adopted: bool) -> Worth:
+    """`record` is the one the proof names; `content` is None while there are uncommitted changes."""
+    if feature.state != "passing":
+        return Worth("none")
+    flaw = _flaw(feature, record)
+    if flaw is None:
+        return Worth("fresh" if record and record.content == content else "stale")
+    return Worth("legacy") if adopted else Worth("unproven", flaw)
+
+
+def _flaw(feature: Feature, record: Record | None) -> str | None:
+    if feature.proof is None:
+        return "is marked passing but has no proof"
+    if record is None:
+        return "has a proof whose record is missing from the ledger, or was edited"
+    if record.feature != feature.id:
+        return f"carries the proof of another feature, {record.feature}"
+    if not record.proves:
+        return "has a proof whose record is not a confirmed claim"
+    if record.body["contract"] != feature.contract.digest:
+        return "has a contract that changed after it was proven"
+    if not record.proof().items() <= feature.proof.items():
+        return "has a proof that differs from its ledger record"
+    return None

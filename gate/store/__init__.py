@@ -1,1 +1,0 @@
-"""The files the gate reads and writes: the list, the config and the ledger."""

@@ -1,0 +1,1 @@
+"""Git, processes, the shell and files. Nothing here knows of features."""

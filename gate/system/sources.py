@@ -1,0 +1,17 @@
+"""A commit's files as text."""
+
+from collections.abc import Callable
+
+from gate.system.git import Git
+
+# Beyond this a file is generated or data, and parsing it would take seconds.
+MAX_SOURCE_BYTES = 1 << 20
+
+
+def read_sources(git: Git, commit: str, wanted: Callable[[str], bool]) -> dict[str, str]:
+    contents = git.read_many(commit, (entry.path for entry in git.tree(commit) if wanted(entry.path)))
+    return {
+        path: content.decode("utf-8-sig", errors="replace")
+        for path, content in contents.items()
+        if len(content) <= MAX_SOURCE_BYTES
+    }

@@ -1,1 +1,0 @@
-"""Git, clean checkouts and child processes."""
