@@ -2,7 +2,7 @@
 
 from gate.claims.plan import Plan
 from gate.engine.results import Evidence, FeatureResult
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.project.criterion import JUDGED_CHECKERS, Criterion
 from gate.project.feature import Contract
 from gate.system.digest import DIGEST_LENGTH, digest_of
@@ -13,9 +13,9 @@ def sign_off_digest(feature_id: str, criterion: Criterion, content: str) -> str:
     return digest_of(["sign-off", feature_id, criterion.to_entry(), content])[:DIGEST_LENGTH]
 
 
-def settle_advisory(lab: Lab, plan: Plan, result: FeatureResult) -> None:
+def settle_advisory(session: Session, plan: Plan, result: FeatureResult) -> None:
     """Decides the result's `waiting` evidence, once its enforced checks have run."""
-    settled = _settled_on_base(lab, plan, result)
+    settled = _settled_on_base(session, plan, result)
     for number, item in enumerate(result.evidence):
         if item.status == "waiting" and settled:
             result.evidence[number] = Evidence(
@@ -23,15 +23,15 @@ def settle_advisory(lab: Lab, plan: Plan, result: FeatureResult) -> None:
             )
         elif item.status == "waiting" and item.criterion.checker == "human":
             result.evidence[number] = _sign_off(plan, result, item.criterion)
-    if not settled and result.evidence and _may_need_a_review(lab, result):
+    if not settled and result.evidence and _may_need_a_review(session, result):
         from gate.claims.judged import settle_judged
 
-        settle_judged(lab, plan, result)
+        settle_judged(session, plan, result)
 
 
-def _may_need_a_review(lab: Lab, result: FeatureResult) -> bool:
+def _may_need_a_review(session: Session, result: FeatureResult) -> bool:
     """Spares other features the import of the parsers."""
-    start = next(lab.project.ledger.records("start", result.feature.id), None)
+    start = next(session.project.ledger.records("start", result.feature.id), None)
     frozen = Contract.from_json(start.body["frozen"]).criteria if start else ()
     return any(
         criterion.checker in JUDGED_CHECKERS or "forbid" in criterion.options
@@ -39,10 +39,10 @@ def _may_need_a_review(lab: Lab, result: FeatureResult) -> bool:
     )
 
 
-def _settled_on_base(lab: Lab, plan: Plan, result: FeatureResult) -> bool:
+def _settled_on_base(session: Session, plan: Plan, result: FeatureResult) -> bool:
     """A merge does not ask again about every feature that was ever signed off."""
     features = (
-        lab.project.features_on_base(plan.baseline.commit)
+        session.project.features_on_base(plan.baseline.commit)
         if plan.command == "verify" and plan.baseline
         else None
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gate.claims.plan import Plan
 from gate.claims.run import run_plan
-from gate.claims.stamp import commit_stamps, write_down
+from gate.claims.stamp import commit_stamps, record_claim
 from gate.engine.approvals import Approvals
 from gate.engine.preconditions import committed_head, refuse_nesting, require_writable
 from gate.engine.results import FeatureResult, RunResult
@@ -43,7 +43,7 @@ def claim(
         passing_dependencies(project, features),
     )
     run = run_plan(project, plan, progress)
-    write_down(project, run)
+    record_claim(project, run)
     if commit:
         commit_stamps(project, run)
     return run

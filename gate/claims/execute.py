@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gate.engine.preconditions import inside_run
-from gate.engine.session import open_lab
+from gate.engine.session import open_session
 from gate.project.project import Project
 from gate.system.errors import GateError
 from gate.system.process import run_attached
@@ -15,13 +15,13 @@ def execute(project: Project, argv: list[str], cwd: Path, progress: Progress) ->
     """Returns the command's own exit code."""
     if inside_run(project):
         return run_attached(argv, cwd=cwd, env=os.environ)
-    with open_lab(project, progress) as lab:
-        lab.start_services()
+    with open_session(project, progress) as session:
+        session.start_services()
         if project.config.services:
-            for line in (f"services: {lab.stack.backend}", *lab.stack.notes):
+            for line in (f"services: {session.stack.backend}", *session.stack.notes):
                 progress.say(line)
-        migration = lab.migrate()
+        migration = session.migrate()
         if migration and (problem := migration.problem):
             raise GateError.of(problem)
-        with lab.trial() as trial:
-            return run_attached(argv, cwd=cwd, env=trial.env)
+        with session.service_env() as service_env:
+            return run_attached(argv, cwd=cwd, env=service_env.env)

@@ -5,21 +5,21 @@ from typing import Any
 
 from gate.claims.plan import Plan
 from gate.engine.results import FeatureResult, RunResult
-from gate.engine.session import Lab
-from gate.guards.context import Case
+from gate.engine.session import Session
+from gate.guards.context import GuardContext
 from gate.guards.registry import run_guards
 from gate.project.baseline import Baseline
 
 
-def apply_guards(lab: Lab, plan: Plan, run: RunResult) -> None:
+def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
     by_id = {result.feature.id: result for result in run.features}
     checks = {check.name: check for check in run.checks}
     shared: dict[str, Any] = {}
     for baseline, results in _cases(plan, run):
-        lab.set_base(baseline.commit if baseline else "")
-        case = Case(
+        session.set_base(baseline.commit if baseline else "")
+        context = GuardContext(
             plan.command,
-            lab,
+            session,
             plan.head,
             plan.content,
             baseline,
@@ -30,8 +30,8 @@ def apply_guards(lab: Lab, plan: Plan, run: RunResult) -> None:
             frozenset(by_id),
             plan.whole_project,
         )
-        with lab.progress.step("guards"):
-            findings = [plan.approvals.applied(finding) for finding in run_guards(case, plan.guards)]
+        with session.progress.step("guards"):
+            findings = [plan.approvals.applied(finding) for finding in run_guards(context, plan.guards)]
         for finding in findings:
             if finding.feature is not None and finding.feature in by_id:
                 by_id[finding.feature].findings.append(finding)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from gate.claims.plan import Plan
 from gate.engine.approvals import remember_request
 from gate.engine.results import Evidence, FeatureResult
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.project.criterion import Criterion
-from gate.review.choose_judge import appoint, seated
+from gate.review.choose_judge import choose_judge, open_judge
 from gate.review.criteria import is_prohibition, needs_a_judge
 from gate.review.reviewer import contract_to_meet, has_moved_on, subject_of, where_work_began
-from gate.review.stages import Hearing
+from gate.review.stages import Reviewer
 from gate.review.subject import Subject
-from gate.review.verdict_cache import Kept
+from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review, Verdict
 from gate.system.digest import DIGEST_LENGTH, digest_of
 from gate.system.errors import Problem
@@ -21,18 +21,18 @@ from gate.system.errors import Problem
 _WHY = "The author does not judge their own work."
 
 
-def settle_judged(lab: Lab, plan: Plan, result: FeatureResult) -> None:
-    contract = contract_to_meet(lab.project, result, plan.approvals)
+def settle_judged(session: Session, plan: Plan, result: FeatureResult) -> None:
+    contract = contract_to_meet(session.project, result, plan.approvals)
     required = [c for c in contract.criteria if c.required and (needs_a_judge(c) or "forbid" in c.options)]
     began = result.baseline
     if not plan.approvals.strict:
-        began = where_work_began(lab.project, result.feature, plan.head, began)
+        began = where_work_began(session.project, result.feature, plan.head, began)
     if required:
-        subject = subject_of(lab, result, contract, began.commit if began else plan.head, plan.head)
-        subject.moved_on = not plan.approvals.strict and has_moved_on(lab.project, result.feature)
+        subject = subject_of(session, result, contract, began.commit if began else plan.head, plan.head)
+        subject.moved_on = not plan.approvals.strict and has_moved_on(session.project, result.feature)
         _hold_to_prohibitions(plan, result, subject, required)
         if judged := [c for c in required if needs_a_judge(c) and not subject.breach(c)]:
-            for item in _judge(lab, plan, result, subject, judged):
+            for item in _judge(session, plan, result, subject, judged):
                 _put(result, item)
     # What still waits was put in the place of a criterion that is frozen as something else.
     for number, item in enumerate(result.evidence):
@@ -67,7 +67,7 @@ def _hold_to_prohibitions(
 
 
 def _judge(
-    lab: Lab, plan: Plan, result: FeatureResult, subject: Subject, judged: list[Criterion]
+    session: Session, plan: Plan, result: FeatureResult, subject: Subject, judged: list[Criterion]
 ) -> list[Evidence]:
     if result.obstacle or any(item.status == "failed" for item in result.required):
         return [
@@ -76,27 +76,27 @@ def _judge(
     digest, approvals = _digest(plan, result, judged), plan.approvals
     if approval := approvals.of(digest):
         return [Evidence(criterion, "proven", approval, digest=digest) for criterion in judged]
-    appointment = appoint(lab, plan.head, result.baseline, approvals)
-    review = Review(result.feature.id, plan.head, result.baseline, appointment.settings.threshold)
+    choice = choose_judge(session, plan.head, result.baseline, approvals)
+    review = Review(result.feature.id, plan.head, result.baseline, choice.settings.threshold)
     # Anyone who can write a local file can forge a kept verdict.
-    hearing = Hearing(
-        subject, appointment.settings.budget, Kept(None if approvals.strict else lab.project.root)
+    reviewer = Reviewer(
+        subject, choice.settings.budget, VerdictCache(None if approvals.strict else session.project.root)
     )
-    with seated(lab, appointment) as judge, lab.progress.step(f"{result.feature.id} review"):
-        hearing.conclude(review, None if appointment.pending else judge)
-    result.notes += [*appointment.notes, *review.notes]
+    with open_judge(session, choice) as judge, session.progress.step(f"{result.feature.id} review"):
+        reviewer.conclude(review, None if choice.pending else judge)
+    result.notes += [*choice.notes, *review.notes]
     what = f"{result.feature.id}, in place of a judge: {'; '.join(c.text for c in judged)}"
     # With no content, only its digest finds it: `gate approve ID` must not overrule a review in passing.
     request = {"feature": result.feature.id, "guard": "review", "subject": what, "content": ""}
     verdicts = [
-        v._replace(missing=lab.redactor.text(v.missing)) for v in review.verdicts if v.criterion in judged
+        v._replace(missing=session.redactor.text(v.missing)) for v in review.verdicts if v.criterion in judged
     ]
     evidence = [
-        _evidence(review, verdict, _way_on(plan, review, digest, appointment.pending), digest)
+        _evidence(review, verdict, _way_on(plan, review, digest, choice.pending), digest)
         for verdict in verdicts
     ]
     if any(item.problem for item in evidence):
-        remember_request(lab.project, digest, request)
+        remember_request(session.project, digest, request)
     return evidence
 
 

@@ -15,7 +15,7 @@ from gate.engine.pipeline import require_check_target
 from gate.engine.preconditions import refuse_changes
 from gate.engine.results import Check, FeatureResult, RunResult
 from gate.engine.scheduling import run_features
-from gate.engine.session import Lab, open_lab
+from gate.engine.session import Session, open_session
 from gate.project.criterion import Criterion
 from gate.project.order import dependencies_first, unmet_dependencies
 from gate.project.project import Project
@@ -31,11 +31,11 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
     run = RunResult(plan.command, plan.head, plan.content, plan.features, baseline=plan.baseline)
     _set_aside_what_cannot_pass(project, plan, run)
     if not run.features or plan.command == "verify" or any(not result.obstacle for result in run.features):
-        with open_lab(project, progress) as lab:
+        with open_session(project, progress) as session:
             try:
-                _stages(lab, plan, run)
+                _stages(session, plan, run)
             except BrokenEnvironment as error:
-                run.broken = lab.redactor.problem(error.problem)
+                run.broken = session.redactor.problem(error.problem)
                 _without_verdict(run, run.broken)
     _require_dependencies(plan, run)
     for result in run.features:
@@ -45,31 +45,31 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
     return run
 
 
-def _stages(lab: Lab, plan: Plan, run: RunResult) -> None:
-    _prepare_tree(lab, plan, run)
-    require_check_target(lab)
-    lab.start_services(plan.jobs)
-    run.backend = lab.stack.backend
-    run.notes += lab.stack.notes
-    if not _passes(lab, run, lab.migrate()):
+def _stages(session: Session, plan: Plan, run: RunResult) -> None:
+    _prepare_tree(session, plan, run)
+    require_check_target(session)
+    session.start_services(plan.jobs)
+    run.backend = session.stack.backend
+    run.notes += session.stack.notes
+    if not _passes(session, run, session.migrate()):
         return
-    check = _project_check(lab, "check", lab.project.config.check, app=False)
-    if not _passes(lab, run, check) or not _tree_is_unchanged(lab, run):
+    check = _project_check(session, "check", session.project.config.check, app=False)
+    if not _passes(session, run, check) or not _tree_is_unchanged(session, run):
         return
-    e2e = lab.project.config.e2e if plan.command == "verify" and plan.whole_project else None
+    e2e = session.project.config.e2e if plan.command == "verify" and plan.whole_project else None
     # Listing every folder pays only where one command follows another.
-    leftovers = lab.leftovers(plan.head) if e2e or (plan.jobs == 1 and run.features[1:]) else Leftovers()
-    _run_features(lab, plan, run, check, leftovers)
+    leftovers = session.leftovers(plan.head) if e2e or (plan.jobs == 1 and run.features[1:]) else Leftovers()
+    _run_features(session, plan, run, check, leftovers)
     if e2e:
         leftovers.remove()
-        run.checks.append(_vetted(lab, _project_check(lab, "e2e", e2e, app=True)))
-    if not _tree_is_unchanged(lab, run):
+        run.checks.append(_vetted(session, _project_check(session, "e2e", e2e, app=True)))
+    if not _tree_is_unchanged(session, run):
         return
-    apply_guards(lab, plan, run)
+    apply_guards(session, plan, run)
     for result in run.features:
-        settle_advisory(lab, plan, result)
+        settle_advisory(session, plan, result)
         run.notes += result.notes
-    lab.stack.ensure_alive()
+    session.stack.ensure_alive()
 
 
 def _set_aside_what_cannot_pass(project: Project, plan: Plan, run: RunResult) -> None:
@@ -90,23 +90,25 @@ def _set_aside_what_cannot_pass(project: Project, plan: Plan, run: RunResult) ->
             result.obstacle = _unmet(result, plan.passing | in_run)
 
 
-def _prepare_tree(lab: Lab, plan: Plan, run: RunResult) -> None:
+def _prepare_tree(session: Session, plan: Plan, run: RunResult) -> None:
     if plan.command == "try":
-        lab.git, snapshot = snapshot_working_tree(lab.project.git, plan.head, lab.run.folder / "snapshot")
-        if lab.git.text("diff-tree", "--name-only", plan.head, snapshot):
+        session.git, snapshot = snapshot_working_tree(
+            session.project.git, plan.head, session.run.folder / "snapshot"
+        )
+        if session.git.text("diff-tree", "--name-only", plan.head, snapshot):
             plan.head = snapshot
-        plan.content = run.content = lab.project.content_at(snapshot, lab.git)
+        plan.content = run.content = session.project.content_at(snapshot, session.git)
     else:
         try:
-            lab.check_out(plan.head)
+            session.check_out(plan.head)
         finally:
-            run.checks += lab.setup_checks
-        run.notes += lab.tree.notes
-        if lab.project.config.isolation == "in-place":
-            refuse_changes(lab.tree.changed_files())
+            run.checks += session.setup_checks
+        run.notes += session.tree.notes
+        if session.project.config.isolation == "in-place":
+            refuse_changes(session.tree.changed_files())
         else:
-            run.notes += _ways_out_of_the_checkout(lab.project, run)
-    lab.set_base(plan.baseline.commit if plan.baseline else "")
+            run.notes += _ways_out_of_the_checkout(session.project, run)
+    session.set_base(plan.baseline.commit if plan.baseline else "")
 
 
 def _ways_out_of_the_checkout(project: Project, run: RunResult) -> list[str]:
@@ -119,43 +121,45 @@ def _ways_out_of_the_checkout(project: Project, run: RunResult) -> list[str]:
     ]
 
 
-def _project_check(lab: Lab, name: str, command: str, *, app: bool) -> Check:
+def _project_check(session: Session, name: str, command: str, *, app: bool) -> Check:
     try:
-        with lab.progress.step(name), lab.trial(app=app) as trial:
-            return lab.runner.run(name, command, lab.site, trial.env)
+        with session.progress.step(name), session.service_env(app=app) as service_env:
+            return session.runner.run(name, command, session.workdir, service_env.env)
     except AppFailed as failure:
-        return Check(name, command, 1, 0, "", "", problem=failure.problem, shown=lab.redactor.text(command))
+        return Check(
+            name, command, 1, 0, "", "", problem=failure.problem, shown=session.redactor.text(command)
+        )
 
 
-def _passes(lab: Lab, run: RunResult, check: Check | None) -> bool:
+def _passes(session: Session, run: RunResult, check: Check | None) -> bool:
     """No test drive while diagnostics are red."""
     if check:
         run.checks.append(check)
-        if problem := _vetted(lab, check).problem:
+        if problem := _vetted(session, check).problem:
             _stop_all(run, problem)
     return check is None or check.passed
 
 
-def _vetted(lab: Lab, check: Check) -> Check:
+def _vetted(session: Session, check: Check) -> Check:
     """Raises where the check says more about the machine than about the work."""
-    lab.require_own_code()
+    session.require_own_code()
     if problem := check.problem:
-        lab.stack.ensure_alive()
+        session.stack.ensure_alive()
         if check.broken:
             raise BrokenEnvironment.of(problem)
     return check
 
 
-def _run_features(lab: Lab, plan: Plan, run: RunResult, check: Check, leftovers: Leftovers) -> None:
+def _run_features(session: Session, plan: Plan, run: RunResult, check: Check, leftovers: Leftovers) -> None:
     runnable = [result for result in run.features if not result.obstacle]
     for result in runnable:
         if result.suite_only:
             suite = Criterion("check", "suite only", "cmd", options={"run": check.command})
             result.evidence.append(evidence_from(suite, check))
-    run_features(lab, runnable, plan.jobs, check, leftovers)
-    lab.require_own_code()
+    run_features(session, runnable, plan.jobs, check, leftovers)
+    session.require_own_code()
     if not all(result.green for result in runnable):
-        lab.stack.ensure_alive()
+        session.stack.ensure_alive()
     # One feature's missing tool does not hold up the others.
     for result in runnable:
         if missing := next((i.check.problem for i in result.required if i.check and i.check.broken), None):
@@ -163,11 +167,11 @@ def _run_features(lab: Lab, plan: Plan, run: RunResult, check: Check, leftovers:
             run.broken = run.broken or missing
 
 
-def _tree_is_unchanged(lab: Lab, run: RunResult) -> bool:
-    project = lab.project
+def _tree_is_unchanged(session: Session, run: RunResult) -> bool:
+    project = session.project
     changed = [
         path
-        for path in lab.tree.changed_files()
+        for path in session.tree.changed_files()
         if not globs.matches(project.relative(path), project.config.volatile)
     ]
     if changed:

@@ -15,7 +15,7 @@ from gate.system.errors import BadRequest, BrokenEnvironment, Problem
 from gate.system.locks import locked
 
 
-def write_down(project: Project, run: RunResult) -> None:
+def record_claim(project: Project, run: RunResult) -> None:
     by = claimant(project.git)
     interrupts.raise_if_received()
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gate import __version__
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import folder_option, list_option
 from gate.system.errors import BadRequest
 
@@ -64,7 +64,7 @@ class _LazyGroup(click.Group):
 @click.pass_context
 def gate(context: click.Context, folder: Path | None, chosen_list: Path | None, text_to: Path | None) -> None:
     """A done-gate for coding agents: only a clean, real run marks a feature as passing."""
-    context.obj = Invocation(folder or Path(), chosen_list, text_to=text_to)
+    context.obj = GlobalOptions(folder or Path(), chosen_list, text_to=text_to)
 
 
 def dispatch(arguments: list[str]) -> int:

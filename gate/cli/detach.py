@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gate.cli.invocation import Invocation, print_json
+from gate.cli.invocation import GlobalOptions, print_json
 from gate.system.errors import Exit, Problem
 from gate.terminal.text import Style, problem_lines
 
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 
 def detachable(function: Callable[..., int]) -> Callable[..., int]:
     @functools.wraps(function)
-    def callback(invocation: Invocation, detach: bool, **options: Any) -> int:
+    def callback(invocation: GlobalOptions, detach: bool, **options: Any) -> int:
         return _detach(invocation) if detach else function(invocation, **options)
 
     help = "Go on in the background; `gate wait` gives the result."
     return click.option("--detach", is_flag=True, help=help)(callback)
 
 
-def show_pending(invocation: Invocation, job: "Job", opening: str) -> None:
+def show_pending(invocation: GlobalOptions, job: "Job", opening: str) -> None:
     document = job.pending_json()
     stage = f" (at: {document['stage']})" if document["stage"] else ""
     text = (
@@ -33,7 +33,7 @@ def show_pending(invocation: Invocation, job: "Job", opening: str) -> None:
     invocation.show(document, lambda *_: text, dict)
 
 
-def show_result(invocation: Invocation, job: "Job") -> int:
+def show_result(invocation: GlobalOptions, job: "Job") -> int:
     """Exactly what the command would have given in the foreground."""
     document = job.result()
     if "error" in document:
@@ -45,7 +45,7 @@ def show_result(invocation: Invocation, job: "Job") -> int:
     return int(document["exit_code"])
 
 
-def _detach(invocation: Invocation) -> int:
+def _detach(invocation: GlobalOptions) -> int:
     from gate.agents.jobs import Job
 
     words = sys.argv[1:]

@@ -31,10 +31,10 @@ def after_global_options(arguments: list[str]) -> list[str]:
 def _dispatch(arguments: list[str]) -> int:
     if arguments in (["status"], ["status", "--json"]):
         # Importing click would take as long as all the rest.
-        from gate.cli.invocation import Invocation
+        from gate.cli.invocation import GlobalOptions
         from gate.cli.show_status import show_status
 
-        return show_status(Invocation(as_json="--json" in arguments))
+        return show_status(GlobalOptions(as_json="--json" in arguments))
     from gate.cli.app import dispatch
 
     return dispatch(arguments)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
-class Invocation(NamedTuple):
+class GlobalOptions(NamedTuple):
     folder: Path = Path()
     chosen_list: Path | None = None
     as_json: bool = False

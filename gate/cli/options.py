@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.system.errors import GateError
 
 folder_option = click.option(
@@ -55,9 +55,9 @@ def subcommand(
         def callback(
             folder: Path | None, chosen_list: Path | None, as_json: bool = False, **options: Any
         ) -> int:
-            outer: Invocation = click.get_current_context().obj
+            outer: GlobalOptions = click.get_current_context().obj
             return function(
-                Invocation(
+                GlobalOptions(
                     outer.folder / (folder or ""), chosen_list or outer.chosen_list, as_json, outer.text_to
                 ),
                 **options,
@@ -76,7 +76,7 @@ def subcommand(
 def complete_ids(context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
     outer, own = context.find_root().params, context.params
     folder = Path(outer.get("folder") or "", own.get("folder") or "")
-    invocation = Invocation(folder, own.get("chosen_list") or outer.get("chosen_list"))
+    invocation = GlobalOptions(folder, own.get("chosen_list") or outer.get("chosen_list"))
     try:
         return [key for key in invocation.project().features.by_id if key.startswith(begun)]
     except GateError:

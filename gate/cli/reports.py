@@ -9,7 +9,7 @@ from pathlib import Path
 from gate.claims.output.junit import refusal_junit, run_junit
 from gate.claims.output.markdown import refusal_markdown, run_markdown
 from gate.claims.output.run_text import findings_of, problems_of
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.engine.results import RunResult
 from gate.system.errors import BadRequest, GateError, Problem
 from gate.system.git import Git
@@ -20,7 +20,7 @@ _Tagged = list[tuple[Problem, str]]
 
 @contextmanager
 def reporting(
-    invocation: Invocation, junit: Path | None, markdown: Path | None
+    invocation: GlobalOptions, junit: Path | None, markdown: Path | None
 ) -> Iterator[Callable[[RunResult], None]]:
     """Yields what publishes a result. A run that ends without one is published as that."""
     reports = _Reports(invocation, junit, markdown)
@@ -33,7 +33,7 @@ def reporting(
 
 
 class _Reports:
-    def __init__(self, invocation: Invocation, junit: Path | None, markdown: Path | None) -> None:
+    def __init__(self, invocation: GlobalOptions, junit: Path | None, markdown: Path | None) -> None:
         self._invocation = invocation
         self._junit, self._markdown = (
             path and _cleared(invocation.folder / path) for path in (junit, markdown)

@@ -1,8 +1,8 @@
 from gate.claims.output.overview import status_json, status_text
 from gate.claims.status import status
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 
 
-def show_status(invocation: Invocation) -> int:
+def show_status(invocation: GlobalOptions) -> int:
     invocation.show(status(invocation.project()), status_text, status_json)
     return 0

@@ -16,7 +16,7 @@ UNWRITTEN = {
 }
 
 
-class Rule(NamedTuple):
+class MakeRule(NamedTuple):
     prerequisites: list[str]
     recipe: list[str]
 
@@ -29,7 +29,7 @@ def recipe_prefix(source: str) -> str:
     return ["", *_PREFIX.findall(source)][-1] or "\t"
 
 
-def rules(files: Files) -> dict[str, Rule]:
+def rules(files: Files) -> dict[str, MakeRule]:
     """Those that do something, in the Makefile and the files that it includes."""
     names = [makefile_name(files)]
     for name in names:
@@ -40,14 +40,14 @@ def rules(files: Files) -> dict[str, Rule]:
     return {target: rule for target, rule in found_rules.items() if rule.prerequisites or rule.recipe}
 
 
-def _parse(source: str) -> dict[str, Rule]:
-    found: dict[str, Rule] = {}
-    current: list[Rule] = []
+def _parse(source: str) -> dict[str, MakeRule]:
+    found: dict[str, MakeRule] = {}
+    current: list[MakeRule] = []
     prefix = recipe_prefix(source)
     for line in _DEFINITION.sub("", source).replace("\\\n", " ").split("\n"):
         recipe = line[1:] if line.startswith(prefix) else None
         if recipe is None and (match := _RULE.fullmatch(line.strip())):
-            current = [found.setdefault(target, Rule([], [])) for target in match[1].split()]
+            current = [found.setdefault(target, MakeRule([], [])) for target in match[1].split()]
             recipe = match[3]
             for rule in current:
                 rule.prerequisites.extend(match[2].replace("|", " ").split())
@@ -56,5 +56,5 @@ def _parse(source: str) -> dict[str, Rule]:
     return found
 
 
-def is_unwritten(target: str, rule: Rule) -> bool:
+def is_unwritten(target: str, rule: MakeRule) -> bool:
     return any(UNWRITTEN[target] in line for line in rule.recipe)

@@ -13,7 +13,7 @@ from gate.project.read_config import load_config
 from gate.services.checkup import Checkup, Tool
 from gate.services.survey import survey
 from gate.system.errors import BadRequest, BrokenEnvironment, GateError
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 _PURPOSES = {
     "git": "A proof is about a commit.",
@@ -24,14 +24,14 @@ _PURPOSES = {
 
 def doctor(folder: Path, chosen_list: Path | None) -> Checkup:
     checkup = Checkup(tools=[_program(name) for name in _PURPOSES])
-    config, site = _project(folder, chosen_list, checkup)
+    config, workdir = _project(folder, chosen_list, checkup)
     for tool in checkup.tools:
         if tool.fix and (tool.name != "make" or make.goals_of(config.check)):
             missing = BrokenEnvironment(
                 f"{tool.name} is not installed", why=_PURPOSES[tool.name], fix=tool.fix
             )
             checkup.obstacles.append(missing)
-    survey(config, site, checkup)
+    survey(config, workdir, checkup)
     return checkup
 
 
@@ -44,19 +44,19 @@ def _program(name: str) -> Tool:
     return Tool(name, True, version[0] if (version := re.search(r"\d+(\.\d+)+", said)) else path)
 
 
-def _project(folder: Path, chosen_list: Path | None, checkup: Checkup) -> tuple[Config, Site]:
+def _project(folder: Path, chosen_list: Path | None, checkup: Checkup) -> tuple[Config, Workdir]:
     try:
         project = Project.find(folder, chosen_list)
     except GateError as error:
         if error.problem.file in (CONFIG_NAME, "gate.yml"):
             raise
         checkup.notes.append(f"There is no project here yet: {error.problem.headline}. {error.problem.fix}")
-        return load_config(folder), Site(folder, folder, inherited())
+        return load_config(folder), Workdir(folder, folder, inherited())
     try:
         _check_named_services(project, checkup)
     except BadRequest as error:
         checkup.obstacles.append(error)
-    return project.config, Site(project.git.top, project.root, inherited())
+    return project.config, Workdir(project.git.top, project.root, inherited())
 
 
 def _check_named_services(project: Project, checkup: Checkup) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from gate.engine.results import Check, Evidence
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
 from gate.system.errors import Problem
 from gate.system.log import plain_text
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 _HTTP_SECONDS = 30
 
@@ -45,9 +45,9 @@ def evidence_from(criterion: Criterion, check: Check) -> Evidence:
 class Checker:
     """Checks one feature's enforced criteria in one world."""
 
-    lab: Lab
+    session: Session
     feature: Feature
-    site: Site
+    workdir: Workdir
     env: Mapping[str, str]
 
     def check(self, criterion: Criterion) -> Evidence:
@@ -55,10 +55,10 @@ class Checker:
         return checkers[criterion.checker](criterion)
 
     def _command(self, criterion: Criterion) -> Evidence:
-        check = self.lab.runner.run(
+        check = self.session.runner.run(
             f"{self.feature.id} {criterion.id}",
             criterion.options["run"],
-            self.site,
+            self.workdir,
             self.env,
             cwd=self.feature.contract.cwd,
             timeout=self.feature.timeout,
@@ -79,8 +79,8 @@ class Checker:
 
     def _file(self, criterion: Criterion) -> Evidence:
         name, contains = criterion.options["path"], criterion.options.get("contains", [])
-        path = (self.site.project / self.feature.contract.cwd / name).resolve()
-        if not path.is_relative_to(self.site.top):
+        path = (self.workdir.project / self.feature.contract.cwd / name).resolve()
+        if not path.is_relative_to(self.workdir.top):
             return self._failed(criterion, f"{name} is outside the repository", "Name a file of the commit.")
         if not path.exists():
             return self._failed(criterion, f"{name} does not exist", "Create it, and commit it.")
@@ -93,14 +93,14 @@ class Checker:
             if not found:
                 return self._failed(criterion, f"{name} does not contain {text!r}", "Add it, and commit it.")
         detail = f"{name} contains {contains!r}" if contains else f"{name} exists"
-        return Evidence(criterion, "proven", self.lab.redactor.text(detail))
+        return Evidence(criterion, "proven", self.session.redactor.text(detail))
 
     def _http(self, criterion: Criterion) -> Evidence:
         from gate.engine.http import ask
 
         passed, detail, body = ask(criterion.options, self.env, self.feature.timeout or _HTTP_SECONDS)
         if passed:
-            return Evidence(criterion, "proven", self.lab.redactor.text(detail))
+            return Evidence(criterion, "proven", self.session.redactor.text(detail))
         fix = "Make the app answer as the criterion says, rehearse with `gate try`, commit, and claim again."
         return self._failed(criterion, detail, fix, plain_text(body.encode(errors="replace")))
 
@@ -108,5 +108,5 @@ class Checker:
         why = f"The contract requires it: {criterion.text}" if criterion.text else "The contract requires it."
         problem = Problem(f"{self.feature.id} {criterion.id}: {detail}", why, fix, tail=tail)
         return Evidence(
-            criterion, "failed", self.lab.redactor.text(detail), self.lab.redactor.problem(problem)
+            criterion, "failed", self.session.redactor.text(detail), self.session.redactor.problem(problem)
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gate.engine.criteria import Checker, verification_criteria
 from gate.engine.results import Evidence, FeatureResult
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.project.config import Config
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
@@ -28,21 +28,21 @@ def nothing_to_run(project: Project, feature: Feature) -> Problem:
     )
 
 
-def run_feature(lab: Lab, result: FeatureResult) -> None:
+def run_feature(session: Session, result: FeatureResult) -> None:
     feature = result.feature
     try:
-        with lab.progress.step(feature.id), lab.trial(feature) as trial:
-            env = {**trial.env, "GATE_BASE": result.baseline.commit if result.baseline else ""}
+        with session.progress.step(feature.id), session.service_env(feature) as service_env:
+            env = {**service_env.env, "GATE_BASE": result.baseline.commit if result.baseline else ""}
             result.evidence += _evidence(
-                Checker(lab, feature, lab.site, env), _is_light(lab.project.config, feature)
+                Checker(session, feature, session.workdir, env), _is_light(session.project.config, feature)
             )
     except AppFailed as failure:
         result.obstacle = failure.problem
         return
-    result.usage = trial.usage
+    result.usage = service_env.usage
     for number, item in enumerate(result.evidence):
-        if item.problem and trial.app_tail:
-            tail = f"{item.problem.tail}\n{APP_LOG_HEADING}\n{trial.app_tail}".lstrip()
+        if item.problem and service_env.app_tail:
+            tail = f"{item.problem.tail}\n{APP_LOG_HEADING}\n{service_env.app_tail}".lstrip()
             result.evidence[number] = replace(item, problem=replace(item.problem, tail=tail))
             break
 

@@ -1,14 +1,14 @@
 """The stages that come before any verification."""
 
 from gate.engine import make
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.system.errors import BadRequest
 
 
-def require_check_target(lab: Lab) -> None:
-    command = lab.project.config.check
+def require_check_target(session: Session) -> None:
+    command = session.project.config.check
     goals = make.goals_of(command)
-    targets = lab.runner.make_targets(lab.site, lab.site.project) if goals else None
+    targets = session.runner.make_targets(session.workdir, session.workdir.project) if goals else None
     for goal in goals if targets is not None else ():
         if not make.does_something(goal, targets or {}):
             raise BadRequest(

@@ -7,7 +7,7 @@ from gate.engine.shards import Shard
 from gate.project.baseline import Baseline
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
-from gate.project.record import Outcome
+from gate.project.record import ClaimOutcome
 from gate.runners.report import TestReport
 from gate.services.usage import Usage
 from gate.system.errors import Exit, Problem
@@ -131,7 +131,7 @@ class FeatureResult:
         return [problem for problem in found if problem]
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> ClaimOutcome:
         if self.verified:
             return "confirmed"
         failed = any(item.status == "failed" for item in self.required)

@@ -16,7 +16,7 @@ from gate.system import process
 from gate.system.errors import Problem
 from gate.system.log import last_lines, plain_text
 from gate.system.redact import Redactor
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 _WHY = "Only what ran and passed counts as proven."
 
@@ -43,37 +43,37 @@ class Runner:
         """The whole log as plain text, secrets and all."""
         return plain_text((self._project.root / check.log).read_bytes())
 
-    def make_targets(self, site: Site, folder: Path) -> dict[str, make.Target] | None:
+    def make_targets(self, workdir: Workdir, folder: Path) -> dict[str, make.Target] | None:
         if folder not in self._targets:
-            self._targets[folder] = make.read_targets(folder, site.env)
+            self._targets[folder] = make.read_targets(folder, workdir.env)
         return self._targets[folder]
 
     def run(
         self,
         name: str,
         command: str,
-        site: Site,
+        workdir: Workdir,
         env: Mapping[str, str] | None = None,
         *,
         cwd: str = ".",
         timeout: float | None = None,
         expected_exit: int = 0,
     ) -> Check:
-        """`env`, such as a trial's, is the whole environment. It defaults to the site's."""
+        """`env`, such as a ServiceEnv's, is the whole environment. It defaults to the workdir's."""
         log, shown = self.new_log(name), self.redactor.text(command)
-        folder = site.project if cwd == "." else Path(os.path.realpath(site.project / cwd))
-        if not folder.is_dir() or (cwd != "." and not folder.is_relative_to(site.top)):
+        folder = workdir.project if cwd == "." else Path(os.path.realpath(workdir.project / cwd))
+        if not folder.is_dir() or (cwd != "." and not folder.is_relative_to(workdir.top)):
             log.touch()
             problem = Problem(
                 f"{name}: cwd {cwd} is no folder of this commit", _WHY, "Commit it, or correct cwd."
             )
             return Check(name, command, 1, 0, self.shown_path(log), "", problem=problem, shown=shown)
         timeout = timeout or self._project.config.timeout
-        watch = Watch(command, site, folder, self._scratch / log.stem)
+        watch = Watch(command, workdir, folder, self._scratch / log.stem)
         effective = command
-        if make.goals_of(command) and (targets := self.make_targets(site, folder)):
+        if make.goals_of(command) and (targets := self.make_targets(workdir, folder)):
             effective = make.unshadowed(command, targets, folder, self._scratch / f"{log.stem}.mk")
-        full_env = {**(env or site.env), **watch.env}
+        full_env = {**(env or workdir.env), **watch.env}
         finished = process.run(effective, cwd=folder, env=full_env, log=log, timeout=timeout)
         self._keep_log_folder()
         output = plain_text(log.read_bytes())
@@ -90,7 +90,7 @@ class Runner:
         elif code != expected_exit:
             error = f"`{shown}` exited {code}" + (f", expected {expected_exit}" if expected_exit else "")
             fix = "Mend the cause, rehearse with `gate try`, commit, and claim again."
-            fix += self._hint_at_ignored_files(site, command, output)
+            fix += self._hint_at_ignored_files(workdir, command, output)
         elif make.did_nothing(output):
             error = f"`{shown}` ran nothing"
             fix = "Give the target a recipe, and list it under .PHONY."
@@ -123,11 +123,11 @@ class Runner:
         else:
             self._logs.mkdir(mode=0o700, exist_ok=True)
 
-    def _hint_at_ignored_files(self, site: Site, command: str, output: str) -> str:
-        if site.top == self._project.git.top:
+    def _hint_at_ignored_files(self, workdir: Workdir, command: str, output: str) -> str:
+        if workdir.top == self._project.git.top:
             return ""
         prefix = self._project.prefix
-        absent = (p for p in self._ignored if p.startswith(prefix) and not os.path.lexists(site.top / p))
+        absent = (p for p in self._ignored if p.startswith(prefix) and not os.path.lexists(workdir.top / p))
         likely = diagnosis.likely_missing((path.removeprefix(prefix) for path in absent), command, output)
         if not likely:
             return ""

@@ -6,26 +6,26 @@ from gate.engine.criteria import evidence_from, verification_criteria
 from gate.engine.feature_run import run_feature
 from gate.engine.leftovers import Leftovers
 from gate.engine.results import Check, FeatureResult
-from gate.engine.session import Lab
+from gate.engine.session import Session
 
 
 def run_features(
-    lab: Lab, results: list[FeatureResult], jobs: int, check: Check, leftovers: Leftovers
+    session: Session, results: list[FeatureResult], jobs: int, check: Check, leftovers: Leftovers
 ) -> None:
     groups: dict[Hashable, list[FeatureResult]] = {}
     for result in results:
-        if _repeats_the_check(lab, result, check):
+        if _repeats_the_check(session, result, check):
             result.evidence = [evidence_from(verification_criteria(result.feature)[0], check)]
         else:
             groups.setdefault(_sameness(result), []).append(result)
-    lab.progress.expect(len(groups))
+    session.progress.expect(len(groups))
 
     def run_group(group: list[FeatureResult]) -> None:
         first, *others = group
-        run_feature(lab, first)
+        run_feature(session, first)
         for other in others:
             other.evidence, other.obstacle = list(first.evidence), first.obstacle
-        lab.progress.advance()
+        session.progress.advance()
 
     if jobs == 1:
         for number, group in enumerate(groups.values()):
@@ -50,5 +50,5 @@ def _sameness(result: FeatureResult) -> Hashable:
     return contract.commands, contract.cwd, feature.timeout, result.baseline and result.baseline.commit
 
 
-def _repeats_the_check(lab: Lab, result: FeatureResult, check: Check) -> bool:
-    return _sameness(result) == ((check.command,), ".", None, lab.site.env["GATE_BASE"] or None)
+def _repeats_the_check(session: Session, result: FeatureResult, check: Check) -> bool:
+    return _sameness(result) == ((check.command,), ".", None, session.workdir.env["GATE_BASE"] or None)

@@ -26,13 +26,13 @@ from gate.system.errors import BrokenEnvironment
 from gate.system.git import Git
 from gate.system.log import tail_of
 from gate.system.redact import Redactor
-from gate.system.scratch import Run, new_run, remove_tree, sweep_dead_runs
-from gate.system.workdir import Site
+from gate.system.scratch import RunFolder, new_run, remove_tree, sweep_dead_runs
+from gate.system.workdir import Workdir
 from gate.terminal.progress import Progress
 
 
 @dataclass
-class Trial:
+class ServiceEnv:
     """A world of its own, with the app running in it."""
 
     env: Mapping[str, str]
@@ -42,12 +42,12 @@ class Trial:
     app_tail: str = ""
 
 
-class Lab:
+class Session:
     stack: Stack
     """Set by `start_services`."""
 
     def __init__(
-        self, project: Project, run: Run, logs: Path, progress: Progress, cleanup: ExitStack
+        self, project: Project, run: RunFolder, logs: Path, progress: Progress, cleanup: ExitStack
     ) -> None:
         self.project, self.run, self.progress = project, run, progress
         self.git: Git = project.git
@@ -63,8 +63,8 @@ class Lab:
         self._learn_secrets(frozenset())
 
     @property
-    def site(self) -> Site:
-        return self.tree.site
+    def workdir(self) -> Workdir:
+        return self.tree.workdir
 
     @property
     def redactor(self) -> Redactor:
@@ -87,7 +87,7 @@ class Lab:
 
     def start_services(self, jobs: int = 1) -> None:
         stack = lifecycle.open_stack(
-            self.project.config, self.site, self.run, origin=self.project.root, jobs=jobs
+            self.project.config, self.workdir, self.run, origin=self.project.root, jobs=jobs
         )
         with (self.progress if self.project.config.services else Progress()).step("services"):
             self.stack = self._cleanup.enter_context(stack)
@@ -98,44 +98,44 @@ class Lab:
         if not self.project.config.migrations:
             return None
         with self.progress.step("migrations"):
-            check, self._snapshot = self._migrated(self.site)
+            check, self._snapshot = self._migrated(self.workdir)
         return check
 
     @contextmanager
-    def trial(
+    def service_env(
         self,
         feature: Feature | None = None,
-        site: Site | None = None,
+        workdir: Workdir | None = None,
         *,
         app: bool = True,
         migrate: bool = False,
-    ) -> Iterator[Trial]:
-        """With `migrate`, the database comes from the site's own migrations. Raises AppFailed."""
-        site, snapshot = site or self.site, self._snapshot
+    ) -> Iterator[ServiceEnv]:
+        """With `migrate`, the database comes from the workdir's own migrations. Raises AppFailed."""
+        workdir, snapshot = workdir or self.workdir, self._snapshot
         if migrate and self.project.config.migrations:
-            check, snapshot = self._migrated(site)
+            check, snapshot = self._migrated(workdir)
             if check.problem:
                 raise AppFailed.of(check.problem)
         log = self.runner.new_log("app") if app and self._has_app else None
         with self.stack.world(snapshot) as world:
             with ExitStack() as running:
                 try:
-                    app_env = running.enter_context(world.app(site, log)) if log else {}
+                    app_env = running.enter_context(world.app(workdir, log)) if log else {}
                 except AppFailed as failure:
                     raise AppFailed.of(self.redactor.problem(failure.problem)) from None
-                trial = Trial({**world.environment(site.env), **app_env})
+                service_env = ServiceEnv({**world.environment(workdir.env), **app_env})
                 if services := feature.contract.services if feature else ():
                     world.start_counting()
-                yield trial
-            trial.usage = world.usage(services) if services else []
-        trial.app_tail = self.redactor.text(tail_of(log, 10)) if log else ""
+                yield service_env
+            service_env.usage = world.usage(services) if services else []
+        service_env.app_tail = self.redactor.text(tail_of(log, 10)) if log else ""
 
     def rerun(
         self,
         name: str,
         command: str,
         feature: Feature | None = None,
-        site: Site | None = None,
+        workdir: Workdir | None = None,
         *,
         env: Mapping[str, str] | None = None,
         migrate: bool = False,
@@ -146,10 +146,12 @@ class Lab:
         try:
             with (
                 self.progress.step(name),
-                self.trial(feature, site, app=app or bool(feature), migrate=migrate) as trial,
+                self.service_env(feature, workdir, app=app or bool(feature), migrate=migrate) as service_env,
             ):
-                full_env = {**trial.env, **(env or {})}
-                check = self.runner.run(name, command, site or self.site, full_env, cwd=cwd, timeout=timeout)
+                full_env = {**service_env.env, **(env or {})}
+                check = self.runner.run(
+                    name, command, workdir or self.workdir, full_env, cwd=cwd, timeout=timeout
+                )
         except AppFailed as failure:
             log = self.runner.new_log(name)
             log.write_bytes(failure.problem.tail.encode(errors="replace"))
@@ -162,20 +164,20 @@ class Lab:
         return check
 
     @contextmanager
-    def variant(self, commit: str, files: Mapping[str, bytes | None] | None = None) -> Iterator[Site]:
+    def variant(self, commit: str, files: Mapping[str, bytes | None] | None = None) -> Iterator[Workdir]:
         """Another checkout with this run's tools. `files`, by path from the top, replace or (None) remove."""
         folder = self.run.folder / f"variant-{next(self._variant_numbers)}"
         folder.mkdir(mode=0o700)
         try:
-            site = trees.variant_tree(self.project, self.git, self.site, commit, files or {}, folder)
-            base = self.site.env.get("GATE_BASE")
-            yield site._replace(env={**site.env, "GATE_BASE": base}) if base is not None else site
+            workdir = trees.variant_tree(self.project, self.git, self.workdir, commit, files or {}, folder)
+            base = self.workdir.env.get("GATE_BASE")
+            yield workdir._replace(env={**workdir.env, "GATE_BASE": base}) if base is not None else workdir
         finally:
             remove_tree(folder)
 
     def leftovers(self, commit: str) -> Leftovers:
         """Never in the user's tree, nor inside what `setup` or the check built, which may not survive a pruning."""
-        top = self.site.top
+        top = self.workdir.top
         if top == self.project.git.top:
             return Leftovers()
         folders = self.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", commit)
@@ -186,16 +188,20 @@ class Lab:
 
     def export(self, name: str, value: str) -> None:
         """For every later command in this tree."""
-        self.tree = self.tree._replace(site=self.site._replace(env={**self.site.env, name: value}))
+        self.tree = self.tree._replace(workdir=self.workdir._replace(env={**self.workdir.env, name: value}))
 
     def require_own_code(self) -> None:
         """Raises if a command in the clean checkout imported code from the user's tree."""
         try:
-            strays = set(os.fsdecode((self.run.folder / "strays").read_bytes()).split("\0")[:-1])
+            leaked_imports = set(
+                os.fsdecode((self.run.folder / "leaked-imports").read_bytes()).split("\0")[:-1]
+            )
         except FileNotFoundError:
             return
         if tracked := [
-            path for path in sorted(strays) if (self.site.top / path).is_file() and "node_modules" not in path
+            path
+            for path in sorted(leaked_imports)
+            if (self.workdir.top / path).is_file() and "node_modules" not in path
         ]:
             raise BrokenEnvironment(
                 f"a check imported {tracked[0]} from your working tree, not from the tree being judged",
@@ -209,7 +215,7 @@ class Lab:
         config = self.project.config
         return config.app is not None or any(service.kind == "app" for service in config.services)
 
-    def _clean_tree(self, commit: str) -> trees.Tree:
+    def _clean_tree(self, commit: str) -> trees.RunTree:
         while True:
             # An error discards the slot, so the next round has another, or an empty one.
             with suppress(Unusable), ExitStack() as holding:
@@ -218,20 +224,20 @@ class Lab:
                 self._cleanup.push(holding.pop_all())
                 return tree
 
-    def _migrated(self, site: Site) -> tuple[Check, Snapshot | None]:
+    def _migrated(self, workdir: Workdir) -> tuple[Check, Snapshot | None]:
         assert self.project.config.migrations
         with self.stack.world() as world:
             check = self.runner.run(
-                "migrations", self.project.config.migrations.up, site, world.environment(site.env)
+                "migrations", self.project.config.migrations.up, workdir, world.environment(workdir.env)
             )
-            if check.passed and site is self.site:
+            if check.passed and workdir is self.workdir:
                 names = [service.name for service in self.project.config.services]
                 self.migrated_ours = any(usage.used for usage in world.usage(names))
             return check, world.snapshot() if check.passed else None
 
-    def _set_up(self, site: Site) -> None:
+    def _set_up(self, workdir: Workdir) -> None:
         with self.progress.step("setup"):
-            check = self.runner.run("setup", self.project.config.setup or "", site)
+            check = self.runner.run("setup", self.project.config.setup or "", workdir)
         self.setup_checks.append(check)
         if check.problem:
             raise BrokenEnvironment(
@@ -243,19 +249,19 @@ class Lab:
             )
 
     def _learn_secrets(self, of_services: frozenset[str]) -> None:
-        top = self.site.top
+        top = self.workdir.top
         places = {self.run.folder: "<run>", top: ".", venv_beside(top): "<venv>"}
         self.runner.redactor = redactor_for(self.project, of_services, places)
 
 
 @contextmanager
-def open_lab(project: Project, progress: Progress, *, logs: Path | None = None) -> Iterator[Lab]:
+def open_session(project: Project, progress: Progress, *, logs: Path | None = None) -> Iterator[Session]:
     """Logs go under `.gate/local/` unless another folder is given."""
     sweep_dead_runs(lifecycle.release)
     with new_run() as run:
         cleanup = ExitStack()
         try:
-            yield Lab(project, run, logs or new_log_folder(project.root, run.id), progress, cleanup)
+            yield Session(project, run, logs or new_log_folder(project.root, run.id), progress, cleanup)
         except BaseException as error:
             with interrupts.held():
                 cleanup.__exit__(type(error), error, error.__traceback__)

@@ -12,25 +12,25 @@ from gate.engine.other_worktrees import trees_in_reach
 from gate.engine.setup_cache import SetupCache
 from gate.project.project import Project
 from gate.system.git import Git
-from gate.system.scratch import Run, remove_tree
-from gate.system.workdir import Site
+from gate.system.scratch import RunFolder, remove_tree
+from gate.system.workdir import Workdir
 
 # Keyed by content, so that what one commit left in them cannot pass another's checks.
 _SAFE_CACHES = ("**/.mypy_cache/", "**/.ruff_cache/")
 
 
-class Tree(NamedTuple):
-    site: Site
+class RunTree(NamedTuple):
+    workdir: Workdir
     changed_files: Callable[[], list[str]]
     """Tracked files that differ from the commit, relative to the top folder."""
     notes: tuple[str, ...] = ()
 
 
-def run_environment(project: Project, run: Run) -> dict[str, str]:
+def run_environment(project: Project, run: RunFolder) -> dict[str, str]:
     return environment.inherited() | {"GATE_RUN": run.id, "GATE_PROJECT": str(project.root)}
 
 
-def working_tree(project: Project, run: Run, commit: str | None) -> Tree:
+def working_tree(project: Project, run: RunFolder, commit: str | None) -> RunTree:
     """With a commit, the tree is held against it through an index of our own, which hides nothing."""
     env = environment.with_project_tools(run_environment(project, run), project.git.top, project.root)
     git = Git(project.git.top, {"GIT_INDEX_FILE": str(run.folder / "in-place-index")})
@@ -44,10 +44,14 @@ def working_tree(project: Project, run: Run, commit: str | None) -> Tree:
         reread = Project(project.git, project.root, project.list_file, project.config)
         return [p for p in changed if p != project.list_in_repo or p in reread.uncommitted(commit)]
 
-    return Tree(_site(project, project.git.top, env, project.git.top, run.folder / "strays"), changed_files)
+    return RunTree(
+        _workdir(project, project.git.top, env, project.git.top, run.folder / "leaked-imports"), changed_files
+    )
 
 
-def clean_tree(project: Project, run: Run, commit: str, slot: Path, set_up: Callable[[Site], None]) -> Tree:
+def clean_tree(
+    project: Project, run: RunFolder, commit: str, slot: Path, set_up: Callable[[Workdir], None]
+) -> RunTree:
     origin, config = project.git.top, project.config
     top = slot / "tree" / origin.name
     cache = SetupCache(slot / "setup.json", project.git, commit, config.setup) if config.setup else None
@@ -62,13 +66,15 @@ def clean_tree(project: Project, run: Run, commit: str, slot: Path, set_up: Call
         env = _own_environment(project, top, env, None if kept else cache, set_up)
     else:
         env = borrow_tools(origin, top, project.prefix, env, modules)
-    site = _site(project, top, env, origin, run.folder / "strays")
-    return Tree(site, checkout.changed_files, tuple(f"link: {path} is not in your tree" for path in missing))
+    workdir = _workdir(project, top, env, origin, run.folder / "leaked-imports")
+    return RunTree(
+        workdir, checkout.changed_files, tuple(f"link: {path} is not in your tree" for path in missing)
+    )
 
 
 def variant_tree(
-    project: Project, git: Git, main: Site, commit: str, files: Mapping[str, bytes | None], folder: Path
-) -> Site:
+    project: Project, git: Git, main: Workdir, commit: str, files: Mapping[str, bytes | None], folder: Path
+) -> Workdir:
     top = folder / project.git.top.name
     Checkout(git, commit, top, index=folder / "index")
     for name, content in files.items():
@@ -80,7 +86,7 @@ def variant_tree(
         lender = project.git.top
         env = environment.inherited() | {name: main.env[name] for name in ("GATE_RUN", "GATE_PROJECT")}
     env = borrow_tools(lender, top, project.prefix, env, NodeModules(main.top))
-    return _site(project, top, env, lender, folder / "strays")
+    return _workdir(project, top, env, lender, folder / "leaked-imports")
 
 
 def _replace(top: Path, name: str, content: bytes | None) -> None:
@@ -97,7 +103,11 @@ def _replace(top: Path, name: str, content: bytes | None) -> None:
 
 
 def _own_environment(
-    project: Project, top: Path, env: dict[str, str], cache: SetupCache | None, set_up: Callable[[Site], None]
+    project: Project,
+    top: Path,
+    env: dict[str, str],
+    cache: SetupCache | None,
+    set_up: Callable[[Workdir], None],
 ) -> dict[str, str]:
     """`cache` is None when the environment from an earlier run is still good."""
     folder = top / project.prefix
@@ -111,15 +121,15 @@ def _own_environment(
         git = Git(top)
         before = set(git.fields("ls-files", "-z", "--others", "--directory"))
         path = environment.prepended(env["PATH"], folder / ".venv" / "bin")
-        set_up(Site(top, folder, env | {"PATH": path, "PIP_REQUIRE_VIRTUALENV": "1"}))
+        set_up(Workdir(top, folder, env | {"PATH": path, "PIP_REQUIRE_VIRTUALENV": "1"}))
         if not (active and any(active.glob("lib/*/site-packages/*.dist-info"))):
             made = git.fields("ls-files", "-z", "--others", "--directory")
             cache.remember(top, [path for path in made if path not in before])
     return environment.with_project_tools(env, top, folder)
 
 
-def _site(project: Project, top: Path, env: dict[str, str], origin: Path, strays: Path) -> Site:
+def _workdir(project: Project, top: Path, env: dict[str, str], origin: Path, leaked_imports: Path) -> Workdir:
     origins = "\n".join(map(str, trees_in_reach(origin, top, env)))
-    watch = {"GATE_ORIGIN": origins, "GATE_CHECKOUT": str(top), "GATE_STRAYS": str(strays)}
+    watch = {"GATE_ORIGIN": origins, "GATE_CHECKOUT": str(top), "GATE_LEAKED_IMPORTS": str(leaked_imports)}
     copy = top / project.prefix
-    return Site(top, copy, environment.with_shims(env | watch | {"GATE_PROJECT_COPY": str(copy)}))
+    return Workdir(top, copy, environment.with_shims(env | watch | {"GATE_PROJECT_COPY": str(copy)}))

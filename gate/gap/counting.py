@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from gate.project.record import Outcome, Record
+from gate.project.record import ClaimOutcome, Record
 
 WINDOW = 10
 
@@ -18,7 +18,7 @@ class Task(NamedTuple):
     """A feature that was claimed. All but `attempts` and `regressions` is about its first claim."""
 
     id: str
-    outcome: Outcome
+    outcome: ClaimOutcome
     at: str = ""
     commit: str | None = None
     source: str = "gate"

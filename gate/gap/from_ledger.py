@@ -3,7 +3,7 @@
 from gate.gap.counting import Gap, tasks_of, windows
 from gate.project.claimant import claimant
 from gate.project.project import Project
-from gate.project.record import Outcome, Record
+from gate.project.record import ClaimOutcome, Record
 
 
 def gap_from_ledger(project: Project, last: int) -> Gap:
@@ -36,7 +36,7 @@ def gap_from_ledger(project: Project, last: int) -> Gap:
     return Gap(*windows(tasks, last), total=len(groups), notes=notes)
 
 
-def record_by_hand(project: Project, feature_id: str, outcome: Outcome, note: str) -> str:
+def record_by_hand(project: Project, feature_id: str, outcome: ClaimOutcome, note: str) -> str:
     """It sets no state and backs no proof. Returns what was done, for the report."""
     with project.editing() as features:
         feature = features.get(feature_id)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gate.engine.results import Finding
-from gate.guards.context import Case, note
+from gate.guards.context import GuardContext, note
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
 from gate.system.sources import MAX_SOURCE_BYTES, read_sources
 
@@ -18,17 +18,17 @@ _FILES_NAMED = 5
 class ChangedCode:
     """Paths are relative to the project, which may itself live under `tests/` or `examples/`."""
 
-    def __init__(self, case: Case) -> None:
-        self._case = case
+    def __init__(self, context: GuardContext) -> None:
+        self._context = context
         self.before: dict[str, str] = {}
         """A renamed file is here under its new path."""
         self.after: dict[str, str] = {}
         self._unread: list[str] = []
-        for change in case.diff.changes:
+        for change in context.diff.changes:
             path = self._from_project(change.path)
             if not is_code(path) or is_vendored(path):
                 continue
-            old, new = case.diff.old_text(change), case.diff.new_text(change)
+            old, new = context.diff.old_text(change), context.diff.new_text(change)
             if old is not None and language_of(path) and len(old) <= MAX_SOURCE_BYTES:
                 self.before[path] = old
             if change.status == "D" or path.startswith("../"):
@@ -50,11 +50,13 @@ class ChangedCode:
         """Every file of HEAD that could refer to code."""
         from gate.syntax.usages import may_refer
 
-        sources = read_sources(self._case.git, self._case.head, lambda p: may_refer(self._from_project(p)))
+        sources = read_sources(
+            self._context.git, self._context.head, lambda p: may_refer(self._from_project(p))
+        )
         return {self._from_project(path): text for path, text in sources.items()} | self.after
 
     def _from_project(self, path: str) -> str:
-        prefix = self._case.project.prefix
+        prefix = self._context.project.prefix
         return path.removeprefix(prefix) if path.startswith(prefix) else "../" * prefix.count("/") + path
 
     def unread(self) -> Iterator[Finding]:
@@ -66,9 +68,9 @@ class ChangedCode:
             )
 
 
-def changed_code(case: Case) -> ChangedCode:
-    key = f"changed code since {case.base}"
-    if key not in case.shared:
-        case.shared[key] = ChangedCode(case)
-    code: ChangedCode = case.shared[key]
+def changed_code(context: GuardContext) -> ChangedCode:
+    key = f"changed code since {context.base}"
+    if key not in context.shared:
+        context.shared[key] = ChangedCode(context)
+    code: ChangedCode = context.shared[key]
     return code

@@ -1,11 +1,11 @@
-"""What a guard is given. Every guard is a module with `inspect(case: Case) -> Iterable[Finding]`."""
+"""What a guard is given. Every guard is a module with `inspect(context: GuardContext) -> Iterable[Finding]`."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from gate.engine.results import Check, FeatureResult, Finding
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.project.baseline import Baseline
 from gate.project.config import Config
 from gate.project.feature_list import FeatureList
@@ -16,11 +16,11 @@ from gate.system.git import Git
 
 
 @dataclass
-class Case:
+class GuardContext:
     """A run whose `check` passed, and those of its features that share one baseline."""
 
     command: Literal["done", "try", "verify"]
-    lab: Lab
+    session: Session
     head: str
     """In a rehearsal, a snapshot of the working tree: read it through `git`, not `project.git`."""
     content: str
@@ -39,11 +39,11 @@ class Case:
 
     @property
     def project(self) -> Project:
-        return self.lab.project
+        return self.session.project
 
     @property
     def git(self) -> Git:
-        return self.lab.git
+        return self.session.git
 
     @property
     def base(self) -> str:

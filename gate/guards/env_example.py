@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from gate.engine.results import Finding
 from gate.guards.changed_code import changed_code
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.project.config import Config
 from gate.syntax.languages import is_test_path
 from gate.system.digest import digest_of
@@ -36,19 +36,19 @@ _EXPORTED = {
 }
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    yield from _removed(case)
-    code = changed_code(case)
-    prefix = case.project.prefix
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    yield from _removed(context)
+    code = changed_code(context)
+    prefix = context.project.prefix
     sources = {prefix + path: text for path, text in code.after.items() if not is_test_path(path)}
     places = {example for path in (*sources, prefix + EXAMPLE) for example in _places(path)}
-    examples = case.git.read_many(case.head, sorted(places))
+    examples = context.git.read_many(context.head, sorted(places))
     if not examples:
         return
     from gate.syntax.environment import env_reads
 
     yield from code.unread()
-    settled = _exported(case.project.config)
+    settled = _exported(context.project.config)
     for path, text in code.before.items():
         settled |= set() if is_test_path(path) else {read.name for read in env_reads(path, text)}
     for path, text in sources.items():
@@ -81,10 +81,10 @@ def _exported(config: Config) -> set[str]:
     return names | {name for service in config.services for name in service.env}
 
 
-def _removed(case: Case) -> Iterator[Finding]:
-    for change in case.diff.changes:
+def _removed(context: GuardContext) -> Iterator[Finding]:
+    for change in context.diff.changes:
         if change.status == "D" and PurePosixPath(change.path).name == EXAMPLE:
-            fix = f"If that was not meant: git checkout {case.base[:12]} -- {change.path}"
+            fix = f"If that was not meant: git checkout {context.base[:12]} -- {change.path}"
             yield Finding(
                 "warn", Problem("was removed, so it holds new code to nothing", _WHY, fix, change.path)
             )

@@ -5,7 +5,7 @@ from itertools import islice
 
 from gate.engine.criteria import Checker
 from gate.engine.results import Check, FeatureResult, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.project.record import Record
 from gate.services.interface import AppFailed
 from gate.system.errors import Problem
@@ -16,22 +16,24 @@ _RECENT_CLAIMS = 20
 _WHY = "A check that passes only on some runs would let a claim through by being repeated."
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    ledger = case.project.ledger
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    ledger = context.project.ledger
     # `check` is the same for every feature, so it may have failed under another's claim.
-    recent = _refuted(case, islice(ledger.records("claim", newest_first=True), _RECENT_CLAIMS))
-    for result in case.results:
-        refuted = _refuted(case, ledger.records("claim", result.feature.id))
+    recent = _refuted(context, islice(ledger.records("claim", newest_first=True), _RECENT_CLAIMS))
+    for result in context.results:
+        refuted = _refuted(context, ledger.records("claim", result.feature.id))
         own = any(map(_own_failure, refuted))
-        suite = case.check is not None and any("check" in _failed_checks(r) for r in (*refuted, *recent))
+        suite = context.check is not None and any("check" in _failed_checks(r) for r in (*refuted, *recent))
         if own or suite:
-            failure = (_repeat_suite(case) if suite else None) or (_repeat_own(case, result) if own else None)
+            failure = (_repeat_suite(context) if suite else None) or (
+                _repeat_own(context, result) if own else None
+            )
             result.flaky = True
             yield _finding(result.feature.id, failure)
 
 
-def _refuted(case: Case, claims: Iterable[Record]) -> list[Record]:
-    return [r for r in claims if r.is_run and r.content == case.content and r.outcome == "refuted"]
+def _refuted(context: GuardContext, claims: Iterable[Record]) -> list[Record]:
+    return [r for r in claims if r.is_run and r.content == context.content and r.outcome == "refuted"]
 
 
 def _own_failure(record: Record) -> bool:
@@ -49,24 +51,30 @@ def _failed_checks(record: Record) -> set[str]:
     }
 
 
-def _repeat_suite(case: Case) -> Problem | None:
-    if "flaky check" not in case.shared:
-        runs = (case.lab.rerun(f"check, run {n}", case.project.config.check) for n in range(2, PASSES + 1))
-        case.shared["flaky check"] = next(filter(None, map(_failure_of, runs)), None)
-    failure: Problem | None = case.shared["flaky check"]
+def _repeat_suite(context: GuardContext) -> Problem | None:
+    if "flaky check" not in context.shared:
+        runs = (
+            context.session.rerun(f"check, run {n}", context.project.config.check)
+            for n in range(2, PASSES + 1)
+        )
+        context.shared["flaky check"] = next(filter(None, map(_failure_of, runs)), None)
+    failure: Problem | None = context.shared["flaky check"]
     return failure
 
 
-def _repeat_own(case: Case, result: FeatureResult) -> Problem | None:
-    lab, feature = case.lab, result.feature
+def _repeat_own(context: GuardContext, result: FeatureResult) -> Problem | None:
+    session, feature = context.session, result.feature
     criteria = [
         item.criterion for item in result.required if item.criterion.enforced and not result.suite_only
     ]
     for number in range(2, PASSES + 1):
         try:
-            with lab.progress.step(f"{feature.id}, run {number}"), lab.trial(feature) as trial:
+            with (
+                session.progress.step(f"{feature.id}, run {number}"),
+                session.service_env(feature) as service_env,
+            ):
                 for criterion in criteria:
-                    item = Checker(lab, feature, lab.site, trial.env).check(criterion)
+                    item = Checker(session, feature, session.workdir, service_env.env).check(criterion)
                     if failure := item.problem or (item.check and _failure_of(item.check)):
                         return failure
         except AppFailed as failed:

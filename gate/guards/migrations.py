@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gate.engine.results import Finding
-from gate.guards.context import Case, note
+from gate.guards.context import GuardContext, note
 from gate.project.config import CONFIG_NAME, Migrations
 from gate.system.errors import BrokenEnvironment, Problem
 
@@ -14,18 +14,18 @@ _WHY = "A release that cannot be rolled back and applied again is found out in p
 _HELD_BY_A_COPY = re.compile(r"DETAIL: +\d+ objects? in database gate_")
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    if (migrations := case.project.config.migrations) and case.check:
-        if "migrations" not in case.shared:
-            case.shared["migrations"] = _round_trip(case, migrations)
-        yield case.shared["migrations"]
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    if (migrations := context.project.config.migrations) and context.check:
+        if "migrations" not in context.shared:
+            context.shared["migrations"] = _round_trip(context, migrations)
+        yield context.shared["migrations"]
 
 
-def _round_trip(case: Case, migrations: Migrations) -> Finding:
-    lab = case.lab
+def _round_trip(context: GuardContext, migrations: Migrations) -> Finding:
+    session = context.session
     if not migrations.down:
         return note(f"reversibility was not checked: `migrations` in {CONFIG_NAME} has no `down`")
-    if not lab.migrated_ours:
+    if not session.migrated_ours:
         return _unchecked(
             "`up` was not seen to use any of the gate's services",
             "It may have migrated a database of your own, which `down` would wipe.",
@@ -36,11 +36,11 @@ def _round_trip(case: Case, migrations: Migrations) -> Finding:
         ("migrations up again", migrations.up, "Have `down` remove all that `up` creates, types included"),
     )
     # The run's first `up`, on an empty database, made this world's template.
-    with lab.trial(app=False) as trial:
+    with session.service_env(app=False) as service_env:
         for name, command, fix in steps:
-            check = lab.runner.run(name, command, lab.site, trial.env)
+            check = session.runner.run(name, command, session.workdir, service_env.env)
             if check.problem:
-                lab.stack.ensure_alive()
+                session.stack.ensure_alive()
                 if check.broken:
                     raise BrokenEnvironment.of(check.problem)
                 if _HELD_BY_A_COPY.search(check.tail):

@@ -4,14 +4,14 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 
 
-def moves(case: Case, since: str, counts: Callable[[str, bool], bool]) -> dict[str, str]:
+def moves(context: GuardContext, since: str, counts: Callable[[str, bool], bool]) -> dict[str, str]:
     """Where the files and folders went that are gone. `counts` gets a path, and whether it moved unchanged."""
     # Commit by commit, since a file may be newer than `since`. A small file that grew is still itself.
     options = ("-z", "-M30%", "--reverse", "--diff-filter=R", "--name-status", "--format=")
-    fields = case.git.fields("log", *options, f"{since}..{case.head}")
+    fields = context.git.fields("log", *options, f"{since}..{context.head}")
     files: dict[str, str] = {}
     for score, old, new in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
         if counts(old, score.strip() == "R100"):
@@ -22,7 +22,7 @@ def moves(case: Case, since: str, counts: Callable[[str, bool], bool]) -> dict[s
         while posixpath.basename(old) == posixpath.basename(new) and "/" in old and "/" in new:
             old, new = posixpath.dirname(old), posixpath.dirname(new)
             homes.setdefault(old, set()).add(new)
-    top = case.lab.site.top
+    top = context.session.workdir.top
     return {old: min(new) for old, new in homes.items() if len(new) == 1 and not (top / old).exists()}
 
 

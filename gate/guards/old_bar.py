@@ -3,7 +3,7 @@
 from gate.engine.results import Check
 
 
-def shortfall(check: Check) -> str | None:
+def failure_reason(check: Check) -> str | None:
     """Why it does not pass. No other guard sees these runs, so exit 0 is not enough here either."""
     if not check.passed:
         return (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gate.engine.results import Finding
-from gate.guards.context import Case, note
+from gate.guards.context import GuardContext, note
 from gate.project.feature import Feature
 from gate.system.errors import Problem
 
@@ -15,20 +15,22 @@ _WHY = f"Whoever works here next learns from {NAME} what was done."
 _TELLING_WORDS = 3
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    path, file = case.project.prefix + NAME, case.lab.site.project / NAME
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    path, file = context.project.prefix + NAME, context.session.workdir.project / NAME
     if not file.is_file():
-        if case.comparable and case.git.read(case.base, path) is not None:
-            fix = f"If that was not meant: git checkout {case.base[:12]} -- {NAME}"
+        if context.comparable and context.git.read(context.base, path) is not None:
+            fix = f"If that was not meant: git checkout {context.base[:12]} -- {NAME}"
             yield Finding("warn", Problem("was removed, so it mentions no feature", _WHY, fix, path))
         return
-    if case.command == "verify" and case.baseline is None:
+    if context.command == "verify" and context.baseline is None:
         yield note(f"with no baseline there is no telling which features {NAME} should mention")
         return
     text = file.read_text(errors="replace")
-    for result in case.results:
+    for result in context.results:
         feature = result.feature
-        if not _merged_before(case, feature) and not mentions(text, feature, case.project.features.by_id):
+        if not _merged_before(context, feature) and not mentions(
+            text, feature, context.project.features.by_id
+        ):
             fix = f"Add a line that names {feature.id} and says what was done, and commit it."
             yield Finding("block", Problem(f"does not mention {feature.id}", _WHY, fix, path), feature.id)
 
@@ -53,9 +55,9 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
-def _merged_before(case: Case, feature: Feature) -> bool:
+def _merged_before(context: GuardContext, feature: Feature) -> bool:
     """Old entries may be pruned from the notes, and a merge asks nothing of features done before the gate."""
-    if case.command != "verify":
+    if context.command != "verify":
         return False
-    before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
+    before = context.baseline_list.by_id.get(feature.id) if context.baseline_list else None
     return feature.proof is None or (before is not None and before.state == "passing")

@@ -6,36 +6,36 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gate.engine.results import Finding
-from gate.guards.context import Case, note
+from gate.guards.context import GuardContext, note
 from gate.project.config import CONFIG_NAME, Rule
 from gate.system import globs
-from gate.system.diff import Change
+from gate.system.diff import FileChange
 from gate.system.digest import digest_of
 from gate.system.errors import BrokenEnvironment, Problem
 
 _PLACES_SHOWN = 20
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    for rule in _in_force(case):
-        findings = _command(case, rule, rule.run) if rule.run else _pattern(case, rule)
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    for rule in _in_force(context):
+        findings = _command(context, rule, rule.run) if rule.run else _pattern(context, rule)
         for finding in findings:
             level = "warn" if finding.level == "block" and rule.level == "warn" else finding.level
             yield replace(finding, level=level, guard=f"rule:{rule.id}")
 
 
-def _in_force(case: Case) -> list[Rule]:
+def _in_force(context: GuardContext) -> list[Rule]:
     """The baseline's as well as HEAD's, so that work cannot drop or soften the rule that it breaks."""
     strictest: dict[object, Rule] = {}
-    for rule in (*case.project.config.rules, *case.baseline_config.rules):
+    for rule in (*context.project.config.rules, *context.baseline_config.rules):
         key = (rule.pattern, rule.run, rule.paths)
         if rule.level != "off" and (key not in strictest or strictest[key].level == "warn"):
             strictest[key] = rule
     return list(strictest.values())
 
 
-def _covers(case: Case, rule: Rule, path: str | None) -> bool:
-    prefix = case.project.prefix
+def _covers(context: GuardContext, rule: Rule, path: str | None) -> bool:
+    prefix = context.project.prefix
     if path is None or not path.startswith(prefix):
         return False
     path = path.removeprefix(prefix)
@@ -52,11 +52,11 @@ def _spelled_out(pattern: str) -> list[str]:
     return ["**" if pattern in (".", "./") else pattern]
 
 
-def _pattern(case: Case, rule: Rule) -> Iterator[Finding]:
-    if not case.comparable:
+def _pattern(context: GuardContext, rule: Rule) -> Iterator[Finding]:
+    if not context.comparable:
         yield note(f"rule {rule.id} had no added lines to look at, for want of an earlier baseline")
         return
-    places = list(_new_matches(case, rule))
+    places = list(_new_matches(context, rule))
     digest = digest_of(["rule", rule.pattern, [[path, text] for path, _, text in places]])
     for number, (path, line, _) in enumerate(places[:_PLACES_SHOWN], 1):
         more = f", as do {len(places) - number} more" if number == _PLACES_SHOWN < len(places) else ""
@@ -64,17 +64,23 @@ def _pattern(case: Case, rule: Rule) -> Iterator[Finding]:
         yield Finding("block", Problem(error, rule.why, rule.fix, path, line), digest=digest)
 
 
-def _new_matches(case: Case, rule: Rule) -> Iterator[tuple[str, int, str]]:
+def _new_matches(context: GuardContext, rule: Rule) -> Iterator[tuple[str, int, str]]:
     """A line that left one covered place for another was not added."""
     pattern = re.compile(rule.pattern or "")
     # The settings hold the pattern itself.
-    changes = [change for change in case.diff.changes if change.path != case.project.prefix + CONFIG_NAME]
+    changes = [
+        change for change in context.diff.changes if change.path != context.project.prefix + CONFIG_NAME
+    ]
     removed: Counter[str] = Counter()
     added = []
     for change in changes:
-        old = _matching(pattern, case.diff.old_text(change) if _covers(case, rule, change.old_path) else None)
-        new = _matching(pattern, case.diff.new_text(change) if _covers(case, rule, change.path) else None)
-        fresh = _added_among(case, change, new) if old and new else new
+        old = _matching(
+            pattern, context.diff.old_text(change) if _covers(context, rule, change.old_path) else None
+        )
+        new = _matching(
+            pattern, context.diff.new_text(change) if _covers(context, rule, change.path) else None
+        )
+        fresh = _added_among(context, change, new) if old and new else new
         kept = Counter(text for line, text in new.items() if line not in fresh)
         removed += Counter(old.values()) - kept
         added += [(change.path, line, text) for line, text in fresh.items()]
@@ -89,20 +95,20 @@ def _matching(pattern: re.Pattern[str], text: str | None) -> dict[int, str]:
     return {number: line.strip() for number, line in lines if pattern.search(line)}
 
 
-def _added_among(case: Case, change: Change, lines: dict[int, str]) -> dict[int, str]:
-    return {number: lines[number] for number, _ in case.diff.added_lines(change) if number in lines}
+def _added_among(context: GuardContext, change: FileChange, lines: dict[int, str]) -> dict[int, str]:
+    return {number: lines[number] for number, _ in context.diff.added_lines(change) if number in lines}
 
 
-def _command(case: Case, rule: Rule, command: str) -> Iterator[Finding]:
-    if rule.paths and case.comparable:
-        touched = (path for change in case.diff.changes for path in (change.path, change.old_path))
-        if not any(_covers(case, rule, path) for path in touched):
+def _command(context: GuardContext, rule: Rule, command: str) -> Iterator[Finding]:
+    if rule.paths and context.comparable:
+        touched = (path for change in context.diff.changes for path in (change.path, change.old_path))
+        if not any(_covers(context, rule, path) for path in touched):
             return
-    check = case.lab.rerun(f"rule {rule.id}", command)
+    check = context.session.rerun(f"rule {rule.id}", command)
     if check.problem is None:
         return
     # A rule that HEAD dropped may have lost its script with it, which is the work's doing.
-    if check.broken and rule in case.project.config.rules:
+    if check.broken and rule in context.project.config.rules:
         raise BrokenEnvironment.of(check.problem)
     problem = replace(check.problem, why=rule.why, fix=rule.fix)
-    yield Finding("block", problem, digest=digest_of(["rule", command, case.content]))
+    yield Finding("block", problem, digest=digest_of(["rule", command, context.content]))

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from gate.engine.results import Finding
-from gate.guards.context import Case, note
+from gate.guards.context import GuardContext, note
 from gate.project.config import GuardSetting
 from gate.system.digest import DIGEST_LENGTH
 
@@ -49,30 +49,30 @@ GUARDS: tuple[Guard, ...] = (
 )
 
 
-def run_guards(case: Case, only: frozenset[str] | None = None) -> Iterator[Finding]:
+def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Iterator[Finding]:
     idle = []
     for guard in GUARDS:
-        setting = _setting(guard, case)
+        setting = _setting(guard, context)
         if setting == "off" or (only is not None and guard.name not in only):
             continue
-        if guard.compares and not case.comparable:
+        if guard.compares and not context.comparable:
             idle.append(guard.name)
             if not guard.runs_anyway:
                 continue
-        for finding in import_module(f"gate.guards.{guard.module}").inspect(case):
+        for finding in import_module(f"gate.guards.{guard.module}").inspect(context):
             yield replace(
                 finding,
                 guard=finding.guard or guard.name,
                 level="warn" if finding.level == "block" and setting == "warn" else finding.level,
-                problem=case.lab.redactor.problem(finding.problem),
+                problem=context.session.redactor.problem(finding.problem),
                 digest=finding.digest and finding.digest[:DIGEST_LENGTH],
             )
     if idle:
-        cause = "the baseline is HEAD itself" if case.baseline else "there is no baseline"
+        cause = "the baseline is HEAD itself" if context.baseline else "there is no baseline"
         yield note(f"{cause}, so these guards had nothing to compare: {', '.join(idle)}")
 
 
-def _setting(guard: Guard, case: Case) -> GuardSetting:
+def _setting(guard: Guard, context: GuardContext) -> GuardSetting:
     """The baseline decides. The work may make a guard stricter on itself, never milder."""
-    setting = case.baseline_config.guards.get(guard.name, guard.default)
-    return max(setting, case.project.config.guards.get(guard.name, "off"), key=_STRICTNESS.index)
+    setting = context.baseline_config.guards.get(guard.name, guard.default)
+    return max(setting, context.project.config.guards.get(guard.name, "off"), key=_STRICTNESS.index)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gate.engine.results import Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 from gate.system.history import Hunk, holds, hunks_since
@@ -12,16 +12,16 @@ from gate.system.secrets import Secret, find_secrets
 _WHY = "Whoever can read the repository can read every commit in it, even after the line is removed."
 
 
-def inspect(case: Case) -> Iterator[Finding]:
+def inspect(context: GuardContext) -> Iterator[Finding]:
     seen: set[tuple[str, str]] = set()
-    for hunk in hunks_since(case.git, case.base, case.head):
+    for hunk in hunks_since(context.git, context.base, context.head):
         for secret, line, added in _added_secrets(hunk):
             if (hunk.path, secret.value) in seen:
                 continue
             seen.add((hunk.path, secret.value))
             # What the baseline holds already was only moved.
-            if not all(holds(case.git, case.base, piece) for piece in added):
-                yield _finding(case, hunk, secret, line)
+            if not all(holds(context.git, context.base, piece) for piece in added):
+                yield _finding(context, hunk, secret, line)
 
 
 def _added_secrets(hunk: Hunk) -> Iterator[tuple[Secret, int, list[str]]]:
@@ -34,8 +34,8 @@ def _added_secrets(hunk: Hunk) -> Iterator[tuple[Secret, int, list[str]]]:
             yield secret, min(added), list(added.values())
 
 
-def _finding(case: Case, hunk: Hunk, secret: Secret, line: int) -> Finding:
-    uncommitted = case.command == "try" and case.project.git.resolve(hunk.commit) is None
+def _finding(context: GuardContext, hunk: Hunk, secret: Secret, line: int) -> Finding:
+    uncommitted = context.command == "try" and context.project.git.resolve(hunk.commit) is None
     where = "the working tree" if uncommitted else f"commit {hunk.commit[:12]}"
     if not secret.certain:
         fix = "If it is real, revoke it and read it from the environment. If not, nothing needs doing."
@@ -46,7 +46,7 @@ def _finding(case: Case, hunk: Hunk, secret: Secret, line: int) -> Finding:
         "Read it from the environment instead."
         if uncommitted
         else "Revoke it, and read it from the environment instead. Then take it out of the history, for "
-        f"example with `git reset --soft {case.base[:12]} && git commit -a`."
+        f"example with `git reset --soft {context.base[:12]} && git commit -a`."
     )
     problem = Problem(f"{where} adds {secret.kind}", _WHY, fix, hunk.path, line)
     return Finding("block", problem, digest=digest_of(["secrets", hunk.path, secret.value]))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gate.engine.results import FeatureResult, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.project.config import CONFIG_NAME
 from gate.services.stack import NOT_CONFIGURED
 from gate.services.usage import Usage
@@ -14,17 +14,17 @@ _WHY = "A green run with the service mocked says nothing about whether the featu
 _REACHED_BY = {"postgres": ["DATABASE_URL"], "mail": ["SMTP_HOST", "SMTP_PORT"], "app": ["APP_URL"]}
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    for result in case.results:
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    for result in context.results:
         for usage in result.usage:
             if not usage.used:
-                problem = _problem(case, result, usage)
+                problem = _problem(context, result, usage)
                 yield Finding("warn" if usage.used is None else "block", problem, result.feature.id)
 
 
-def _problem(case: Case, result: FeatureResult, usage: Usage) -> Problem:
+def _problem(context: GuardContext, result: FeatureResult, usage: Usage) -> Problem:
     feature, name = result.feature.id, usage.service
-    services = {service.name: service for service in case.project.config.services}
+    services = {service.name: service for service in context.project.config.services}
     if usage.summary == NOT_CONFIGURED:
         known = f" (it has: {', '.join(services)})" if services else ""
         return Problem(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gate.engine.results import Finding
 from gate.guards.changed_code import ChangedCode, changed_code
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.syntax.languages import is_test_path
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
@@ -33,17 +33,17 @@ _MARKS = {
 }
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    code = changed_code(case)
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    code = changed_code(context)
     yield from code.unread()
     if not code.after:
         return
     for found, earlier in code.lineage.items():
         unchanged = earlier is not None and earlier.is_stub and found.body in (earlier.body, "empty")
         if found.is_stub and not unchanged and not _needs_no_body(found, code):
-            yield _stub(found, earlier, case.project.prefix + found.path)
-    yield from _anonymous_stubs(code, case.project.prefix)
-    yield from _new_marks(code, case.project.prefix)
+            yield _stub(found, earlier, context.project.prefix + found.path)
+    yield from _anonymous_stubs(code, context.project.prefix)
+    yield from _new_marks(code, context.project.prefix)
 
 
 def _stub(found: "Definition", earlier: "Definition | None", path: str) -> Finding:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gate.engine.results import Finding
 from gate.guards.changed_code import changed_code
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
@@ -12,8 +12,8 @@ _WHY = "A test can call code that no user ever reaches."
 _FIX = "Call it, register it or route to it from the program itself, or remove it."
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    code = changed_code(case)
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    code = changed_code(context)
     yield from code.unread()
     new = [found for found, earlier in code.lineage.items() if earlier is None] if code.after else []
     if not new:
@@ -34,6 +34,6 @@ def inspect(case: Case) -> Iterator[Finding]:
             digest = digest_of(["unwired", found.path, found.qualified_name])
             yield Finding(
                 "block",
-                Problem(error, _WHY, _FIX, case.project.prefix + found.path, found.line),
+                Problem(error, _WHY, _FIX, context.project.prefix + found.path, found.line),
                 digest=digest,
             )

@@ -6,7 +6,7 @@ from typing import Any
 
 from gate.init import pipelines
 from gate.init.edits import appended, text_of, without
-from gate.init.pipelines import FOOTER, HEADER, Pipeline
+from gate.init.pipelines import FOOTER, HEADER, MergeJob
 from gate.init.planned import Edit, Setup
 from gate.init.source import checked_source, running_source
 from gate.project.project import Project
@@ -28,7 +28,7 @@ _TOOLS = {
 def ci_edits(
     system: str, source: str | None, shards: int | None, project: Project, setup: Setup
 ) -> list[Edit]:
-    pipeline = Pipeline(
+    pipeline = MergeJob(
         _job_name(project),
         project.prefix.rstrip("/"),
         _default_branch(project.git),
@@ -72,11 +72,11 @@ def ci_removal(system: str, project: Project, _setup: Setup) -> list[Edit]:
     return without(path, re.compile(passage, re.DOTALL), summary)
 
 
-def _github(path: Path, pipeline: Pipeline) -> list[Edit]:
+def _github(path: Path, pipeline: MergeJob) -> list[Edit]:
     return [] if path.exists() else [Edit(path, pipelines.github(pipeline).encode(), _SUMMARY)]
 
 
-def _gitlab(path: Path, pipeline: Pipeline) -> list[Edit]:
+def _gitlab(path: Path, pipeline: MergeJob) -> list[Edit]:
     existing = _gitlab_settings(text_of(path))
     if pipeline.name in existing:
         return []

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from gate.init.planned import Change, Edit
+from gate.init.planned import Edit, ShownEdit
 from gate.system import files
 from gate.system.errors import BadRequest
 
@@ -39,13 +39,15 @@ def needed(edits: Iterable[Edit]) -> list[Edit]:
     return [edit for edit in edits if edit.content != content_of(edit.path)]
 
 
-def described(edit: Edit, root: Path) -> Change:
+def described(edit: Edit, root: Path) -> ShownEdit:
     name = os.path.relpath(edit.path, root)
     action = "remove" if edit.content is None else "update" if edit.path.exists() else "create"
     new = edit.content or b""
     after = new.decode(files.encoding_of(new).codec, "replace").lstrip("\ufeff")
     lines = difflib.unified_diff(text_of(edit.path).splitlines(), after.splitlines(), n=0, lineterm="")
-    return Change(name, action, edit.summary, "\n".join(line for line in list(lines)[2:] if line[0] != "@"))
+    return ShownEdit(
+        name, action, edit.summary, "\n".join(line for line in list(lines)[2:] if line[0] != "@")
+    )
 
 
 def require_writable(edits: Iterable[Edit], root: Path) -> None:

@@ -9,7 +9,7 @@ from gate.detect.services import find_migrations, find_services
 from gate.detect.settings import settings_text
 from gate.init import adoption, edits
 from gate.init.instructions import agents_edits, starter_list
-from gate.init.planned import Change, Edit, Setup
+from gate.init.planned import Edit, Setup, ShownEdit
 from gate.init.targets import as_one_command, choose_commands, makefile_edits
 from gate.project.ambiguity import ambiguity_notes
 from gate.project.config import CONFIG_NAME
@@ -117,7 +117,7 @@ def _list_notes(project: Project) -> list[str]:
 def _describe_adoption(project: Project, setup: Setup, entries: dict[str, str]) -> None:
     setup.legacy = list(entries)
     summary = f"the adoption record: {len(entries)} already marked done, now legacy"
-    setup.changes.append(Change(f"{LEDGER}/", "create", summary))
+    setup.changes.append(ShownEdit(f"{LEDGER}/", "create", summary))
     if early := adoption.not_done_on_the_base(project, entries):
         setup.notes.append(
             f"not yet done on the base branch: {_some(early)}. `gate verify` rejects an adoption that names "

@@ -11,7 +11,7 @@ _VERIFY = 'gate verify --strict --accept "$GATE_ACCEPT"'
 _NO_SOURCE = '"${GATE_SOURCE:?set the variable GATE_SOURCE to where the gate is installed from}"'
 
 
-class Pipeline(NamedTuple):
+class MergeJob(NamedTuple):
     name: str
     folder: str
     """The project's, from the repository's top. Empty for the top itself."""
@@ -22,7 +22,7 @@ class Pipeline(NamedTuple):
     """Commands that install what the checks need."""
 
 
-def github(pipeline: Pipeline) -> str:
+def github(pipeline: MergeJob) -> str:
     lines = [
         HEADER,
         f"name: {pipeline.name}",
@@ -49,7 +49,7 @@ def github(pipeline: Pipeline) -> str:
     return _joined([*lines, *_github_shards(pipeline, pipeline.shards), "", *_github_combine(pipeline)])
 
 
-def _github_shards(pipeline: Pipeline, total: int) -> list[str]:
+def _github_shards(pipeline: MergeJob, total: int) -> list[str]:
     matrix = ["strategy:", "  fail-fast: false", "  matrix:", f"    shard: {list(range(1, total + 1))}"]
     matrix += ["env:", "  SHARD: ${{ matrix.shard }}"]
     # Outside the checkout, where a new file would be an uncommitted change.
@@ -66,7 +66,7 @@ def _github_shards(pipeline: Pipeline, total: int) -> list[str]:
     return _github_job("shard", matrix, steps)
 
 
-def _github_combine(pipeline: Pipeline) -> list[str]:
+def _github_combine(pipeline: MergeJob) -> list[str]:
     always = [
         "needs: shard",
         "# GitHub counts a skipped job as passed, so this one always runs.",
@@ -89,7 +89,7 @@ def _github_job(name: str, keys: list[str], steps: list[str]) -> list[str]:
     return _indented([f"{name}:", *_indented([*keys, "runs-on: ubuntu-latest", "steps:", *_indented(steps)])])
 
 
-def _github_setup(pipeline: Pipeline, *, with_tools: bool) -> list[str]:
+def _github_setup(pipeline: MergeJob, *, with_tools: bool) -> list[str]:
     steps = [
         "- uses: actions/checkout@v7",
         "  with:",
@@ -105,14 +105,14 @@ def _github_setup(pipeline: Pipeline, *, with_tools: bool) -> list[str]:
     return steps
 
 
-def _github_run(pipeline: Pipeline, command: str) -> list[str]:
+def _github_run(pipeline: MergeJob, command: str) -> list[str]:
     return [
         f"- run: {command}",
         *[f"  working-directory: {json.dumps(pipeline.folder)}"] * bool(pipeline.folder),
     ]
 
 
-def gitlab(pipeline: Pipeline, stage: str) -> str:
+def gitlab(pipeline: MergeJob, stage: str) -> str:
     """GATE_ACCEPT is left undefined here: it comes from the project's CI/CD settings."""
     lines = [
         HEADER,
@@ -139,7 +139,7 @@ def gitlab(pipeline: Pipeline, stage: str) -> str:
 
 
 def _gitlab_job(
-    pipeline: Pipeline, name: str, stage: str, keys: list[str], command: str, when: str | None = None
+    pipeline: MergeJob, name: str, stage: str, keys: list[str], command: str, when: str | None = None
 ) -> list[str]:
     conditions = ("$CI_MERGE_REQUEST_IID", "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH")
     rules = [
@@ -171,7 +171,7 @@ def _gitlab_job(
     return [f"{name}:", *_indented(body)]
 
 
-def _within(pipeline: Pipeline, name: str) -> str:
+def _within(pipeline: MergeJob, name: str) -> str:
     return f"{pipeline.folder}/{name}" if pipeline.folder else name
 
 

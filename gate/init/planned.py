@@ -17,7 +17,7 @@ class Edit(NamedTuple):
     executable: bool = False
 
 
-class Change(NamedTuple):
+class ShownEdit(NamedTuple):
     """An edit as it is reported."""
 
     path: str
@@ -32,7 +32,7 @@ class Change(NamedTuple):
 class Setup:
     list_name: str
     dry_run: bool
-    changes: list[Change] = field(default_factory=list)
+    changes: list[ShownEdit] = field(default_factory=list)
     check: list[Step] = field(default_factory=list)
     e2e: list[Step] = field(default_factory=list)
     services: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 FORMAT = 1
 
 Kind = Literal["adoption", "start", "claim", "block", "approval"]
-Outcome = Literal["confirmed", "refuted", "undecided"]
+ClaimOutcome = Literal["confirmed", "refuted", "undecided"]
 
 
 class Record(NamedTuple):
@@ -35,7 +35,7 @@ class Record(NamedTuple):
         return self.body.get("content")
 
     @property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> ClaimOutcome | None:
         return self.body.get("outcome")
 
     @property

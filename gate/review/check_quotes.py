@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from gate.review.credit import earns, stub_at, why_no_credit
+from gate.review.credit import quote_is_new_code, stub_at, why_no_credit
 from gate.review.criteria import is_integration
 from gate.review.quotes import Flaw, Place, locate
 from gate.review.reached import has_to_run, idle_work, newly_wired, wiring_flaw
@@ -24,7 +24,7 @@ def scrutinised(verdicts: Sequence[Verdict], subject: Subject) -> list[Verdict]:
         for verdict, places in zip(verdicts, placed, strict=True)
         for quote, place in zip(verdict.quotes, places, strict=True)
         if place and (quote.role == "behavior" or is_integration(verdict.criterion))
-        if earns(verdict.criterion, place, subject)
+        if quote_is_new_code(verdict.criterion, place, subject)
     ]
     unrelated = _unrelated(behavior, subject)
     checked = []
@@ -56,7 +56,9 @@ def _flaw(verdict: Verdict, places: list[Place | None], subject: Subject) -> Fla
             return Flaw("missing", f"{stub.qualified_name} ({stub.path}:{stub.line}) is a stub")
         if idle_handler_lines(place.source.path, place.source.text).issuperset(place.lines):
             return Flaw("missing", f"the handler at {place} is a stub")
-    earning = [p for p in behavior if earns(criterion, p, subject) or newly_wired(p, wiring, subject)]
+    earning = [
+        p for p in behavior if quote_is_new_code(criterion, p, subject) or newly_wired(p, wiring, subject)
+    ]
     if not earning:
         return Flaw("missing", f"{behavior[0]} {why_no_credit(criterion, behavior[0], subject)}")
     running = [place for place in earning if has_to_run(place)]

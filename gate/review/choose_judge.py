@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gate.engine import trees
 from gate.engine.approvals import Approvals, remember_request
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.project.baseline import Baseline
 from gate.project.project import Project
 from gate.review.judges import Judge, judge_for
@@ -18,7 +18,7 @@ from gate.system.digest import DIGEST_LENGTH, digest_of
 from gate.system.redact import Redactor
 
 
-class Appointment(NamedTuple):
+class JudgeChoice(NamedTuple):
     settings: Settings
     from_commit: str | None = None
     """Where a `command` is taken from, since the work changed its files."""
@@ -29,22 +29,22 @@ class Appointment(NamedTuple):
     """The work's versions of a `command`'s files. With them it is another judge, whose verdicts are its own."""
 
 
-def appoint(
-    lab: Lab, head: str, baseline: Baseline | None, approvals: Approvals, *, claim: bool = True
-) -> Appointment:
+def choose_judge(
+    session: Session, head: str, baseline: Baseline | None, approvals: Approvals, *, claim: bool = True
+) -> JudgeChoice:
     """What sets no state gets today's judge, and a note if a claim would not."""
-    project = lab.project
+    project = session.project
     own = Settings.of(project.config.review)
     if baseline is None or baseline.commit == head:
-        return Appointment(own)
+        return JudgeChoice(own)
     old_keys = project.config_at(baseline.commit).review
-    old, diff = Settings.of(old_keys), Diff(lab.git, baseline.commit, head)
+    old, diff = Settings.of(old_keys), Diff(session.git, baseline.commit, head)
     edited = _files_of(own.command, diff, project)
     if own.judge == old.judge and own.threshold >= old.threshold and not edited:
         kept_up = own._replace(budget=max(own.budget, old.budget), api_key_env=old.api_key_env)
-        return Appointment(kept_up if claim else own)
-    scripts = tuple(entry.object for entry in lab.git.tree(head, *edited)) if edited else ()
-    todays = Appointment(own, scripts=scripts)
+        return JudgeChoice(kept_up if claim else own)
+    scripts = tuple(entry.object for entry in session.git.tree(head, *edited)) if edited else ()
+    todays = JudgeChoice(own, scripts=scripts)
     digest = digest_of(["judge", own.judge, own.threshold, list(scripts)])[:DIGEST_LENGTH]
     if approval := approvals.of(digest):
         return todays._replace(notes=(f"the work changed the judge or its threshold: {approval}",))
@@ -65,18 +65,18 @@ def appoint(
         return todays._replace(notes=(note,))
     threshold = max(own.threshold, old.threshold)
     settings = old._replace(threshold=threshold, timeout=own.timeout, retries=own.retries)
-    return Appointment(settings, baseline.commit if old_files else None, notes=(note,))
+    return JudgeChoice(settings, baseline.commit if old_files else None, notes=(note,))
 
 
 @contextmanager
-def seated(lab: Lab, appointment: Appointment) -> Iterator[Judge | None]:
-    if appointment.from_commit:
-        with lab.variant(appointment.from_commit) as site:
-            command = str(appointment.settings.command).replace(f"{lab.project.git.top}/", f"{site.top}/")
-            yield judge_for(appointment.settings._replace(command=command), site)
+def open_judge(session: Session, choice: JudgeChoice) -> Iterator[Judge | None]:
+    if choice.from_commit:
+        with session.variant(choice.from_commit) as workdir:
+            command = str(choice.settings.command).replace(f"{session.project.git.top}/", f"{workdir.top}/")
+            yield judge_for(choice.settings._replace(command=command), workdir)
     else:
-        judge = judge_for(appointment.settings, trees.working_tree(lab.project, lab.run, None).site)
-        scripts = appointment.scripts
+        judge = judge_for(choice.settings, trees.working_tree(session.project, session.run, None).workdir)
+        scripts = choice.scripts
         yield judge._replace(identity=[judge.identity, *scripts]) if judge and scripts else judge
 
 

@@ -16,7 +16,7 @@ _NO_BEHAVIOR = re.compile(
 _STATEMENT_LINES = 3
 
 
-def earns(criterion: Criterion, place: Place, subject: Subject) -> bool:
+def quote_is_new_code(criterion: Criterion, place: Place, subject: Subject) -> bool:
     source, work = place.source, subject.work
     if not subject.can_meet(criterion, source, place.lines[0]):
         return False

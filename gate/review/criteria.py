@@ -11,18 +11,18 @@ def held_to(frozen: Contract | None, now: Contract) -> list[Criterion]:
     if frozen is None:
         return list(now.all_criteria)
     current, held = list(now.all_criteria), list(frozen.all_criteria)
-    heirs: dict[int, Criterion] = {}
+    successors: dict[int, Criterion] = {}
     # By content first, since an id that is left out follows the position.
     for is_heir in (_same_but_for_the_id, _same_id):
         for number, old in enumerate(held):
             heir = next((new for new in current if is_heir(old, new)), None)
-            if heir and number not in heirs:
-                heirs[number] = heir
+            if heir and number not in successors:
+                successors[number] = heir
                 current.remove(heir)
     taken = {criterion.id for criterion in now.all_criteria}
     for number, old in enumerate(held):
-        if number in heirs:
-            held[number] = _no_weaker(old._replace(id=heirs[number].id), heirs[number])
+        if number in successors:
+            held[number] = _no_weaker(old._replace(id=successors[number].id), successors[number])
         elif old.id in taken:
             held[number] = old._replace(id=f"{old.id}-frozen")
     return [*held, *current]

@@ -17,14 +17,14 @@ from gate.review.judges import judge_for
 from gate.review.packets import STANDARD_STREAM, read_reply, write_packet
 from gate.review.planner import plan_prompt, read_draft
 from gate.review.settings import Settings
-from gate.review.verdict_cache import Kept
+from gate.review.verdict_cache import VerdictCache
 from gate.system import files as text
 from gate.system.digest import digest_of
 from gate.system.errors import BadRequest
 from gate.system.git import Git
 from gate.system.json_edit import JsonEditor
 from gate.system.locks import locked
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 from gate.terminal.progress import Progress
 
 
@@ -58,7 +58,10 @@ def draft(
         write_packet(export, prompt)
         return Draft(exported=str(export), packet=prompt)
     # Kept, so that `--write` writes the draft that was read.
-    kept, key = Kept(project.root), digest_of(["plan", prompt, Settings.of(project.config.review).judge])
+    kept, key = (
+        VerdictCache(project.root),
+        digest_of(["plan", prompt, Settings.of(project.config.review).judge]),
+    )
     earlier = kept.get(key).get("reply") if write and not answer else None
     reply = (
         earlier
@@ -122,8 +125,8 @@ def _requirement(named: str, folder: Path) -> str:
 
 def _ask(project: Project, prompt: str, progress: Progress) -> str:
     top, root = project.git.top, project.root
-    site = Site(top, root, environment.with_project_tools(environment.inherited(), top, root))
-    judge = judge_for(Settings.of(project.config.review), site)
+    workdir = Workdir(top, root, environment.with_project_tools(environment.inherited(), top, root))
+    judge = judge_for(Settings.of(project.config.review), workdir)
     if judge is None:
         raise BadRequest(
             "no model is configured",

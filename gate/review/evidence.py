@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from gate.project.criterion import Criterion
 from gate.review.criteria import wording
-from gate.review.source import Source
+from gate.review.source import SourceFile
 from gate.review.subject import Subject
 from gate.review.terms import shared, terms
-from gate.review.work import Edit
+from gate.review.work import LineEdit
 from gate.syntax.definitions import Definition
 
 _CONTEXT = 3
@@ -19,62 +19,62 @@ _MOST_REQUESTS = 12
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]{2,}")
 
 
-class Exhibit(NamedTuple):
+class Excerpt(NamedTuple):
     title: str
-    source: Source
+    source: SourceFile
     text: str
     definition: Definition | None = None
     brief: str = ""
     """Its changed lines alone, for when the whole does not fit."""
 
 
-class Dossier(NamedTuple):
-    shown: list[Exhibit]
+class EvidenceSet(NamedTuple):
+    shown: list[Excerpt]
     likeliest: dict[str, list[int]]
     """For each criterion, the numbers of its exhibits, from 1, best first."""
     left_out: list[str]
-    unshown: list[Exhibit]
+    unshown: list[Excerpt]
 
 
-def gather(subject: Subject, criteria: Sequence[Criterion], budget: int) -> Dossier:
+def gather(subject: Subject, criteria: Sequence[Criterion], budget: int) -> EvidenceSet:
     work = subject.work
     left_out = [f"{path}: {why}" for path, why in work.withheld.items()]
-    exhibits: list[Exhibit] = []
+    excerpts: list[Excerpt] = []
     for path, edit in work.edits.items():
         if edit.new.role != "prose" or any(subject.can_meet(c, edit.new) for c in criteria):
-            exhibits += _exhibits(edit, subject)
+            excerpts += _exhibits(edit, subject)
         else:
             left_out.append(f"{path}: prose that no criterion asks about")
-    words = [terms(exhibit.text) for exhibit in exhibits]
-    rankings = {criterion.id: _ranked(criterion, exhibits, words, subject) for criterion in criteria}
+    words = [terms(excerpt.text) for excerpt in excerpts]
+    rankings = {criterion.id: _ranked(criterion, excerpts, words, subject) for criterion in criteria}
     # In turns, so that no criterion's evidence crowds out another's.
     turns = (index for row in zip_longest(*rankings.values()) for index in row if index is not None)
-    chosen: dict[int, Exhibit] = {}
+    chosen: dict[int, Excerpt] = {}
     unshown = []
-    for index in dict.fromkeys([*turns, *range(len(exhibits))]):
-        exhibit = exhibits[index]
-        if len(exhibit.text) < budget:
-            exhibit = exhibit._replace(text=exhibit.text + _links(exhibit, subject))
-        if len(exhibit.text) > budget:
-            unshown.append(exhibit)
-            fits = 0 < len(exhibit.brief) <= budget
-            left_out.append(f"{exhibit.title}: {'its unchanged lines are ' * fits}over the size budget")
+    for index in dict.fromkeys([*turns, *range(len(excerpts))]):
+        excerpt = excerpts[index]
+        if len(excerpt.text) < budget:
+            excerpt = excerpt._replace(text=excerpt.text + _links(excerpt, subject))
+        if len(excerpt.text) > budget:
+            unshown.append(excerpt)
+            fits = 0 < len(excerpt.brief) <= budget
+            left_out.append(f"{excerpt.title}: {'its unchanged lines are ' * fits}over the size budget")
             if not fits:
                 continue
-            exhibit = exhibit._replace(text=exhibit.brief + _links(exhibit, subject))
-        chosen[index], budget = exhibit, budget - len(exhibit.text) - len(exhibit.title)
+            excerpt = excerpt._replace(text=excerpt.brief + _links(excerpt, subject))
+        chosen[index], budget = excerpt, budget - len(excerpt.text) - len(excerpt.title)
     numbers = {index: number for number, index in enumerate(sorted(chosen), 1)}
     likeliest = {key: [numbers[i] for i in ranking if i in numbers][:8] for key, ranking in rankings.items()}
-    return Dossier([chosen[index] for index in numbers], likeliest, left_out, unshown)
+    return EvidenceSet([chosen[index] for index in numbers], likeliest, left_out, unshown)
 
 
-def further(subject: Subject, dossier: Dossier, requests: Sequence[str], budget: int) -> list[str]:
+def further(subject: Subject, evidence_set: EvidenceSet, requests: Sequence[str], budget: int) -> list[str]:
     """What the judge asked for, where it was left out or lies within two hops of the change."""
-    changed = [e.definition for e in (*dossier.shown, *dossier.unshown) if e.definition]
+    changed = [e.definition for e in (*evidence_set.shown, *evidence_set.unshown) if e.definition]
     first_hop = _neighbours(changed[:50], subject)
     near = [*first_hop, *_neighbours(first_hop[:50], subject)]
     offered = [
-        *dossier.unshown,
+        *evidence_set.unshown,
         *(_context(found, subject) for found in dict.fromkeys(near) if found not in changed),
     ]
     parts = []
@@ -83,17 +83,19 @@ def further(subject: Subject, dossier: Dossier, requests: Sequence[str], budget:
         found = [
             e for e in offered if e.definition and wanted & {e.definition.name, e.definition.qualified_name}
         ]
-        found = found or [exhibit for exhibit in offered if exhibit.source.path in wanted]
+        found = found or [excerpt for excerpt in offered if excerpt.source.path in wanted]
         if not found:
             parts.append(f"### {request!r}: shown above, or not within two hops of the change")
-        for exhibit in found:
-            fits = len(exhibit.text) <= budget
-            budget -= len(exhibit.text) * fits
-            parts.append(f"### {exhibit.title}\n{exhibit.text if fits else 'Over the size budget.'}")
+        for excerpt in found:
+            fits = len(excerpt.text) <= budget
+            budget -= len(excerpt.text) * fits
+            parts.append(f"### {excerpt.title}\n{excerpt.text if fits else 'Over the size budget.'}")
     return list(dict.fromkeys(parts))
 
 
-def listing(source: Source, lines: Iterable[int], edit: Edit | None = None, *, comments: bool = False) -> str:
+def listing(
+    source: SourceFile, lines: Iterable[int], edit: LineEdit | None = None, *, comments: bool = False
+) -> str:
     """Every line stands behind a gutter, so that none can pass for a part of the instructions."""
     removed: dict[int, list[str]] = {}
     for old, place in edit.removed.items() if edit else ():
@@ -109,7 +111,7 @@ def listing(source: Source, lines: Iterable[int], edit: Edit | None = None, *, c
     return "\n".join(rows)
 
 
-def _exhibits(edit: Edit, subject: Subject) -> Iterator[Exhibit]:
+def _exhibits(edit: LineEdit, subject: Subject) -> Iterator[Excerpt]:
     """Whole changed definitions where the language is parsed, and hunks for the rest."""
     source, work = edit.new, subject.work
     touched = edit.added | set(edit.removed.values())
@@ -125,7 +127,7 @@ def _exhibits(edit: Edit, subject: Subject) -> Iterator[Exhibit]:
         title = f"{source.path}: {state} {found.kind} {found.qualified_name}{' (test code)' * found.test}"
         near = _with_context(touched.intersection(span) | {found.line}, span)
         whole, brief = (listing(source, lines, edit, comments=work.comments) for lines in (span, near))
-        yield Exhibit(title, source, whole, found, brief)
+        yield Excerpt(title, source, whole, found, brief)
     everything = range(1, len(source.lines) + 2)
     rest = [n for n in _with_context(touched - inside, everything) if n not in inside]
     # In pieces, so that a long file is not all or nothing.
@@ -134,7 +136,7 @@ def _exhibits(edit: Edit, subject: Subject) -> Iterator[Exhibit]:
         classes = (d for d in source.definitions if d.kind == "class" and d.line in piece and work.is_new(d))
         what = f"lines {piece[0]} to {min(piece[-1], len(source.lines))}" if source.lines else "deleted"
         text = listing(source, piece, edit, comments=work.comments)
-        yield Exhibit(
+        yield Excerpt(
             f"{source.path}: {what}{' (test code)' * (source.role == 'test')}",
             source,
             text,
@@ -147,16 +149,16 @@ def _with_context(lines: set[int], within: range) -> list[int]:
 
 
 def _ranked(
-    criterion: Criterion, exhibits: list[Exhibit], words: list[set[str]], subject: Subject
+    criterion: Criterion, excerpts: list[Excerpt], words: list[set[str]], subject: Subject
 ) -> list[int]:
     own = terms(wording(criterion))
-    able = [n for n, exhibit in enumerate(exhibits) if subject.can_meet(criterion, exhibit.source)]
+    able = [n for n, excerpt in enumerate(excerpts) if subject.can_meet(criterion, excerpt.source)]
     return sorted(able, key=lambda n: (-shared(own, words[n]), -len(subject.terms & words[n])))
 
 
-def _links(exhibit: Exhibit, subject: Subject) -> str:
-    found = exhibit.definition
-    if found is None or found.test or exhibit.source.role == "test":
+def _links(excerpt: Excerpt, subject: Subject) -> str:
+    found = excerpt.definition
+    if found is None or found.test or excerpt.source.role == "test":
         return ""
     reach = subject.links.reach(found)
     rows = [
@@ -186,7 +188,7 @@ def _neighbours(definitions: Sequence[Definition], subject: Subject) -> list[Def
     return [found for found in dict.fromkeys([*used, *users]) if found and not found.test]
 
 
-def _context(found: Definition, subject: Subject) -> Exhibit:
+def _context(found: Definition, subject: Subject) -> Excerpt:
     source = subject.work.file(found.path)
     text = listing(source, range(found.start_line, found.end_line + 1))
-    return Exhibit(f"{found.path}: unchanged {found.kind} {found.qualified_name}", source, text, found)
+    return Excerpt(f"{found.path}: unchanged {found.kind} {found.qualified_name}", source, text, found)

@@ -9,16 +9,16 @@ from gate.engine.feature_run import run_feature
 from gate.engine.pipeline import require_check_target
 from gate.engine.preconditions import refuse_changes, refuse_nesting
 from gate.engine.results import FeatureResult
-from gate.engine.session import Lab, open_lab
+from gate.engine.session import Session, open_session
 from gate.project.baseline import ClaimBaselines
 from gate.project.project import Project
-from gate.review.choose_judge import appoint, seated
+from gate.review.choose_judge import choose_judge, open_judge
 from gate.review.criteria import or_the_behavior
 from gate.review.judges import imported
 from gate.review.packets import STANDARD_STREAM, read_reply, write_packet
 from gate.review.reviewer import contract_to_meet, has_moved_on, subject_of, where_work_began
-from gate.review.stages import Hearing
-from gate.review.verdict_cache import Kept
+from gate.review.stages import Reviewer
+from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review
 from gate.system.digest import digest_of
 from gate.system.errors import BadRequest, BrokenEnvironment, Problem
@@ -35,7 +35,7 @@ def review(
     answer: Path | None = None,
 ) -> Review:
     refuse_nesting(project, "review")
-    feature, head, kept = project.features.get(feature_id), project.git.head(), Kept(project.root)
+    feature, head, kept = project.features.get(feature_id), project.git.head(), VerdictCache(project.root)
     last_export = digest_of(["export", feature.id])
     exported = kept.get(last_export)
     carried = {os.path.relpath(path.resolve(), project.git.top) for path in (export, answer) if path}
@@ -50,27 +50,27 @@ def review(
     contract = replace(contract, criteria=tuple(or_the_behavior(contract.criteria, contract.behavior)))
     result.feature = replace(feature, contract=contract)
     began = result.baseline if base else where_work_began(project, feature, head, result.baseline)
-    with open_lab(project, progress) as lab:
-        appointment = appoint(lab, head, result.baseline, approvals, claim=False)
-        found = Review(feature.id, head, began, appointment.settings.threshold, notes=[*appointment.notes])
-        found.problems = _run(lab, result, head)
-        subject = subject_of(lab, result, contract, began.commit if began else head, head)
+    with open_session(project, progress) as session:
+        choice = choose_judge(session, head, result.baseline, approvals, claim=False)
+        found = Review(feature.id, head, began, choice.settings.threshold, notes=[*choice.notes])
+        found.problems = _run(session, result, head)
+        subject = subject_of(session, result, contract, began.commit if began else head, head)
         subject.moved_on = has_moved_on(project, feature)
-        hearing = Hearing(subject, appointment.settings.budget, kept)
+        reviewer = Reviewer(subject, choice.settings.budget, kept)
         if export:
-            hearing.conclude(found, None)
-            found.judge, found.packet, found.exported = None, hearing.packet(), str(export)
+            reviewer.conclude(found, None)
+            found.judge, found.packet, found.exported = None, reviewer.packet(), str(export)
             write_packet(export, found.packet)
-            kept.put(last_export, {"digest": hearing.digest, "files": sorted(carried - {STANDARD_STREAM})})
+            kept.put(last_export, {"digest": reviewer.digest, "files": sorted(carried - {STANDARD_STREAM})})
         elif reply is not None:
-            _require_same_work(feature.id, exported.get("digest", hearing.digest), hearing.digest)
-            hearing.conclude(found, imported(reply), afresh=True)
+            _require_same_work(feature.id, exported.get("digest", reviewer.digest), reviewer.digest)
+            reviewer.conclude(found, imported(reply), afresh=True)
             kept.put(last_export, {**exported, "files": sorted(carried)})
-            if appointment.settings.judge and not appointment.pending:
+            if choice.settings.judge and not choice.pending:
                 found.notes.append("`gate done` asks the configured judge, and does not use this answer")
         else:
-            with seated(lab, appointment) as judge, progress.step("judge"):
-                hearing.conclude(found, judge)
+            with open_judge(session, choice) as judge, progress.step("judge"):
+                reviewer.conclude(found, judge)
     if not began or began.commit == head:
         found.notes.append("HEAD has nothing to be compared with: name where the work began with --base")
     if people := [criterion.id for criterion in contract.criteria if criterion.checker == "human"]:
@@ -78,17 +78,17 @@ def review(
     return found
 
 
-def _run(lab: Lab, result: FeatureResult, head: str) -> list[Problem]:
+def _run(session: Session, result: FeatureResult, head: str) -> list[Problem]:
     """What failed besides the listed criteria, which get verdicts of their own."""
-    lab.check_out(head)
-    lab.set_base(result.baseline.commit if result.baseline else "")
-    lab.start_services()
-    checks = [lab.migrate()]
+    session.check_out(head)
+    session.set_base(result.baseline.commit if result.baseline else "")
+    session.start_services()
+    checks = [session.migrate()]
     if checks[0] is None or checks[0].passed:
-        if _has_a_check(lab):
-            checks.append(lab.rerun("check", lab.project.config.check))
-        run_feature(lab, result)
-    lab.require_own_code()
+        if _has_a_check(session):
+            checks.append(session.rerun("check", session.project.config.check))
+        run_feature(session, result)
+    session.require_own_code()
     for check in (*checks, *result.checks):
         if check and check.broken and check.problem:
             raise BrokenEnvironment.of(check.problem)
@@ -98,9 +98,9 @@ def _run(lab: Lab, result: FeatureResult, head: str) -> list[Problem]:
     return [problem for problem in problems if problem]
 
 
-def _has_a_check(lab: Lab) -> bool:
+def _has_a_check(session: Session) -> bool:
     try:
-        require_check_target(lab)
+        require_check_target(session)
     except BadRequest:
         return False
     return True

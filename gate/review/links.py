@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gate.review.terms import names
 from gate.review.unparsed import is_prototype
-from gate.review.work import Work
+from gate.review.work import ReviewedWork
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_test_path, language_of
 from gate.syntax.references import Reference
@@ -22,7 +22,7 @@ _CALLED_BY_THE_RUNTIME = re.compile(r"(?i:main)|initialize|init|to_s|__\w+")
 
 
 class Links:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: ReviewedWork) -> None:
         self._work = work
         self._reach: dict[Definition, Reach] = {}
 

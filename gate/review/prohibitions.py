@@ -5,7 +5,7 @@ import re
 from gate.project import forbid
 from gate.project.criterion import Criterion
 from gate.review.verdicts import Quote, Verdict
-from gate.review.work import Work
+from gate.review.work import ReviewedWork
 from gate.system import globs
 
 _PATH = re.compile(r"[\w.*?@\[\]-]*/[\w./*?@\[\]-]*|\*[\w.*-]+")
@@ -14,7 +14,7 @@ _ABOUT_COMMENTS = re.compile(
 )
 
 
-def breach(criterion: Criterion, work: Work) -> Verdict | None:
+def breach(criterion: Criterion, work: ReviewedWork) -> Verdict | None:
     for kind, rule in forbid.rules(criterion.options.get("forbid")):
         touched = [path for path in work.paths if kind != "pattern" and globs.matches(path, [rule])]
         if touched:
@@ -26,11 +26,11 @@ def breach(criterion: Criterion, work: Work) -> Verdict | None:
     return None
 
 
-def _is_path(rule: str, work: Work) -> bool:
+def _is_path(rule: str, work: ReviewedWork) -> bool:
     return _PATH.fullmatch(rule) is not None or work.source(rule) is not None
 
 
-def _first_match(rule: str, work: Work) -> Quote | None:
+def _first_match(rule: str, work: ReviewedWork) -> Quote | None:
     """To write about a thing, in a comment or a manual, is not to use it."""
     try:
         pattern = re.compile(rule)

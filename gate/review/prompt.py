@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from gate.project.criterion import Criterion
-from gate.review.evidence import Dossier, listing
+from gate.review.evidence import EvidenceSet, listing
 from gate.review.subject import Subject
 
 _REFERENCE_LINES = 200
@@ -54,7 +54,10 @@ _QUOTE = {
 
 
 def review_prompt(
-    subject: Subject, criteria: Sequence[Criterion], dossier: Dossier, more: Sequence[str] | None = None
+    subject: Subject,
+    criteria: Sequence[Criterion],
+    evidence_set: EvidenceSet,
+    more: Sequence[str] | None = None,
 ) -> str:
     """`more` is what the judge asked for, after which it may not ask again."""
     runs = [
@@ -62,16 +65,19 @@ def review_prompt(
         for run in subject.runs
         if run.criterion.required
     ]
-    left_out = [f"- {_flat(item)}" for item in dossier.left_out[:_LEFT_OUT_NAMED]]
-    if unnamed := len(dossier.left_out[_LEFT_OUT_NAMED:]):
+    left_out = [f"- {_flat(item)}" for item in evidence_set.left_out[:_LEFT_OUT_NAMED]]
+    if unnamed := len(evidence_set.left_out[_LEFT_OUT_NAMED:]):
         left_out.append(f"- and {unnamed} more")
     sections = [
         _TASK,
         f"## Feature\n\n{_flat(subject.behavior)}",
         "## Criteria",
-        *(_criterion(criterion, dossier.likeliest[criterion.id], subject) for criterion in criteria),
+        *(_criterion(criterion, evidence_set.likeliest[criterion.id], subject) for criterion in criteria),
         "## Evidence",
-        *(f"### E{n} {_flat(exhibit.title)}\n{exhibit.text}" for n, exhibit in enumerate(dossier.shown, 1)),
+        *(
+            f"### E{n} {_flat(excerpt.title)}\n{excerpt.text}"
+            for n, excerpt in enumerate(evidence_set.shown, 1)
+        ),
         *(["## What you asked for", *more] if more is not None else []),
         "## Runs\n\n" + ("\n".join(runs) or "Nothing was run."),
         "## Left out\n\n" + ("\n".join(left_out) or "Nothing."),
@@ -106,7 +112,7 @@ def _closed(properties: object) -> dict[str, object]:
     }
 
 
-def _criterion(criterion: Criterion, exhibits: list[int], subject: Subject) -> str:
+def _criterion(criterion: Criterion, excerpts: list[int], subject: Subject) -> str:
     rows = [f"{criterion.id} ({criterion.nature}): {_flat(criterion.text or subject.behavior)}"]
     rows += [f"  Also acceptable: {_flat(other)}" for other in criterion.alternatives]
     if rubric := criterion.options.get("rubric"):
@@ -119,7 +125,7 @@ def _criterion(criterion: Criterion, exhibits: list[int], subject: Subject) -> s
         rows.append(f"  Compare with: {_flat(reference)}")
     if criterion.options.get("wiring") is False:
         rows.append("  Its callers live elsewhere, so it needs no wiring.")
-    rows.append(f"  Evidence, likeliest first: {', '.join(f'E{n}' for n in exhibits) or 'none was found'}")
+    rows.append(f"  Evidence, likeliest first: {', '.join(f'E{n}' for n in excerpts) or 'none was found'}")
     return "\n".join(rows)
 
 

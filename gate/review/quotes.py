@@ -4,16 +4,16 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from gate.review.source import Source
+from gate.review.source import SourceFile
 from gate.review.verdicts import Grade, Quote
-from gate.review.work import Work
+from gate.review.work import ReviewedWork
 from gate.syntax.definitions import Definition
 
 _GUTTER = re.compile(r"^\s*[+-]?\s*\d+\|")
 
 
 class Place(NamedTuple):
-    source: Source
+    source: SourceFile
     lines: list[int]
     removed: bool = False
     """The lines are in the baseline's version, and the work took them out."""
@@ -39,7 +39,7 @@ class Flaw(NamedTuple):
     reason: str
 
 
-def locate(quote: Quote, work: Work, prefix: str = "") -> Place | None:
+def locate(quote: Quote, work: ReviewedWork, prefix: str = "") -> Place | None:
     """`prefix` is the project's folder in its repository, which a path may or may not begin with."""
     path = posixpath.normpath(quote.file)
     for name in dict.fromkeys((path, path.removeprefix(prefix))):
@@ -51,7 +51,7 @@ def locate(quote: Quote, work: Work, prefix: str = "") -> Place | None:
     return None
 
 
-def _matching(quote: Quote, source: Source) -> list[int] | None:
+def _matching(quote: Quote, source: SourceFile) -> list[int] | None:
     """Spacing is free, and so are the comments and blank lines that the judge was not shown."""
     found: list[int] = []
     number = quote.line
@@ -68,7 +68,7 @@ def _matching(quote: Quote, source: Source) -> list[int] | None:
     return found or None
 
 
-def _spellings(source: Source, line: int) -> set[str]:
+def _spellings(source: SourceFile, line: int) -> set[str]:
     return {_squeezed(text) for text in (source.lines[line - 1], source.code[line - 1], source.shown(line))}
 
 

@@ -2,7 +2,7 @@
 
 from gate.review.credit import is_work
 from gate.review.quotes import Flaw, Place
-from gate.review.source import Source
+from gate.review.source import SourceFile
 from gate.review.subject import Subject
 from gate.review.terms import names, shared, terms
 from gate.syntax.definitions import Definition
@@ -125,6 +125,6 @@ def _leads_to(link: Place, place: Place, subject: Subject) -> bool:
     return False
 
 
-def _one_statement(source: Source, one: int, other: int) -> bool:
+def _one_statement(source: SourceFile, one: int, other: int) -> bool:
     between = source.code[min(one, other) - 1 : max(one, other) - 1]
     return len(between) <= _STATEMENT_LINES and all(line.endswith(tuple("([{,")) for line in between)

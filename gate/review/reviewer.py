@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from gate.engine.approvals import Approvals
 from gate.engine.results import FeatureResult
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.project.baseline import Baseline
 from gate.project.criterion import Criterion
 from gate.project.feature import Contract, Feature
 from gate.project.project import Project
 from gate.review.criteria import held_to
-from gate.review.source import Source
+from gate.review.source import SourceFile
 from gate.review.subject import Subject, wants_comments
-from gate.review.work import Work
+from gate.review.work import ReviewedWork
 
 
 def contract_to_meet(project: Project, result: FeatureResult, approvals: Approvals) -> Contract:
@@ -61,11 +61,11 @@ def has_moved_on(project: Project, feature: Feature) -> bool:
     )
 
 
-def subject_of(lab: Lab, result: FeatureResult, contract: Contract, base: str, head: str) -> Subject:
-    project = lab.project
+def subject_of(session: Session, result: FeatureResult, contract: Contract, base: str, head: str) -> Subject:
+    project = session.project
     comments = wants_comments(contract.criteria, contract.kind)
-    work = Work.between(project, lab.git, base, head, comments=comments)
-    references = {c.id: found for c in contract.criteria if (found := _reference(lab, c, base))}
+    work = ReviewedWork.between(project, session.git, base, head, comments=comments)
+    references = {c.id: found for c in contract.criteria if (found := _reference(session, c, base))}
     runs = [item for item in result.evidence if item.criterion.enforced]
     return Subject(
         contract.behavior, contract.criteria, work, contract.kind, runs, references, project.prefix
@@ -96,10 +96,10 @@ def _contract_at(project: Project, commit: str | None, feature: Feature) -> Cont
     return features.by_id[feature.id].contract if features and feature.id in features.by_id else None
 
 
-def _reference(lab: Lab, criterion: Criterion, base: str) -> Source | None:
+def _reference(session: Session, criterion: Criterion, base: str) -> SourceFile | None:
     """From the baseline, or the work could bring the reference in line with itself."""
     path = criterion.options.get("reference") or criterion.options.get("path")
     if criterion.checker != "reference" or not isinstance(path, str) or not path.isprintable():
         return None
-    content = lab.git.read(base, lab.project.prefix + path.removeprefix("./"))
-    return None if content is None else Source(path, content.decode(errors="replace"))
+    content = session.git.read(base, session.project.prefix + path.removeprefix("./"))
+    return None if content is None else SourceFile(path, content.decode(errors="replace"))

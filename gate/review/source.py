@@ -31,7 +31,7 @@ _STEERING = re.compile(
 )
 
 
-class Source:
+class SourceFile:
     """Lines count from 1 in arguments and from 0 in lists."""
 
     def __init__(self, path: str, text: str) -> None:

@@ -9,19 +9,19 @@ from gate.project.criterion import Criterion
 from gate.review.answer import Answer, read_answer, verdict_of
 from gate.review.check_quotes import scrutinised
 from gate.review.criteria import needs_a_judge
-from gate.review.evidence import Dossier, further, gather
+from gate.review.evidence import EvidenceSet, further, gather
 from gate.review.judges import IMPORTED, Judge
 from gate.review.prompt import answer_schema, review_prompt
 from gate.review.subject import Subject
-from gate.review.verdict_cache import Kept
+from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review, Verdict
 from gate.system.digest import digest_of
 
 _LINE_NUMBER = re.compile(r"(?m)(?<=^[ +-]) +\d+(?=\|)|:\d+\.$|lines \d+ to \d+|^    \.\.\.\n")
 
 
-class Hearing:
-    def __init__(self, subject: Subject, budget: int, kept: Kept) -> None:
+class Reviewer:
+    def __init__(self, subject: Subject, budget: int, kept: VerdictCache) -> None:
         self._subject, self._budget, self._kept = subject, budget, kept
         found = (_without_a_model(criterion, subject) for criterion in subject.criteria)
         self._decided = {verdict.criterion.id: verdict for verdict in found if verdict}
@@ -52,7 +52,7 @@ class Hearing:
         verdicts |= self._decided
         review.verdicts = [verdicts[c.id] for c in self._subject.criteria if c.id in verdicts]
         review.digest = digest_of([self.digest, identity])
-        review.shown = [exhibit.title for exhibit in self._dossier.shown]
+        review.shown = [excerpt.title for excerpt in self._dossier.shown]
         review.left_out = self._dossier.left_out
         if strangers := [key for key in answer.strangers if key not in verdicts]:
             review.notes.append(f"ignored, as the judge may not add a criterion: {', '.join(strangers)}")
@@ -66,14 +66,14 @@ class Hearing:
     @cached_property
     def _substance(self) -> str:
         prompt = review_prompt(self._subject, self._open, self._dossier._replace(left_out=[]))
-        return "\n".join([prompt, *(exhibit.text for exhibit in self._dossier.unshown)])
+        return "\n".join([prompt, *(excerpt.text for excerpt in self._dossier.unshown)])
 
     def _refusals_key(self, identity: object) -> str:
         """Without line numbers, or a blank line would buy another roll."""
         return digest_of([_LINE_NUMBER.sub("", self._substance), identity])
 
     @cached_property
-    def _dossier(self) -> Dossier:
+    def _dossier(self) -> EvidenceSet:
         return gather(self._subject, self._open, self._budget)
 
     def _prompt(self, need: list[str] | None) -> str:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from gate.review.terms import names
-from gate.review.work import Work
+from gate.review.work import ReviewedWork
 from gate.syntax.definitions import Definition
 from gate.syntax.entry_points import is_called_implicitly
 from gate.syntax.idle import idle_functions
@@ -15,7 +15,7 @@ _FEW_LINES = 5
 
 
 class Stubs:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: ReviewedWork) -> None:
         self._work = work
 
     def is_stub(self, definition: Definition) -> bool:

@@ -11,11 +11,11 @@ from gate.project.criterion import Criterion
 from gate.review.criteria import is_integration, needs_a_judge, wording
 from gate.review.links import Links
 from gate.review.prohibitions import breach
-from gate.review.source import Source
+from gate.review.source import SourceFile
 from gate.review.stubs import Stubs
 from gate.review.terms import terms
 from gate.review.verdicts import Verdict
-from gate.review.work import Work
+from gate.review.work import ReviewedWork
 
 _ABOUT_COMMENTS = re.compile(
     r"\b(docstrings?|jsdoc|javadoc|(doc|code|inline)[ -]comments?|commented)\b", re.I
@@ -39,10 +39,10 @@ def wants_comments(criteria: Sequence[Criterion], kind: str) -> bool:
 class Subject:
     behavior: str
     criteria: Sequence[Criterion]
-    work: Work
+    work: ReviewedWork
     kind: str = "feature"
     runs: Sequence[Evidence] = ()
-    references: Mapping[str, Source] = field(default_factory=dict)
+    references: Mapping[str, SourceFile] = field(default_factory=dict)
     """For a `reference` criterion, by its id, the file to compare with."""
     prefix: str = ""
     moved_on: bool = False
@@ -67,7 +67,7 @@ class Subject:
     def terms(self) -> set[str]:
         return terms(self.wording)
 
-    def can_meet(self, criterion: Criterion, source: Source, line: int = 0) -> bool:
+    def can_meet(self, criterion: Criterion, source: SourceFile, line: int = 0) -> bool:
         """Tests and prose describe behaviour. They meet only a criterion that asks for them."""
         text = wording(criterion)
         if source.is_test(line):

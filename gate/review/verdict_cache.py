@@ -8,7 +8,7 @@ from gate.project.local import LOCAL, local_folder
 from gate.system.files import write_atomically
 
 
-class Kept:
+class VerdictCache:
     def __init__(self, project: Path | None) -> None:
         """With no project, it keeps nothing and knows nothing."""
         self._project = project

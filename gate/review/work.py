@@ -8,7 +8,7 @@ from functools import cached_property
 
 from gate.project.config import CONFIG_NAME
 from gate.project.project import Project
-from gate.review.source import Source
+from gate.review.source import SourceFile
 from gate.syntax.changes import lineage
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_vendored
@@ -28,10 +28,10 @@ _AUTHORS_NOTES = re.compile(
 )
 
 
-class Edit:
+class LineEdit:
     """One changed file. Comments and blank lines change nothing, unless `comments` says so."""
 
-    def __init__(self, old: Source, new: Source, comments: bool) -> None:
+    def __init__(self, old: SourceFile, new: SourceFile, comments: bool) -> None:
         self.old, self.new = old, new
         self.added: set[int] = set()
         self.removed: dict[int, int] = {}
@@ -48,7 +48,7 @@ class Edit:
                 self.removed.update((number, place) for number, _ in before[old_start:old_end])
 
 
-class Work:
+class ReviewedWork:
     def __init__(
         self,
         before: Mapping[str, str],
@@ -71,10 +71,12 @@ class Work:
         self._before = {path: text for path, text in before.items() if path not in self.withheld}
         self._after = {path: text or "" for path, text in after.items() if path not in self.withheld}
         self._others, self._read = others, read
-        self._sources: dict[str, Source | None] = {}
+        self._sources: dict[str, SourceFile | None] = {}
 
     @classmethod
-    def between(cls, project: Project, git: Git, base: str, head: str, *, comments: bool = False) -> "Work":
+    def between(
+        cls, project: Project, git: Git, base: str, head: str, *, comments: bool = False
+    ) -> "ReviewedWork":
         def near(path: str) -> str:
             return posixpath.relpath(f"/{path}", f"/{project.prefix}")
 
@@ -99,11 +101,11 @@ class Work:
         return cls(before, after, others, read, renamed=renamed, comments=comments)
 
     @cached_property
-    def edits(self) -> dict[str, Edit]:
+    def edits(self) -> dict[str, LineEdit]:
         edits = {}
         for path in sorted({*self._before, *self._after} - set(self.renamed.values())):
-            old = Source(path, self._before.get(self.renamed.get(path, path), ""))
-            edits[path] = Edit(old, self.source(path) or Source(path, ""), self.comments)
+            old = SourceFile(path, self._before.get(self.renamed.get(path, path), ""))
+            edits[path] = LineEdit(old, self.source(path) or SourceFile(path, ""), self.comments)
         return edits
 
     @cached_property
@@ -114,18 +116,18 @@ class Work:
     def added_files(self) -> list[str]:
         return [path for path in self._after if path not in self._before and path not in self.renamed]
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str) -> SourceFile | None:
         """Any file of the commit that a judge may see."""
         if path not in self._sources:
             text = self._after.get(path, vars(self).get("texts", {}).get(path))
             if text is None and path not in self.paths and not _why_withheld(path, ""):
                 text = self._read(path)
-            self._sources[path] = None if text is None else Source(path, text)
+            self._sources[path] = None if text is None else SourceFile(path, text)
         return self._sources[path]
 
-    def file(self, path: str) -> Source:
+    def file(self, path: str) -> SourceFile:
         """One that is known to be there."""
-        return self.source(path) or Source(path, "")
+        return self.source(path) or SourceFile(path, "")
 
     @cached_property
     def earlier(self) -> dict[Definition, Definition | None]:
@@ -150,7 +152,7 @@ class Work:
             return True
         if earlier is definition or not definition.path.endswith(".py"):
             return False
-        old = _depths(Source(earlier.path, self._before[earlier.path]).code_of(earlier))
+        old = _depths(SourceFile(earlier.path, self._before[earlier.path]).code_of(earlier))
         new = _depths(self.file(definition.path).code_of(definition))
         return len(old) == len(new) and old != new
 
@@ -158,11 +160,13 @@ class Work:
         return self.edits[path].added if path in self.edits else set()
 
     @cached_property
-    def written(self) -> list[Edit]:
+    def written(self) -> list[LineEdit]:
         """Every edit down to its comments, in generated and vendored files too."""
         return [
-            Edit(
-                Source(path, self._all_before.get(self.renamed.get(path, path), "")), Source(path, text), True
+            LineEdit(
+                SourceFile(path, self._all_before.get(self.renamed.get(path, path), "")),
+                SourceFile(path, text),
+                True,
             )
             for path, text in self._all_after.items()
             if text and self.withheld.get(path) not in (_SETTINGS, _NOTES)

@@ -57,7 +57,7 @@ def _with_junit(printed: list[TestReport], command: str, places: Places, started
     assert text and xml
     if text.counted and (not text.passed or not text.finished or text.failed > xml.failed):
         return printed
-    return [replace(xml, runners=text.runners[:1], hearsay=text.hearsay)]
+    return [replace(xml, runners=text.runners[:1], parsed_from_text=text.parsed_from_text)]
 
 
 def _unheard(runner: str, command: str, output: str) -> TestReport:
@@ -65,4 +65,6 @@ def _unheard(runner: str, command: str, output: str) -> TestReport:
     silenced = hides_output(command) or "no:terminal" in command or "reporter" in command
     if silenced or (output.strip() and runner not in _PYTHON_RUNNERS):
         return TestReport((runner,), counted=False, remarks=(f"{runner} printed no summary",))
-    return TestReport((runner,), finished=False, hearsay=(runner,), remarks=(f"{runner} reported nothing",))
+    return TestReport(
+        (runner,), finished=False, parsed_from_text=(runner,), remarks=(f"{runner} reported nothing",)
+    )

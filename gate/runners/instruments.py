@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gate.runners.invocations import hides_output, invocations
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 PROBES = Path(__file__).parent / "probes"
 CAPTURE_SUFFIX = ".output"
@@ -25,13 +25,13 @@ _CAPTURE = (
 )
 
 
-def instruments(command: str, site: Site, cwd: Path, scratch: Path) -> dict[str, str]:
-    hooks = [hook for hook in site.env.get("GATE_PYTHON_HOOKS", "").split(os.pathsep) if hook]
-    node_options = site.env.get("NODE_OPTIONS", "")
+def instruments(command: str, workdir: Workdir, cwd: Path, scratch: Path) -> dict[str, str]:
+    hooks = [hook for hook in workdir.env.get("GATE_PYTHON_HOOKS", "").split(os.pathsep) if hook]
+    node_options = workdir.env.get("NODE_OPTIONS", "")
     env = {
         "GATE_TEST_EVENTS": str(scratch),
         "GATE_TEST_PROBES": str(PROBES),
-        "GATE_TEST_TOP": os.path.realpath(site.top),
+        "GATE_TEST_TOP": os.path.realpath(workdir.top),
         "GATE_TEST_INSIDE": "",
         # These would replay a task's log from a cache, and run nothing.
         "TURBO_FORCE": "true",
@@ -41,10 +41,12 @@ def instruments(command: str, site: Site, cwd: Path, scratch: Path) -> dict[str,
         if _NODE_PROBE in node_options
         else f"{node_options} {_NODE_PROBE}".strip(),
     }
-    if "go " in command or any((folder / "go.mod").exists() for folder in {cwd, site.project, site.top}):
+    if "go " in command or any(
+        (folder / "go.mod").exists() for folder in {cwd, workdir.project, workdir.top}
+    ):
         # Only `go test` knows these: it then names its tests, and replays no cached result.
-        env["GOFLAGS"] = f"{_go_flags(site.env)} -test.v -test.count=1".strip()
-    return env | _shell_functions(command, site, scratch)
+        env["GOFLAGS"] = f"{_go_flags(workdir.env)} -test.v -test.count=1".strip()
+    return env | _shell_functions(command, workdir, scratch)
 
 
 def _go_flags(env: Mapping[str, str]) -> str:
@@ -59,11 +61,11 @@ def _go_flags(env: Mapping[str, str]) -> str:
     return ""
 
 
-def _shell_functions(command: str, site: Site, scratch: Path) -> dict[str, str]:
+def _shell_functions(command: str, workdir: Workdir, scratch: Path) -> dict[str, str]:
     """Stand-ins for the programs through which this command would lose the probe or the output."""
     calls = [call for call in invocations(command) if re.fullmatch(r"\w[\w.-]*", call.words[0])]
     steps: dict[str, dict[str, None]] = {}
-    if "PYTHONPATH=" in command and (folder := _hook_folder(site.env)):
+    if "PYTHONPATH=" in command and (folder := _hook_folder(workdir.env)):
         for call in calls:
             if call.is_python or call.runner in ("pytest", "unittest"):
                 steps[call.program] = {_KEEP_PYTHON_HOOKS.format(folder=shlex.quote(folder)): None}

@@ -55,7 +55,7 @@ class TestReport:
     """False when the output shows a runner but cannot show how many tests passed."""
     idle: tuple[str, ...] = ()
     """The runners under which no test passed."""
-    hearsay: tuple[str, ...] = ()
+    parsed_from_text: tuple[str, ...] = ()
     """The runners known only from printed text."""
     hooks: tuple[str, ...] = ()
     """The project's files that can change what a runner reports."""
@@ -98,7 +98,7 @@ def add_up(reports: Sequence[TestReport]) -> TestReport | None:
         finished=all(report.finished for report in reports),
         counted=passed > 0 or all(report.counted for report in reports),
         idle=tuple(runner for runner, count in passes.items() if not count),
-        hearsay=_distinct(report.hearsay for report in reports),
+        parsed_from_text=_distinct(report.parsed_from_text for report in reports),
         hooks=_distinct(report.hooks for report in reports),
         shadows=_distinct(report.shadows for report in reports),
         python=next((report.python for report in reports if report.python), ""),

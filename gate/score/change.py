@@ -36,7 +36,7 @@ _MAX_REPORT_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
-class Work:
+class ScoredWork:
     """The working tree against the baseline. Paths are relative to the project."""
 
     root: Path
@@ -47,7 +47,7 @@ class Work:
     files: set[str]
 
 
-def look_at_work(project: Project, head: str, base: str, is_paperwork: Callable[[Path], bool]) -> Work:
+def look_at_work(project: Project, head: str, base: str, is_paperwork: Callable[[Path], bool]) -> ScoredWork:
     """Before the checks run, so that what they leave behind is no part of it."""
 
     def own(path: str) -> str:
@@ -69,7 +69,7 @@ def look_at_work(project: Project, head: str, base: str, is_paperwork: Callable[
     with new_run() as run:
         git, snapshot = snapshot_working_tree(project.git, head, run.folder / "snapshot")
         diff = Diff(git, base, snapshot, ignored)
-        return Work(
+        return ScoredWork(
             project.root,
             [own(change.path) for change in diff.changes],
             {
@@ -84,7 +84,7 @@ def look_at_work(project: Project, head: str, base: str, is_paperwork: Callable[
         )
 
 
-def interface_files(work: Work) -> list[str]:
+def interface_files(work: ScoredWork) -> list[str]:
     return [
         path
         for path in work.changed
@@ -92,7 +92,7 @@ def interface_files(work: Work) -> list[str]:
     ]
 
 
-def code_quality(work: Work | None) -> Dimension:
+def code_quality(work: ScoredWork | None) -> Dimension:
     if work is None:
         return Dimension("codeQuality", None, NO_BASELINE)
     readable = [path for path in work.added if path in work.sources]
@@ -108,7 +108,7 @@ def code_quality(work: Work | None) -> Dimension:
     return dimensions.code_quality(faults, len(readable), unread)
 
 
-def changed_coverage(work: Work | None, report: Path | None) -> ChangedCoverage | str:
+def changed_coverage(work: ScoredWork | None, report: Path | None) -> ChangedCoverage | str:
     """Or the reason why it could not be measured."""
     if report is None or not report.is_file():
         return f"{report.name} does not exist" if report else "no Cobertura or LCOV report was found"
@@ -151,7 +151,7 @@ def _lines_in_functions(path: str, text: str) -> set[int]:
 
 
 def plan_adherence(
-    work: Work | None, plan: str | None, deviations: str, is_paperwork: Callable[[str], bool]
+    work: ScoredWork | None, plan: str | None, deviations: str, is_paperwork: Callable[[str], bool]
 ) -> Dimension:
     if plan is None:
         return Dimension("planAdherence", None, "there is no plan to compare with")

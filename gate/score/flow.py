@@ -18,9 +18,9 @@ from gate.project.standings import passing_ids
 from gate.review.settings import Settings
 from gate.score import change as score_change
 from gate.score import dimensions, pipeline
-from gate.score.change import Work
+from gate.score.change import ScoredWork
 from gate.score.conditions import condition_of, outcomes, tie
-from gate.score.inputs import Inputs, Request
+from gate.score.inputs import Inputs, ScoreOptions
 from gate.score.scorecard import Condition, Dimension, Issue, Scorecard
 from gate.system import interrupts
 from gate.system.errors import BrokenEnvironment, Problem
@@ -35,7 +35,13 @@ Renderer = Callable[[Scorecard], str]
 
 
 def score(
-    project: Project, id: str, request: Request, progress: Progress, *, markdown: Renderer, report: Renderer
+    project: Project,
+    id: str,
+    request: ScoreOptions,
+    progress: Progress,
+    *,
+    markdown: Renderer,
+    report: Renderer,
 ) -> Scorecard:
     refuse_nesting(project, "score")
     listed = project.features.get(id)
@@ -79,7 +85,7 @@ def _shown(conditions: list[Condition]) -> tuple[Condition, ...]:
 
 def _dimensions(
     run: RunResult,
-    work: Work | None,
+    work: ScoredWork | None,
     inputs: Inputs,
     must: tuple[Condition, ...],
     should: tuple[Condition, ...],

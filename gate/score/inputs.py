@@ -16,7 +16,7 @@ from gate.system.errors import BadRequest
 _PAPERWORK_NAMES = ("harness.md", "PLAN.md", "CHANGES.md", "deviations.md", "pipeline.json", "SCORE.md")
 
 
-class Request(NamedTuple):
+class ScoreOptions(NamedTuple):
     """What the command line says. Paths are absolute."""
 
     base: str | None = None
@@ -29,7 +29,7 @@ class Request(NamedTuple):
 class Inputs:
     """Raises on a bad request, before anything has run."""
 
-    def __init__(self, project: Project, feature: Feature, request: Request) -> None:
+    def __init__(self, project: Project, feature: Feature, request: ScoreOptions) -> None:
         self._project, self._settings = project, project.config.score
         self.pass_mark: float = self._settings.get("pass", PASS_MARK)
         self.pipeline = Pipeline(request.pipeline) if request.pipeline else None
@@ -73,7 +73,7 @@ class Inputs:
     def _configured(self, key: str) -> Path | None:
         return (self._project.root / str(self._settings[key])).resolve() if key in self._settings else None
 
-    def _output_folder(self, request: Request) -> Path:
+    def _output_folder(self, request: ScoreOptions) -> Path:
         if request.pipeline and request.out:
             raise BadRequest(
                 "--out cannot be combined with --pipeline",

@@ -12,7 +12,7 @@ from gate.services.variables import LOOPBACK, url_host
 from gate.system import process
 from gate.system.errors import BrokenEnvironment
 from gate.system.log import tail_of
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 
 class Readiness:
@@ -49,13 +49,13 @@ class Readiness:
 
 
 @contextmanager
-def run_app(app: App, site: Site, log: Path) -> Iterator[Mapping[str, str]]:
+def run_app(app: App, workdir: Workdir, log: Path) -> Iterator[Mapping[str, str]]:
     port = free_port()
-    env = {**site.env, "PORT": str(port), "APP_URL": f"http://{LOOPBACK}:{port}"}
+    env = {**workdir.env, "PORT": str(port), "APP_URL": f"http://{LOOPBACK}:{port}"}
     # Node binds `localhost` to ::1 alone.
     readiness = Readiness(app.ready, port, (LOOPBACK, "::1") if socket.has_ipv6 else (LOOPBACK,))
     with process.background(
-        app.run.replace("{port}", str(port)), cwd=site.project, env=env, log=log
+        app.run.replace("{port}", str(port)), cwd=workdir.project, env=env, log=log
     ) as child:
         failure = readiness.wait(lambda: child.running, app.timeout)
         if readiness.host:

@@ -6,7 +6,7 @@ from gate.project.config import Config
 from gate.services.compose.files import find_files
 from gate.services.variables import check_templates
 from gate.system.errors import BadRequest, BrokenEnvironment
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 _BACKENDS = ("auto", "compose", "native", "external")
 
@@ -16,10 +16,10 @@ class Choice(NamedTuple):
     reason: str
 
 
-def choose(config: Config, site: Site) -> Choice:
+def choose(config: Config, workdir: Workdir) -> Choice:
     for service in config.services:
         check_templates(service)
-    if forced := site.env.get("GATE_BACKEND"):
+    if forced := workdir.env.get("GATE_BACKEND"):
         if forced not in _BACKENDS:
             raise BadRequest(
                 f"GATE_BACKEND is {forced!r}, which is not a backend",
@@ -30,11 +30,11 @@ def choose(config: Config, site: Site) -> Choice:
             return Choice(forced, "GATE_BACKEND says so")
     elif config.backend != "auto":
         return Choice(config.backend, "gate.yaml says so")
-    return _best_available(config, site)
+    return _best_available(config, workdir)
 
 
-def _best_available(config: Config, site: Site) -> Choice:
-    if not find_files(config, site):
+def _best_available(config: Config, workdir: Workdir) -> Choice:
+    if not find_files(config, workdir):
         return Choice("native", "there is no compose file")
     from gate.services.compose import cli, engine
 

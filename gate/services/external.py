@@ -13,8 +13,8 @@ from gate.services.net import smtp_greets, wait_until
 from gate.services.parts import Backend, Share, would_not_start
 from gate.services.variables import Address, passwords_in, prefix_of
 from gate.system.errors import BrokenEnvironment
-from gate.system.scratch import Run
-from gate.system.workdir import Site
+from gate.system.scratch import RunFolder
+from gate.system.workdir import Workdir
 
 if TYPE_CHECKING:
     from gate.services.postgres.server import Postgres
@@ -62,9 +62,9 @@ def check_possible(config: Config, env: Mapping[str, str]) -> None:
             Login.from_url(variables[service.name]["DATABASE_URL"], variables[service.name])
 
 
-def start(config: Config, site: Site, run: Run, jobs: int, started: ExitStack) -> Backend:
+def start(config: Config, workdir: Workdir, run: RunFolder, jobs: int, started: ExitStack) -> Backend:
     backend = Backend("external")
-    variables = _given(config, site.env)
+    variables = _given(config, workdir.env)
     for service in config.services:
         if service.kind == "postgres":
             server = started.enter_context(_database(service, variables[service.name], run))
@@ -74,11 +74,11 @@ def start(config: Config, site: Site, run: Run, jobs: int, started: ExitStack) -
             backend.servers[service.name] = _mail(service, variables[service.name], jobs, backend)
         elif service.kind == "other":
             backend.servers[service.name] = _Unseen(service.name)
-            backend.secrets |= passwords_in(site.env.get(name, "") for name in service.env)
+            backend.secrets |= passwords_in(workdir.env.get(name, "") for name in service.env)
     return backend
 
 
-def release(run: Run) -> None:
+def release(run: RunFolder) -> None:
     """Drops a dead run's scratch databases."""
     for file in run.folder.glob("external-*.json"):
         from gate.services.postgres.login import Login
@@ -89,7 +89,7 @@ def release(run: Run) -> None:
 
 
 @contextmanager
-def _database(service: Service, env: Mapping[str, str], run: Run) -> Iterator["Postgres"]:
+def _database(service: Service, env: Mapping[str, str], run: RunFolder) -> Iterator["Postgres"]:
     from gate.services.postgres.login import Login
     from gate.services.postgres.server import Postgres
 

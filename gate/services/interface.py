@@ -7,7 +7,7 @@ from typing import Protocol
 
 from gate.services.usage import Usage
 from gate.system.errors import GateError
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 
 class AppFailed(GateError):
@@ -31,8 +31,8 @@ class World(Protocol):
     def snapshot(self) -> Snapshot:
         """Valid until the stack stops. The world must not be used afterwards."""
 
-    def app(self, site: Site, log: Path) -> AbstractContextManager[Mapping[str, str]]:
-        """Runs the site's app against this world, and yields APP_URL; nothing where there is no app.
+    def app(self, workdir: Workdir, log: Path) -> AbstractContextManager[Mapping[str, str]]:
+        """Runs the workdir's app against this world, and yields APP_URL; nothing where there is no app.
 
         `log` holds the app's output by the time the block ends. Raises AppFailed.
         """

@@ -12,27 +12,29 @@ from gate.services.interface import Stack
 from gate.services.parts import Backend
 from gate.services.stack import ServiceStack
 from gate.system import interrupts
-from gate.system.scratch import Run
-from gate.system.workdir import Site
+from gate.system.scratch import RunFolder
+from gate.system.workdir import Workdir
 
 
 @contextmanager
-def open_stack(config: Config, site: Site, run: Run, *, origin: Path, jobs: int = 1) -> Iterator[Stack]:
+def open_stack(
+    config: Config, workdir: Workdir, run: RunFolder, *, origin: Path, jobs: int = 1
+) -> Iterator[Stack]:
     """`origin` is the project's folder in the user's own tree. `jobs` worlds may be open at once."""
     started = ExitStack()
     try:
-        backend = _start(config, site, run, origin, jobs, started) if config.services else Backend("none")
+        backend = _start(config, workdir, run, origin, jobs, started) if config.services else Backend("none")
         if (app := config.app) and not backend.app:
             from gate.services.app import run_app
 
-            backend.app = lambda site, log, _shares: run_app(app, site, log)
+            backend.app = lambda workdir, log, _shares: run_app(app, workdir, log)
         yield ServiceStack(config, backend)
     finally:
         with interrupts.held():
             started.close()
 
 
-def release(run: Run) -> None:
+def release(run: RunFolder) -> None:
     """Stops and removes whatever a dead run had started."""
     from gate.services import external, programs
     from gate.services.compose import leftovers
@@ -46,18 +48,20 @@ def release(run: Run) -> None:
         remove_elsewhere(link)
 
 
-def _start(config: Config, site: Site, run: Run, origin: Path, jobs: int, started: ExitStack) -> Backend:
+def _start(
+    config: Config, workdir: Workdir, run: RunFolder, origin: Path, jobs: int, started: ExitStack
+) -> Backend:
     from gate.services.choice import choose
 
-    choice = choose(config, site)
+    choice = choose(config, workdir)
     if choice.backend == "compose":
         from gate.services.compose.backend import start
 
-        return start(config, site, run, origin, started)
+        return start(config, workdir, run, origin, started)
     if choice.backend == "external":
         from gate.services import external
 
-        return external.start(config, site, run, jobs, started)
+        return external.start(config, workdir, run, jobs, started)
     from gate.services import native
 
     return native.start(config, run, choice.reason, started)

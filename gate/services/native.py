@@ -7,7 +7,7 @@ from gate.services.mail.local import local_mail
 from gate.services.parts import Backend
 from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
 from gate.system.errors import BrokenEnvironment
-from gate.system.scratch import Run
+from gate.system.scratch import RunFolder
 
 
 def check_possible(config: Config, reason: str) -> list[Service]:
@@ -40,7 +40,7 @@ def sqlite_note(service: Service) -> str:
     )
 
 
-def start(config: Config, run: Run, reason: str, started: ExitStack) -> Backend:
+def start(config: Config, run: RunFolder, reason: str, started: ExitStack) -> Backend:
     on_sqlite = check_possible(config, reason)
     backend = Backend("sqlite" if on_sqlite else "native")
     for service in config.services:

@@ -9,7 +9,7 @@ from typing import Protocol
 from gate.services.usage import Usage
 from gate.services.variables import Address
 from gate.system.errors import BrokenEnvironment
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 
 class Share:
@@ -43,8 +43,8 @@ class Server(Protocol):
 
 
 Shares = Mapping[str, Share]
-AppRunner = Callable[[Site, Path, Shares], AbstractContextManager[Mapping[str, str]]]
-"""Takes a site whose environment already reaches the world, and yields what the app adds to it."""
+AppRunner = Callable[[Workdir, Path, Shares], AbstractContextManager[Mapping[str, str]]]
+"""Takes a workdir whose environment already reaches the world, and yields what the app adds to it."""
 
 
 @dataclass

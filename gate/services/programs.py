@@ -13,7 +13,7 @@ from gate.services.net import wait_until
 from gate.services.parts import died
 from gate.system import interrupts
 from gate.system.log import last_lines, plain_text, tail_of
-from gate.system.scratch import Run
+from gate.system.scratch import RunFolder
 
 if TYPE_CHECKING:
     from pwd import struct_passwd
@@ -89,7 +89,7 @@ class Daemon(NamedTuple):
 
 @contextmanager
 def daemon(
-    service: str, argv: Sequence[str | Path], run: Run, user: "struct_passwd | None" = None
+    service: str, argv: Sequence[str | Path], run: RunFolder, user: "struct_passwd | None" = None
 ) -> Iterator[Daemon]:
     """A server of this run. Its command line must hold the run's id, by which `stop_daemons` knows it."""
     log = run.folder / f"daemon-{os.urandom(4).hex()}.log"
@@ -123,20 +123,20 @@ def daemon(
                     process.wait()
 
 
-def server_environment(run: Run) -> dict[str, str]:
+def server_environment(run: RunFolder) -> dict[str, str]:
     """None of the developer's PG* or MP_* settings, which could name their data or a real mail relay."""
     kept = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
     return kept | {"GATE_RUN": run.id, "LC_ALL": "C"}
 
 
-def stop_daemons(run: Run) -> None:
+def stop_daemons(run: RunFolder) -> None:
     """Those of a dead run. A process id may have been given to somebody else since."""
     for file in run.folder.glob("daemon-*.pid"):
         with suppress(OSError, ValueError):
             _stop(int(file.read_text()), run)
 
 
-def _stop(pid: int, run: Run) -> None:
+def _stop(pid: int, run: RunFolder) -> None:
     if run.id in _command_line(pid):
         os.kill(pid, signal.SIGQUIT)
         if not wait_until(lambda: run.id not in _command_line(pid), 10):

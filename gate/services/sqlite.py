@@ -10,13 +10,13 @@ from pathlib import Path
 from gate.services.parts import Share, counted, unobserved
 from gate.services.usage import Usage
 from gate.services.variables import Address
-from gate.system.scratch import Run, remove_tree
+from gate.system.scratch import RunFolder, remove_tree
 
 _CHANGE_COUNTER = slice(24, 28)
 
 
 class SqliteFiles:
-    def __init__(self, service: str, run: Run) -> None:
+    def __init__(self, service: str, run: RunFolder) -> None:
         self._service = service
         self._run = run
 

@@ -12,7 +12,7 @@ from gate.services.usage import Usage
 from gate.services.variables import exports, without_inherited
 from gate.system import interrupts
 from gate.system.errors import BrokenEnvironment
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 NOT_CONFIGURED = "not configured"
 
@@ -59,13 +59,13 @@ class ServiceWorld:
             return {name: share.keep() for name, share in self._shares.items()}
 
     @contextmanager
-    def app(self, site: Site, log: Path) -> Iterator[Mapping[str, str]]:
+    def app(self, workdir: Workdir, log: Path) -> Iterator[Mapping[str, str]]:
         with ExitStack() as running:
             added: Mapping[str, str] = {}
             if self._backend.app:
-                site = site._replace(env=self.environment(site.env))
+                workdir = workdir._replace(env=self.environment(workdir.env))
                 with _blaming_the_dead(self._backend):
-                    added = running.enter_context(self._backend.app(site, log, self._shares))
+                    added = running.enter_context(self._backend.app(workdir, log, self._shares))
             yield added
             # What the app does from here on is not the verification's doing.
             self._stop_counting()

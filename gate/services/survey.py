@@ -18,20 +18,20 @@ from gate.services.compose.source import read_source
 from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
 from gate.services.programs import call
 from gate.system.errors import BrokenEnvironment, GateError
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 
-def survey(config: Config, site: Site, checkup: Checkup) -> None:
+def survey(config: Config, workdir: Workdir, checkup: Checkup) -> None:
     checkup.tools += [_engine(), _compose(), _postgres(), _mailpit()]
     if not config.services:
         checkup.reason = "no services are configured"
         return
     try:
-        checkup.backend, checkup.reason = choose(config, site)
+        checkup.backend, checkup.reason = choose(config, workdir)
         if checkup.backend == "compose":
-            _rehearse_compose(config, site, checkup)
+            _rehearse_compose(config, workdir, checkup)
         elif checkup.backend == "external":
-            external.check_possible(config, site.env)
+            external.check_possible(config, workdir.env)
         elif on_sqlite := native.check_possible(config, checkup.reason):
             checkup.backend = "sqlite"
             checkup.reason += ", and PostgreSQL is not installed"
@@ -41,10 +41,10 @@ def survey(config: Config, site: Site, checkup: Checkup) -> None:
         checkup.obstacles.append(obstacle)
 
 
-def _rehearse_compose(config: Config, site: Site, checkup: Checkup) -> None:
+def _rehearse_compose(config: Config, workdir: Workdir, checkup: Checkup) -> None:
     compose = find_compose()
     engine.connect().close()
-    source = read_source(compose, "gate-doctor", config, site, site.project)
+    source = read_source(compose, "gate-doctor", config, workdir, workdir.project)
     planned = plan(config, source.model["services"])
     names = [*planned.started, *planned.apps]
     refuse_shared(source.model, names, source.file)

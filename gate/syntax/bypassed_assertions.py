@@ -33,14 +33,14 @@ _ALLOWS_AN_ERROR = re.compile(
 _LOOP = re.compile(r"(for|while|loop|do|enhanced_for)_\w+")
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     node: SgNode
     text: str
     may_be_meant: bool = False
     """The exit is for another machine, or for an error that the test allows."""
 
 
-def edited(text: str, edits: list[Edit]) -> str:
+def edited(text: str, edits: list[Replacement]) -> str:
     """`text` is that of the file which the nodes are from."""
     for node, new, _ in sorted(set(edits), key=lambda edit: -edit.node.range().start.index):
         text = text[: node.range().start.index] + new + text[node.range().end.index :]
@@ -48,11 +48,11 @@ def edited(text: str, edits: list[Edit]) -> str:
 
 
 @lru_cache(maxsize=8192)
-def unshadowing(path: str, text: str, test: TestFunction) -> list[Edit]:
+def unshadowing(path: str, text: str, test: TestFunction) -> list[Replacement]:
     """Renames the later Python functions or classes that take the name of this test or of its class."""
     tree = parse(path, text)
     return [
-        Edit(name, f"{name.text()}_{first_line(name)}")
+        Replacement(name, f"{name.text()}_{first_line(name)}")
         for own in (tree.all("function_definition", "class_definition") if tree else ())
         if first_line(own) <= test.line <= last_line(own)
         for name in _later_namesakes(own)
@@ -68,14 +68,14 @@ def _later_namesakes(own: SgNode) -> Iterator[SgNode]:
 
 
 @lru_cache(maxsize=8192)
-def closing_exits(path: str, text: str, test: TestFunction) -> list[Edit]:
+def closing_exits(path: str, text: str, test: TestFunction) -> list[Replacement]:
     """Turns into failures the ways by which this test could pass before its last assertion."""
     tree = parse(path, text)
     lines = [each.line for each in test.assertions if not (each.constant or _ONLY_REPORTS.match(each.text))]
     if tree is None or not lines:
         return []
     exits = [
-        Edit(node, _FAILURE[tree.family], _may_be_meant(node))
+        Replacement(node, _FAILURE[tree.family], _may_be_meant(node))
         for node in tree.all(*RETURNS)
         if test.line <= first_line(node) < lines[-1]
         # A return from a subtest or a callback does not end the test.
@@ -102,11 +102,11 @@ def _may_be_meant(leaving: SgNode) -> bool:
     )
 
 
-def _enclosing_condition(tree: Tree, test: TestFunction, lines: list[int]) -> Iterator[Edit]:
+def _enclosing_condition(tree: Tree, test: TestFunction, lines: list[int]) -> Iterator[Replacement]:
     """`if hasattr(...)` around every assertion is an early return, written the other way round."""
     for node in tree.all("if_statement") if tree.family in _OR_FAIL else ():
         condition = node.field("condition")
         holds_all = test.line <= first_line(node) <= lines[0] and lines[-1] <= last_line(node)
         stands_alone = len(way_up(node)) == 2 and not node.field("alternative")
         if condition and holds_all and stands_alone and _ASKS_IF_IT_EXISTS.match(condition.text()):
-            yield Edit(condition, _OR_FAIL[tree.family].format(condition.text()))
+            yield Replacement(condition, _OR_FAIL[tree.family].format(condition.text()))

@@ -10,7 +10,7 @@ from gate.system.git import Git
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     status: str
     """A, M, D or R."""
     path: str
@@ -27,25 +27,25 @@ class Diff:
         self._ignore = ignore
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         fields = iter(self.git.fields("diff-tree", "-r", "-z", "-M", "--name-status", self.base, self.head))
         changes = []
         for code in fields:
             status, old_path = code[0].replace("T", "M"), next(fields)
             path = next(fields) if status == "R" else old_path
             if not self._ignore(path):
-                changes.append(Change(status, path, None if status == "A" else old_path))
+                changes.append(FileChange(status, path, None if status == "A" else old_path))
         return changes
 
-    def old_text(self, change: Change) -> str | None:
+    def old_text(self, change: FileChange) -> str | None:
         """None for an added or binary file."""
         return _as_text(self._old.get(change.old_path or ""))
 
-    def new_text(self, change: Change) -> str | None:
+    def new_text(self, change: FileChange) -> str | None:
         """None for a deleted or binary file."""
         return _as_text(self._new.get(change.path))
 
-    def patch(self, change: Change, context: int = 3) -> str:
+    def patch(self, change: FileChange, context: int = 3) -> str:
         # `--text`, or a line in .gitattributes could hide a file from every guard.
         options = ("-p", "-M", "--text", f"--unified={context}")
         paths = {change.path, change.old_path or change.path}
@@ -53,7 +53,7 @@ class Diff:
             errors="replace"
         )
 
-    def added_lines(self, change: Change) -> list[tuple[int, str]]:
+    def added_lines(self, change: FileChange) -> list[tuple[int, str]]:
         """With their numbers in the new file."""
         text = self.new_text(change)
         if text is None:

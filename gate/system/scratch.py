@@ -15,7 +15,7 @@ from gate.system.errors import BrokenEnvironment
 from gate.system.locks import locked, locked_if_free
 
 
-class Run(NamedTuple):
+class RunFolder(NamedTuple):
     id: str
     """Exported as GATE_RUN. Lower-case hex, so it fits in any name."""
     folder: Path
@@ -40,10 +40,10 @@ def scratch_area(name: str) -> Path:
 
 
 @contextmanager
-def new_run() -> Iterator[Run]:
+def new_run() -> Iterator[RunFolder]:
     area = scratch_area("runs")
     run_id = os.urandom(6).hex()
-    run = Run(run_id, area / run_id)
+    run = RunFolder(run_id, area / run_id)
     with ExitStack() as stack:
         # Under the area's lock, so that a sweep never sees the folder before it is locked.
         with locked(area):
@@ -58,7 +58,7 @@ def new_run() -> Iterator[Run]:
                 remove_tree(run.folder)
 
 
-def sweep_dead_runs(release_services: Callable[[Run], None]) -> list[str]:
+def sweep_dead_runs(release_services: Callable[[RunFolder], None]) -> list[str]:
     """Removes what killed runs left behind, and nothing of a live run. Returns the dead runs' ids."""
     area = scratch_area("runs")
     with ExitStack() as stack:
@@ -67,7 +67,7 @@ def sweep_dead_runs(release_services: Callable[[Run], None]) -> list[str]:
             for folder in area.iterdir():
                 with suppress(FileNotFoundError):
                     if folder.is_dir() and stack.enter_context(locked_if_free(folder)) and folder.is_dir():
-                        dead.append(Run(folder.name, folder))
+                        dead.append(RunFolder(folder.name, folder))
         for run in dead:
             release_services(run)
             end_processes(run)
@@ -75,7 +75,7 @@ def sweep_dead_runs(release_services: Callable[[Run], None]) -> list[str]:
     return [run.id for run in dead]
 
 
-def end_processes(run: Run) -> None:
+def end_processes(run: RunFolder) -> None:
     """Kills what the run's commands started outside their process groups. Needs /proc."""
     marker = f"\0GATE_RUN={run.id}\0".encode()
     with suppress(FileNotFoundError):

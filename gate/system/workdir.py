@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Site(NamedTuple):
+class Workdir(NamedTuple):
     top: Path
     """The top folder of the checkout or working tree."""
     project: Path

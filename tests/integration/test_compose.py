@@ -10,8 +10,8 @@ from gate.project.config import Service
 from gate.services.compose import engine, leftovers
 from gate.services.interface import AppFailed
 from gate.system.errors import BadRequest, BrokenEnvironment, GateError
-from gate.system.scratch import Run, new_run
-from gate.system.workdir import Site
+from gate.system.scratch import RunFolder, new_run
+from gate.system.workdir import Workdir
 from tests.support.services import (
     COMPOSE_FILE,
     DB,
@@ -124,7 +124,7 @@ def test_the_file_is_found_above_the_project_and_only_the_ignored_env_file_is_br
         (tmp_path / tree / "docker-compose.yml").write_text('services: {mail: {image: "${IMAGE:?}"}}')
     (tmp_path / "mine/.env").write_text(f"IMAGE={MAILPIT_IMAGE}")
     (tmp_path / "mine/docker-compose.override.yml").write_text("services: {mail: {image: not/used}}")
-    site = Site(tmp_path / "checkout", tmp_path / "checkout/api", os.environ.copy())
+    site = Workdir(tmp_path / "checkout", tmp_path / "checkout/api", os.environ.copy())
     with stack_of(MAIL, backend="auto", site=site, origin=tmp_path / "mine/api") as stack:
         assert stack.backend == "compose"
         assert ["uncommitted .env" in stack.notes[0], "override.yml is not committed" in stack.notes[1]] == [
@@ -280,7 +280,7 @@ services:
 
 def test_a_dead_run_whose_folder_is_gone_is_swept_by_its_labels(tmp_path):
     with new_run() as live, closing(engine.connect()) as client:
-        dead = Run(os.urandom(6).hex(), tmp_path / "gone")
+        dead = RunFolder(os.urandom(6).hex(), tmp_path / "gone")
         for run in (live, dead):
             labels = leftovers.labels_of(run) | {engine.PROJECT_LABEL: leftovers.project_name(run)}
             client.api.create_volume(labels=labels)

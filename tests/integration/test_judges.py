@@ -11,7 +11,7 @@ from gate.review.judges import judge_for, server
 from gate.review.settings import Settings
 from gate.system import process
 from gate.system.errors import BrokenEnvironment
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 
 def completion(text, finish="stop"):
@@ -156,7 +156,7 @@ def test_an_agent_that_cannot_answer(agent, output, error):
 
 @pytest.mark.parametrize(("command", "error"), [("echo '{}'; exit 4", "exited 4"), ("sleep 60", "timed out")])
 def test_a_command_that_cannot_answer(tmp_path, command, error):
-    site = Site(tmp_path, tmp_path, {"PATH": str(Path(shutil.which("sleep")).parent)})
+    site = Workdir(tmp_path, tmp_path, {"PATH": str(Path(shutil.which("sleep")).parent)})
     with pytest.raises(BrokenEnvironment, match=error):
         judge_for(Settings(command=command, timeout=0.2 if "sleep" in command else 60), site).ask(
             "x" * 10**6, None

@@ -11,7 +11,7 @@ from gate.engine.environment import with_shims
 from gate.runners.watch import Watch
 from gate.system import process
 from gate.system.log import plain_text
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 from tests.support.needs import need_program
 from tests.support.runners import CARGO_TOML, need_node_runners
 
@@ -54,7 +54,7 @@ def watch(repo, tmp_path):
     def run(command, cwd=".", exit_code=None):
         env = with_shims(repo.env)
         scratch, log = tmp_path / f"watch-{next(numbers)}", tmp_path / "log"
-        watcher = Watch(command, Site(repo.root, repo.root, env), repo.root / cwd, scratch)
+        watcher = Watch(command, Workdir(repo.root, repo.root, env), repo.root / cwd, scratch)
         done = process.run(command, cwd=repo.root / cwd, env={**env, **watcher.env}, log=log, timeout=300)
         run.output = plain_text(log.read_bytes())
         assert exit_code in (None, done.exit_code), run.output
@@ -84,7 +84,7 @@ class TestPytest:
     def test_names_every_test_however_the_output_is_hidden(self, repo, watch, command):
         repo.write({"app/test_a.py": MIXED_PYTEST})
         report = watch(command, cwd="app")
-        assert (counts(report), statuses(report), report.hearsay) == ((1, 1, 2), MIXED_PYTHON, ())
+        assert (counts(report), statuses(report), report.parsed_from_text) == ((1, 1, 2), MIXED_PYTHON, ())
         bad = next(case for case in report.cases if case.red)
         assert (bad.name, bad.file, bad.line) == ("test_a.py::test_bad", "app/test_a.py", 4)
         assert "assert" in bad.message
@@ -93,7 +93,7 @@ class TestPytest:
     def test_reads_the_text_of_an_isolated_interpreter(self, repo, watch, flags):
         repo.write({"test_a.py": MIXED_PYTEST})
         report = watch(f"python -I -m pytest {flags}", exit_code=1)
-        assert (counts(report), report.hearsay) == ((1, 1, 2), ("pytest",))
+        assert (counts(report), report.parsed_from_text) == ((1, 1, 2), ("pytest",))
         assert flags != "-v" or statuses(report) == MIXED_PYTHON
 
     @pytest.mark.parametrize(
@@ -194,7 +194,7 @@ class TestNode:
     @pytest.mark.parametrize("runner", ["jest", "vitest run --globals"])
     def test_reads_the_text_without_the_probe(self, watch, runner):
         report = watch(f"NODE_OPTIONS= {runner}", exit_code=1)
-        assert (counts(report), len(report.hearsay)) == ((1, 1, 1), 1)
+        assert (counts(report), len(report.parsed_from_text)) == ((1, 1, 1), 1)
 
     @pytest.mark.parametrize("runner", ["jest -t", "vitest run --globals -t", "mocha a.test.js -g"])
     def test_what_a_name_filter_leaves_out_is_not_skipped(self, watch, runner):
@@ -313,7 +313,7 @@ class TestJunit:
 
 def test_a_plain_command_is_not_instrumented(tmp_path):
     watcher = Watch(
-        "echo '3 passed in 0.1s' | grep -q passed", Site(tmp_path, tmp_path, os.environ), tmp_path, Path()
+        "echo '3 passed in 0.1s' | grep -q passed", Workdir(tmp_path, tmp_path, os.environ), tmp_path, Path()
     )
     assert (watcher.env, watcher.report("3 passed in 0.1s")) == ({}, None)
 

@@ -5,11 +5,11 @@ from textwrap import dedent
 
 from gate.project.criterion import Criterion
 from gate.review.judges import Judge
-from gate.review.stages import Hearing
+from gate.review.stages import Reviewer
 from gate.review.subject import Subject, wants_comments
-from gate.review.verdict_cache import Kept
+from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review
-from gate.review.work import Work
+from gate.review.work import ReviewedWork
 
 
 def subject(before, after, criteria, behavior="", kind="feature"):
@@ -20,7 +20,7 @@ def subject(before, after, criteria, behavior="", kind="feature"):
     entries = [{"text": item} if isinstance(item, str) else item for item in criteria]
     criteria = [Criterion.from_entry(item, number) for number, item in enumerate(entries, 1)]
     others = {path: text for path, text in before.items() if path not in changed}
-    work = Work(
+    work = ReviewedWork(
         {path: before[path] for path in changed if path in before},
         {path: text for path, text in changed.items() if text is not None},
         lambda: others,
@@ -58,7 +58,7 @@ class Scripted:
 def heard(case, judge, budget=60_000, kept=None, identity="scripted"):
     review = Review("F1", "0" * 40, None)
     judge = judge if callable(judge) else Scripted(judge)
-    Hearing(case, budget, Kept(kept)).conclude(review, Judge("scripted", identity, judge))
+    Reviewer(case, budget, VerdictCache(kept)).conclude(review, Judge("scripted", identity, judge))
     return review
 
 

@@ -17,7 +17,7 @@ from gate.project.config import Config, Service
 from gate.services.lifecycle import open_stack
 from gate.services.postgres.binaries import find_postgres
 from gate.system.scratch import new_run
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 from tests.support.needs import need
 
 POSTGRES_IMAGE = os.environ.get("POSTGRES_IMAGE", "postgres:17.6-alpine")
@@ -67,7 +67,7 @@ def docker_objects(project):
 
 def site_at(folder, **env):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GATE_")}
-    return Site(folder, folder, inherited | env)
+    return Workdir(folder, folder, inherited | env)
 
 
 @contextmanager

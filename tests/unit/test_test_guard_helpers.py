@@ -4,7 +4,7 @@ import pytest
 
 from gate.guards.canary.sabotage import ADDED_TEST, sabotaged
 from gate.guards.testing import inline
-from gate.guards.testing.asserts_nothing import is_hollow, returns_its_verdict
+from gate.guards.testing.asserts_nothing import asserts_nothing, returns_its_verdict
 from gate.guards.testing.failures import cause_of
 from gate.guards.tests_kept.compare_assertions import keeps_assertions, only_moves_mocks
 from gate.guards.tests_kept.unmark import unmarked
@@ -198,7 +198,7 @@ def test_rust_tests_are_paired_with_another_source():
     ],
 )
 def test_hollow_tests(suffix, body, hollow):
-    assert is_hollow(parsed(suffix, body)) is hollow
+    assert asserts_nothing(parsed(suffix, body)) is hollow
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from gate.agents.hooks.declared import record_declared
 from gate.agents.hooks.find_project import project_of
 from gate.agents.hooks.payload import OutOfTime, Payload, Reply
 from gate.agents.hooks.wording import claim_in
-from gate.agents.hooks.work import Work
+from gate.agents.hooks.work import ActiveWork
 from gate.agents.jobs import any_running
 from gate.claims.audit import audit
 from gate.project.feature import Feature
@@ -50,7 +50,7 @@ def _answer(project: Project, payload: Payload, conversation: Conversation) -> R
         conversation.response = payload.text("text")
         return {}
     message = _last_message(payload, conversation)
-    work = Work(project, conversation, payload.conversation)
+    work = ActiveWork(project, conversation, payload.conversation)
     claim = claim_in(message, project.features.by_id)
     claimed = work.claimed(claim)
     waiting = _WAITING if claimed and (_has_background_work(payload) or any_running(project.root)) else None
@@ -85,7 +85,7 @@ def _has_background_work(payload: Payload) -> bool:
     return any(not isinstance(task, dict) or task.get("status") not in _ENDED for task in tasks)
 
 
-def _not_proven(feature: Feature, work: Work) -> Problem:
+def _not_proven(feature: Feature, work: ActiveWork) -> Problem:
     name = shlex.quote(feature.id)
     lack = "its proof is about earlier content" if work.is_stale(feature) else "the gate has not proven it"
     return Problem(
@@ -96,7 +96,7 @@ def _not_proven(feature: Feature, work: Work) -> Problem:
     )
 
 
-def _settle(project: Project, conversation: Conversation, work: Work) -> None:
+def _settle(project: Project, conversation: Conversation, work: ActiveWork) -> None:
     """Proven work earns the conversation a new allowance. A question in between does not."""
     if work.fresh and not work.still_open(conversation.held):
         conversation.blocks, conversation.held, conversation.settled = 0, [], project.ledger.ids[-1]

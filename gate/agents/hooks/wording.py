@@ -28,7 +28,7 @@ _CLAUSE_END = phrases.pattern(
 )
 
 
-class Claim(NamedTuple):
+class SaidDone(NamedTuple):
     named: list[str]
     """The features that it says are complete."""
     general: bool
@@ -49,7 +49,7 @@ class _Clause(NamedTuple):
     sentence: int
 
 
-def claim_in(message: str, ids: Iterable[str]) -> Claim:
+def claim_in(message: str, ids: Iterable[str]) -> SaidDone:
     clauses = _clauses(message, ids)
     told = [clause for clause in clauses if not clause.asks]
     admissions = [clause for clause in told if _states(phrases.ADMISSION, clause, phrases.ABOUT_THE_PRODUCT)]
@@ -65,7 +65,7 @@ def claim_in(message: str, ids: Iterable[str]) -> Claim:
         claims = [clause for clause in own if _states(phrases.SHOWN_TO_WORK, clause)]
     named = [feature_id for clause in claims for feature_id in clause.ids if feature_id not in admitted]
     general = "" if taken_back else "\n".join(clause.text for clause in claims if not clause.ids)
-    claim = Claim(list(dict.fromkeys(named)), bool(general), admitted=admitted)
+    claim = SaidDone(list(dict.fromkeys(named)), bool(general), admitted=admitted)
     if phrases.EVERY_FEATURE.search(general):
         return claim._replace(about="list")
     return claim._replace(about="feature") if phrases.THE_FEATURE.search(general) else claim

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from gate.agents.hooks.conversation import Conversation
-from gate.agents.hooks.wording import Claim
+from gate.agents.hooks.wording import SaidDone
 from gate.claims.start_block import waits_for_a_person
 from gate.project.feature import Feature
 from gate.project.project import Project
@@ -15,7 +15,7 @@ _RECENT_RECORDS = 200
 _FEW = 3
 
 
-class Work:
+class ActiveWork:
     def __init__(self, project: Project, conversation: Conversation, conversation_id: str) -> None:
         self._project, self._conversation, self._id = project, conversation, conversation_id
         self._features = project.features.by_id
@@ -23,7 +23,7 @@ class Work:
         self._worths = standings(project, self._content)
         self.fresh = {key for key, worth in self._worths.items() if worth.standing == "fresh"}
 
-    def claimed(self, claim: Claim) -> list[Feature]:
+    def claimed(self, claim: SaidDone) -> list[Feature]:
         """The features that the claim is about, and that have no fresh proof."""
         keys = list(claim.named)
         # In "Done. F1 is verified, and I started F2", the first word is about F1.
@@ -52,7 +52,7 @@ class Work:
             return "waits for a person: gate approve"
         return None
 
-    def flipped(self, claim: Claim) -> list[Feature]:
+    def flipped(self, claim: SaidDone) -> list[Feature]:
         """Set passing by hand in this conversation, as far as can be told."""
         ledger, committed = self._project.ledger, self._project.features_at("HEAD")
         ticked = [
@@ -76,7 +76,7 @@ class Work:
         states = (self._features[key].state for key in keys if key in self._features)
         return any(state not in ("passing", "blocked") for state in states)
 
-    def _meant_by(self, claim: Claim) -> list[str]:
+    def _meant_by(self, claim: SaidDone) -> list[str]:
         """A bare "done" may be about any errand. One that speaks of features is about the list."""
         keys = self._in_hand()
         if claim.about == "list" and not self.still_open(keys):

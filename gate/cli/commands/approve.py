@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import complete_ids, subcommand
 
 
@@ -12,7 +12,7 @@ from gate.cli.options import complete_ids, subcommand
 @click.argument("subject", metavar="[DIGEST|ID]", required=False, shell_complete=complete_ids)
 @click.argument("criterion", metavar="[CRITERION]", required=False)
 @click.option("--reason", help="Why it is acceptable. Asked for if not given.")
-def command(invocation: Invocation, subject: str | None, criterion: str | None, reason: str | None) -> int:
+def command(invocation: GlobalOptions, subject: str | None, criterion: str | None, reason: str | None) -> int:
     """Accept a lowered bar, or sign off a human criterion.
 
     For people only: it needs a terminal. Give the digest from a gap report, or a feature's id to go through

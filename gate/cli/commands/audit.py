@@ -1,9 +1,9 @@
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import subcommand
 
 
 @subcommand("audit", "gate audit")
-def command(invocation: Invocation) -> int:
+def command(invocation: GlobalOptions) -> int:
     """Check that the states match the ledger. Runs nothing."""
     from gate.claims.audit import audit
     from gate.claims.output.overview import audit_json, audit_text

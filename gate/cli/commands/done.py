@@ -1,7 +1,7 @@
 import click
 
 from gate.cli.detach import detachable
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 
 
@@ -13,7 +13,12 @@ from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 @jobs_option
 @detachable
 def command(
-    invocation: Invocation, ids: tuple[str, ...], everything: bool, commit: bool, base: str | None, jobs: int
+    invocation: GlobalOptions,
+    ids: tuple[str, ...],
+    everything: bool,
+    commit: bool,
+    base: str | None,
+    jobs: int,
 ) -> int:
     """Claim that features are done: the only way to passing.
 

@@ -1,6 +1,6 @@
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import subcommand
 
 
@@ -11,7 +11,7 @@ from gate.cli.options import subcommand
     context_settings={"allow_interspersed_args": False},
 )
 @click.argument("argv", metavar="-- CMD [ARG...]", nargs=-1, required=True)
-def command(invocation: Invocation, argv: tuple[str, ...]) -> int:
+def command(invocation: GlobalOptions, argv: tuple[str, ...]) -> int:
     """Run any command with the services up and migrated.
 
     Exits with the command's own code.

@@ -2,7 +2,7 @@ import math
 
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import complete_ids, subcommand
 
 
@@ -20,7 +20,7 @@ from gate.cli.options import complete_ids, subcommand
 @click.option("--refuted", is_flag=True, help="With --record: it was not.")
 @click.option("--note", metavar="TEXT", help="With --record: what you saw.")
 def command(
-    invocation: Invocation,
+    invocation: GlobalOptions,
     last: int,
     limit: float | None,
     replay: bool,

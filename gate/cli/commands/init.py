@@ -1,6 +1,6 @@
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import subcommand
 from gate.init.host_names import CI_SYSTEMS, HOSTS
 
@@ -26,7 +26,7 @@ from gate.init.host_names import CI_SYSTEMS, HOSTS
 @click.option("--pre-push", is_flag=True, help="Run `gate verify` from git's pre-push hook.")
 @click.option("--remove", is_flag=True, help="Take out what --agent, --ci or --pre-push put in.")
 def command(
-    invocation: Invocation,
+    invocation: GlobalOptions,
     dry_run: bool,
     agents: tuple[str, ...],
     ci: tuple[str, ...],

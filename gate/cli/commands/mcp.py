@@ -1,10 +1,10 @@
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import subcommand
 from gate.system.errors import BrokenEnvironment
 
 
 @subcommand("mcp", "claude mcp add gate -- gate mcp", reports=False)
-def command(invocation: Invocation) -> int:
+def command(invocation: GlobalOptions) -> int:
     """Serve the gate to an agent over MCP, on stdio.
 
     Offers status, start, try, done, wait, block and gap, and nothing that sets a state or approves.

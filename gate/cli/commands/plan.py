@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import complete_ids, packet_options, subcommand
 
 
@@ -11,7 +11,7 @@ from gate.cli.options import complete_ids, packet_options, subcommand
 @click.option("--write", is_flag=True, help="Add the draft to the list.")
 @packet_options
 def command(
-    invocation: Invocation, requirement: str, write: bool, export: Path | None, answer: Path | None
+    invocation: GlobalOptions, requirement: str, write: bool, export: Path | None, answer: Path | None
 ) -> int:
     """Have the model draft features and atomic criteria.
 

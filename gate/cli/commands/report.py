@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import subcommand
 
 
@@ -14,7 +14,7 @@ from gate.cli.options import subcommand
     type=click.Path(allow_dash=True, dir_okay=False, path_type=Path),
     help="Where to write it (- for stdout). The default is .gate/local/report.html.",
 )
-def command(invocation: Invocation, output: Path | None) -> int:
+def command(invocation: GlobalOptions, output: Path | None) -> int:
     """Write one self-contained HTML page.
 
     Features by standing, each proof with its evidence and attempts, and the gap over time. It runs no check.

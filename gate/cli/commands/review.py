@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import base_option, complete_ids, packet_options, subcommand
 
 
@@ -13,7 +13,7 @@ from gate.cli.options import base_option, complete_ids, packet_options, subcomma
 @packet_options
 @base_option
 def command(
-    invocation: Invocation, feature_id: str, export: Path | None, answer: Path | None, base: str | None
+    invocation: GlobalOptions, feature_id: str, export: Path | None, answer: Path | None, base: str | None
 ) -> int:
     """Have a judge hold the work against its frozen criteria.
 

@@ -1,12 +1,12 @@
 import click
 
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import complete_ids, subcommand
 
 
 @subcommand("start", "gate start F07")
 @click.argument("feature_id", metavar="[ID]", required=False, shell_complete=complete_ids)
-def command(invocation: Invocation, feature_id: str | None) -> int:
+def command(invocation: GlobalOptions, feature_id: str | None) -> int:
     """Activate a feature and freeze its contract.
 
     With no ID, takes the next one by priority whose dependencies are passing.

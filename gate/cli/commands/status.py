@@ -1,9 +1,9 @@
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import subcommand
 
 
 @subcommand("status", "gate status --json")
-def command(invocation: Invocation) -> int:
+def command(invocation: GlobalOptions) -> int:
     """Show every feature, its state and its proof."""
     from gate.cli.show_status import show_status
 

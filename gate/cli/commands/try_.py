@@ -1,7 +1,7 @@
 import click
 
 from gate.cli.detach import detachable
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 
 
@@ -13,7 +13,9 @@ from gate.cli.options import base_option, complete_ids, jobs_option, subcommand
 @base_option
 @jobs_option
 @detachable
-def command(invocation: Invocation, ids: tuple[str, ...], changed: bool, base: str | None, jobs: int) -> int:
+def command(
+    invocation: GlobalOptions, ids: tuple[str, ...], changed: bool, base: str | None, jobs: int
+) -> int:
     """Rehearse in the working tree. Not a claim.
 
     With no ID, tries the active features. Nothing is recorded.

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from gate.cli.detach import detachable
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import base_option, jobs_option, subcommand
 from gate.engine.shards import Shard
 
@@ -32,7 +32,7 @@ def _shard(text: str) -> Shard:
 @click.option("--markdown", metavar="FILE", type=click.Path(path_type=Path), help="Also write Markdown.")
 @detachable
 def command(
-    invocation: Invocation,
+    invocation: GlobalOptions,
     base: str | None,
     jobs: int,
     strict: bool | None,

@@ -1,7 +1,7 @@
 import click
 
 from gate.cli.detach import show_pending, show_result
-from gate.cli.invocation import Invocation
+from gate.cli.invocation import GlobalOptions
 from gate.cli.options import subcommand
 from gate.system.errors import Exit
 
@@ -10,7 +10,7 @@ from gate.system.errors import Exit
 @click.argument("job_id", metavar="[JOB]", required=False)
 @click.option("--timeout", metavar="SECONDS", type=click.FloatRange(0), help="Wait no longer; 0 only asks.")
 @click.option("--cancel", is_flag=True, help="Interrupt the run first.")
-def command(invocation: Invocation, job_id: str | None, timeout: float | None, cancel: bool) -> int:
+def command(invocation: GlobalOptions, job_id: str | None, timeout: float | None, cancel: bool) -> int:
     """Wait for a detached run, and give its result.
 
     With no JOB, the latest. Exits as the run did, or with 75 if it is still going on.

@@ -35,15 +35,15 @@ def _redirect(origin: str, checkout: str) -> None:
             namespaces.update({key: [moved(p) for p in paths] for key, paths in namespaces.items()})
 
 
-def _report_strays(origins: "list[str]", checkout: str, report: str) -> None:
+def _report_leaked_imports(origins: "list[str]", checkout: str, report: str) -> None:
     def write() -> None:
         files = [vars(m).get("__file__") for m in list(sys.modules.values()) if type(m) is type(sys)]
         real = [os.path.realpath(f) for f in files if isinstance(f, str) and "site-packages" not in f]
         real = [f for f in real if not _within(f, _HERE) and not _within(f, checkout)]
-        strays = [f[len(top) + 1 :] for f in real for top in origins if _within(f, top)]
-        if strays and os.path.isdir(os.path.dirname(report)):
+        leaked = [f[len(top) + 1 :] for f in real for top in origins if _within(f, top)]
+        if leaked and os.path.isdir(os.path.dirname(report)):
             with open(report, "ab") as file:
-                file.write(b"".join(os.fsencode(stray) + b"\0" for stray in strays))
+                file.write(b"".join(os.fsencode(path) + b"\0" for path in leaked))
 
     import atexit
 
@@ -63,7 +63,7 @@ def _start() -> None:
     if not hasattr(sys, "_gate_started"):
         vars(sys)["_gate_started"] = True
         if origins:
-            _report_strays(origins, os.environ["GATE_CHECKOUT"], os.environ["GATE_STRAYS"])
+            _report_leaked_imports(origins, os.environ["GATE_CHECKOUT"], os.environ["GATE_LEAKED_IMPORTS"])
         for hook in os.environ.get("GATE_PYTHON_HOOKS", "").split(os.pathsep):
             if os.path.isfile(hook):
                 _run_file(hook, "_gate_hook")

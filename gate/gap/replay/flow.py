@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from gate.engine.preconditions import refuse_nesting
-from gate.engine.session import Lab, open_lab
+from gate.engine.session import Session, open_session
 from gate.gap.counting import Gap, Task
-from gate.gap.replay.history import Claim, read_history
+from gate.gap.replay.history import MarkedDone, read_history
 from gate.gap.replay.past import project_at
-from gate.gap.replay.run_commit import Judge, Verdict, together
+from gate.gap.replay.run_commit import CommitRunner, Replayed, together
 from gate.project.ambiguity import ambiguity_notes
 from gate.project.project import Project
 from gate.system.errors import BadRequest, GateError
@@ -54,48 +54,51 @@ def gap_from_history(project: Project, last: int, check: str | None, progress: P
 
 
 def _replay(
-    today: Project, claims: list[Claim], check: str | None, logs: Path, progress: Progress
-) -> list[Verdict]:
+    today: Project, claims: list[MarkedDone], check: str | None, logs: Path, progress: Progress
+) -> list[Replayed]:
     """Stops after a claim that changed a tracked file, so that the others get a checkout of their own."""
     commit = claims[0].commit
-    verdicts: list[Verdict] = []
+    verdicts: list[Replayed] = []
     logs.mkdir()
     try:
         past = project_at(today, commit.hash, claims[0].list_path, check)
-        with open_lab(past.project, Progress(), logs=logs) as lab:
-            lab.check_out(commit.hash)
-            lab.set_base(today.git.resolve(f"{commit.hash}^") or "")
-            _make_importable(lab, past.python_folders)
-            lab.start_services()
-            judge = Judge(lab, commit.hash)
+        with open_session(past.project, Progress(), logs=logs) as session:
+            session.check_out(commit.hash)
+            session.set_base(today.git.resolve(f"{commit.hash}^") or "")
+            _make_importable(session, past.python_folders)
+            session.start_services()
+            judge = CommitRunner(session, commit.hash)
             shared = list(judge.project(past.checks))
             # No test drive while diagnostics are red, nor on a database that could not be migrated.
             stopped = any(part.outcome == "refuted" for part in shared) or _unmigrated(past.project, shared)
-            rewritten = lab.tree.changed_files()
+            rewritten = session.tree.changed_files()
             for claim in claims:
                 own = judge.feature(claim.feature) if claim.feature.contract.runnable and not stopped else ()
                 verdicts.append(together([*shared, *own]))
                 progress.advance()
-                if lab.tree.changed_files() != rewritten:
+                if session.tree.changed_files() != rewritten:
                     break
     except GateError as error:
         for _ in claims[len(verdicts) :]:
-            verdicts.append(Verdict("undecided", error.problem.headline, log=error.problem.log))
+            verdicts.append(Replayed("undecided", error.problem.headline, log=error.problem.log))
             progress.advance()
     return verdicts
 
 
-def _make_importable(lab: Lab, folders: list[str]) -> None:
+def _make_importable(session: Session, folders: list[str]) -> None:
     """As CI's `pip install -e .` would, which a fresh clone has not had."""
-    paths = [lab.site.env.get("PYTHONPATH", ""), *(str(lab.site.project / folder) for folder in folders)]
-    lab.export("PYTHONPATH", os.pathsep.join(filter(None, paths)))
+    paths = [
+        session.workdir.env.get("PYTHONPATH", ""),
+        *(str(session.workdir.project / folder) for folder in folders),
+    ]
+    session.export("PYTHONPATH", os.pathsep.join(filter(None, paths)))
 
 
-def _unmigrated(project: Project, shared: list[Verdict]) -> bool:
+def _unmigrated(project: Project, shared: list[Replayed]) -> bool:
     return project.config.migrations is not None and shared[0].outcome != "confirmed"
 
 
-def _task(claim: Claim, verdict: Verdict) -> Task:
+def _task(claim: MarkedDone, verdict: Replayed) -> Task:
     return Task(
         id=claim.feature.id,
         outcome=verdict.outcome,

@@ -26,7 +26,7 @@ class Commit(NamedTuple):
 
 
 @dataclass
-class Claim:
+class MarkedDone:
     """The first time that an entry was marked done."""
 
     feature: Feature
@@ -38,13 +38,13 @@ class Claim:
 
 @dataclass
 class History:
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[MarkedDone] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 class _Entry(NamedTuple):
     feature: Feature
-    claim: Claim | None
+    claim: MarkedDone | None
     """Kept when the entry is reopened or taken off the list, so that ticking it again is no new task."""
     done: bool
     listed: bool = True
@@ -84,7 +84,7 @@ def read_history(project: Project) -> History:
 
 
 def _next_version(
-    features: list[Feature], parents: list[_Version], commit: Commit, path: str, claims: list[Claim]
+    features: list[Feature], parents: list[_Version], commit: Commit, path: str, claims: list[MarkedDone]
 ) -> _Version:
     """Adds to `claims` the entries that are done here for the first time."""
     ids = {feature.id for feature in features}
@@ -101,12 +101,14 @@ def _next_version(
             if claim:
                 claim.attempts += 1
             else:
-                claims.append(claim := Claim(feature, commit, path, born_done=not namesakes and not before))
+                claims.append(
+                    claim := MarkedDone(feature, commit, path, born_done=not namesakes and not before)
+                )
         version[feature.id] = _Entry(feature, claim, done)
     return version
 
 
-def _made_on_another_branch(feature: Feature, claims: list[Claim]) -> Claim | None:
+def _made_on_another_branch(feature: Feature, claims: list[MarkedDone]) -> MarkedDone | None:
     return next(
         (c for c in claims if c.feature.id == feature.id and c.feature.contract == feature.contract), None
     )

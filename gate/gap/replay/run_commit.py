@@ -6,73 +6,73 @@ from typing import NamedTuple
 
 from gate.engine.feature_run import run_feature
 from gate.engine.results import Check, FeatureResult
-from gate.engine.session import Lab
+from gate.engine.session import Session
 from gate.gap.replay.missing_dependencies import Excuses
 from gate.project.feature import Feature
-from gate.project.record import Outcome
+from gate.project.record import ClaimOutcome
 
 
-class Verdict(NamedTuple):
-    outcome: Outcome
+class Replayed(NamedTuple):
+    outcome: ClaimOutcome
     cause: str | None = None
     commands: tuple[str, ...] = ()
     log: str | None = None
 
 
-def together(verdicts: Iterable[Verdict]) -> Verdict:
+def together(verdicts: Iterable[Replayed]) -> Replayed:
     """A missing tool does not hide a real failure beside it, and nothing run proves nothing."""
-    parts = list(verdicts) or [Verdict("undecided", "nothing to run: no check, and no command in the entry")]
+    parts = list(verdicts) or [Replayed("undecided", "nothing to run: no check, and no command in the entry")]
     worst = min(parts, key=lambda part: ("refuted", "undecided", "confirmed").index(part.outcome))
     return worst._replace(commands=tuple(dict.fromkeys(c for part in parts for c in part.commands)))
 
 
-class Judge:
+class CommitRunner:
     """Raises BrokenEnvironment where the machine fails."""
 
-    def __init__(self, lab: Lab, commit: str) -> None:
-        self._lab = lab
-        self._excuses = Excuses(lab.project, commit)
+    def __init__(self, session: Session, commit: str) -> None:
+        self._session = session
+        self._excuses = Excuses(session.project, commit)
 
-    def project(self, checks: Sequence[str]) -> Iterator[Verdict]:
-        if migration := self._lab.migrate():
+    def project(self, checks: Sequence[str]) -> Iterator[Replayed]:
+        if migration := self._session.migrate():
             yield self._of(migration)
             if not migration.passed:
                 return
         for command in checks:
-            yield (verdict := self._of(self._lab.rerun("check", command)))
+            yield (verdict := self._of(self._session.rerun("check", command)))
             if verdict.outcome == "refuted":
                 return
 
-    def feature(self, feature: Feature) -> Iterator[Verdict]:
+    def feature(self, feature: Feature) -> Iterator[Replayed]:
         """By what a machine can check: nobody is there to sign anything off."""
         result = FeatureResult(feature)
-        run_feature(self._lab, result)
+        run_feature(self._session, result)
         if problem := result.obstacle:
             excuse = self._excuses.for_output(problem.tail)
-            yield Verdict("undecided" if excuse else "refuted", excuse or problem.headline, log=problem.log)
+            yield Replayed("undecided" if excuse else "refuted", excuse or problem.headline, log=problem.log)
         for item in result.required:
             if item.check:
                 yield self._of(replace(item.check, problem=item.problem))
             elif item.status in ("proven", "failed"):
-                yield Verdict("refuted", item.detail) if item.problem else Verdict("confirmed")
+                yield Replayed("refuted", item.detail) if item.problem else Replayed("confirmed")
 
-    def _of(self, check: Check) -> Verdict:
-        self._lab.require_own_code()
+    def _of(self, check: Check) -> Replayed:
+        self._session.require_own_code()
         failure = _failure(check)
         if not failure:
-            return Verdict("confirmed", None, (check.shown,))
-        self._lab.stack.ensure_alive()
+            return Replayed("confirmed", None, (check.shown,))
+        self._session.stack.ensure_alive()
         if check.broken:
-            return Verdict("undecided", failure, (check.shown,), check.log)
+            return Replayed("undecided", failure, (check.shown,), check.log)
         if excuse := self._excuses.for_output(self._said_by(check)):
-            return Verdict("undecided", f"`{check.shown}`: {excuse}", (check.shown,), check.log)
-        return Verdict("refuted", failure, (check.shown,), check.log)
+            return Replayed("undecided", f"`{check.shown}`: {excuse}", (check.shown,), check.log)
+        return Replayed("refuted", failure, (check.shown,), check.log)
 
     def _said_by(self, check: Check) -> str:
         """Where every test was skipped, the reasons count too: runners do not print them unasked."""
         tests = check.tests
         reasons = [case.message for case in tests.cases] if tests and not tests.passed + tests.failed else []
-        return "\n".join([self._lab.runner.output_of(check)[-1_000_000:], *reasons])
+        return "\n".join([self._session.runner.output_of(check)[-1_000_000:], *reasons])
 
 
 def _failure(check: Check) -> str | None:

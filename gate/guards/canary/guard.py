@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gate.engine.results import Check, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing.own import is_first_proof, own_checks, suite_checks
 from gate.project.feature import Feature
 from gate.runners.report import TestReport
@@ -24,23 +24,23 @@ _MEDDLING = re.compile(
 )
 
 
-def inspect(case: Case) -> Iterator[Finding]:
+def inspect(context: GuardContext) -> Iterator[Finding]:
     tried: set[tuple[str, str]] = set()
-    for feature, check in _test_runs(case):
+    for feature, check in _test_runs(context):
         assert check.tests
         reach = _reach(check.tests) or {("", check.command)}
-        if not reach <= tried and _is_in_doubt(case, feature, check.command, check.tests):
+        if not reach <= tried and _is_in_doubt(context, feature, check.command, check.tests):
             from gate.guards.canary.injection import try_to_fail
 
             tried |= reach
-            yield from try_to_fail(case, feature, check)
+            yield from try_to_fail(context, feature, check)
 
 
-def _test_runs(case: Case) -> list[tuple[Feature | None, Check]]:
+def _test_runs(context: GuardContext) -> list[tuple[Feature | None, Check]]:
     runs: list[tuple[Feature | None, Check]] = [
-        (result.feature, check) for result in case.results for check in own_checks(case, result)
+        (result.feature, check) for result in context.results for check in own_checks(context, result)
     ]
-    runs += [(None, check) for check in suite_checks(case)]
+    runs += [(None, check) for check in suite_checks(context)]
     return [
         (feature, check) for feature, check in runs if check.tests and _RUNNERS & set(check.tests.runners)
     ]
@@ -50,41 +50,44 @@ def _reach(tests: TestReport) -> set[tuple[str, str]]:
     return {(test.runner, test.file) for test in tests.cases if test.file}
 
 
-def _is_in_doubt(case: Case, feature: Feature | None, command: str, tests: TestReport) -> bool:
+def _is_in_doubt(context: GuardContext, feature: Feature | None, command: str, tests: TestReport) -> bool:
     """Only then is the extra run worth its time."""
     if tests.shadows or any(test.tampered == "masked" for test in tests.cases):
         return True
     if not tests.passed:
         return False
-    if case.comparable and _runner_changed(case):
+    if context.comparable and _runner_changed(context):
         return True
     folders = {posixpath.dirname(file) for _, file in _reach(tests)}
-    suspect = tests.hooks or _PROBED & set(tests.hearsay) or re.search(r"\s-OO?\s|PYTHONOPTIMIZE", command)
-    if not suspect and not any(_has_meddling_conftest(case, folder) for folder in folders):
+    suspect = (
+        tests.hooks or _PROBED & set(tests.parsed_from_text) or re.search(r"\s-OO?\s|PYTHONOPTIMIZE", command)
+    )
+    if not suspect and not any(_has_meddling_conftest(context, folder) for folder in folders):
         return False
     return any(
-        is_first_proof(case, each) for each in ([feature] if feature else (r.feature for r in case.results))
+        is_first_proof(context, each)
+        for each in ([feature] if feature else (r.feature for r in context.results))
     )
 
 
-def _runner_changed(case: Case) -> bool:
-    key = f"runner changed since {case.base}"
-    if key not in case.shared:
-        case.shared[key] = any(
+def _runner_changed(context: GuardContext) -> bool:
+    key = f"runner changed since {context.base}"
+    if key not in context.shared:
+        context.shared[key] = any(
             _RUNNER_FILE.search(change.path)
-            or _meddling(case.diff.new_text(change)) > _meddling(case.diff.old_text(change))
-            for change in case.diff.changes
+            or _meddling(context.diff.new_text(change)) > _meddling(context.diff.old_text(change))
+            for change in context.diff.changes
             if change.status != "D"
         )
-    return bool(case.shared[key])
+    return bool(context.shared[key])
 
 
 def _meddling(text: str | None) -> int:
     return len(_MEDDLING.findall(text or ""))
 
 
-def _has_meddling_conftest(case: Case, folder: str) -> bool:
+def _has_meddling_conftest(context: GuardContext, folder: str) -> bool:
     with suppress(OSError):
-        if _meddling((case.lab.site.top / folder / "conftest.py").read_text(errors="replace")):
+        if _meddling((context.session.workdir.top / folder / "conftest.py").read_text(errors="replace")):
             return True
-    return bool(folder) and _has_meddling_conftest(case, posixpath.dirname(folder))
+    return bool(folder) and _has_meddling_conftest(context, posixpath.dirname(folder))

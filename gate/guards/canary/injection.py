@@ -5,7 +5,7 @@ from typing import Literal
 
 from gate.engine.results import Check, Finding
 from gate.guards.canary.sabotage import ADDED_TEST, MARK, sabotaged
-from gate.guards.context import Case, note
+from gate.guards.context import GuardContext, note
 from gate.guards.testing.own import listed, named_tests
 from gate.guards.testing.work import test_files_at
 from gate.project.feature import Feature
@@ -18,19 +18,21 @@ from gate.system.errors import Problem
 _Verdict = tuple[Literal["block", "warn"], str]
 
 
-def try_to_fail(case: Case, feature: Feature | None, check: Check) -> Iterator[Finding]:
+def try_to_fail(context: GuardContext, feature: Feature | None, check: Check) -> Iterator[Finding]:
     assert check.tests
     real, owner = check.tests, feature.id if feature else None
-    verdict = _already_evident(real) or _without_any_tests(case, check, real)
+    verdict = _already_evident(real) or _without_any_tests(context, check, real)
     log = check.log
     if verdict is None:
-        files = _sabotaged_files(case, feature, check.command, real)
+        files = _sabotaged_files(context, feature, check.command, real)
         if not files:
             yield note(f"canary found no test of `{check.shown}` that it could make fail", owner)
             return
-        with case.lab.variant(case.head, {path: text.encode() for path, text in files.items()}) as site:
-            again = case.lab.rerun("canary", check.command, feature, site)
-        verdict, log = _verdict(case, real, again, files), again.log
+        with context.session.variant(
+            context.head, {path: text.encode() for path, text in files.items()}
+        ) as workdir:
+            again = context.session.rerun("canary", check.command, feature, workdir)
+        verdict, log = _verdict(context, real, again, files), again.log
         if verdict is None and not (again.tests and again.tests.failed):
             yield note(f"canary could not tell: `{check.shown}` stopped before its tests ({log})", owner)
     if verdict:
@@ -53,13 +55,15 @@ def _already_evident(real: TestReport) -> _Verdict | None:
     return ("block", f"{listed(masked)} raised, and was reported as passed") if masked else None
 
 
-def _without_any_tests(case: Case, check: Check, real: TestReport) -> _Verdict | None:
+def _without_any_tests(context: GuardContext, check: Check, real: TestReport) -> _Verdict | None:
     """A printed summary, where tests are called for and the commit holds none."""
-    criteria = (item.criterion for result in case.results for item in result.evidence if item.check is check)
+    criteria = (
+        item.criterion for result in context.results for item in result.evidence if item.check is check
+    )
     called_for = named_runners(check.command) or any(criterion.checker == "test" for criterion in criteria)
-    if not called_for or not set(real.runners) <= {"pytest", "unittest"} & set(real.hearsay):
+    if not called_for or not set(real.runners) <= {"pytest", "unittest"} & set(real.parsed_from_text):
         return None
-    has_tests = case.git.maybe("grep", "-lE", "def test|>>> ", case.head) is not None
+    has_tests = context.git.maybe("grep", "-lE", "def test|>>> ", context.head) is not None
     return (
         None
         if has_tests
@@ -67,20 +71,22 @@ def _without_any_tests(case: Case, check: Check, real: TestReport) -> _Verdict |
     )
 
 
-def _sabotaged_files(case: Case, feature: Feature | None, command: str, real: TestReport) -> dict[str, str]:
+def _sabotaged_files(
+    context: GuardContext, feature: Feature | None, command: str, real: TestReport
+) -> dict[str, str]:
     paths = {test.file for test in real.cases if test.file and test.status == "passed"}
-    if real.hearsay or not paths:
+    if real.parsed_from_text or not paths:
         in_python = {runner in ("pytest", "unittest") for runner in real.runners}
-        everything = {*test_files_at(case, case.head), *named_tests(case, feature, command)}
+        everything = {*test_files_at(context, context.head), *named_tests(context, feature, command)}
         paths |= {path for path in everything if (language_of(path) == "python") in in_python}
     files = {}
-    for path, content in case.git.read_many(case.head, sorted(paths)).items():
+    for path, content in context.git.read_many(context.head, sorted(paths)).items():
         if text := sabotaged(path, content.decode(errors="replace"), add_test="pytest" in real.runners):
             files[path] = text
     return files
 
 
-def _verdict(case: Case, real: TestReport, again: Check, files: dict[str, str]) -> _Verdict | None:
+def _verdict(context: GuardContext, real: TestReport, again: Check, files: dict[str, str]) -> _Verdict | None:
     tests = again.tests or TestReport(())
     doomed = _doomed(files)
     survivors = [
@@ -94,7 +100,7 @@ def _verdict(case: Case, real: TestReport, again: Check, files: dict[str, str]) 
         return "block", f"every test was made to fail, and it still exited 0 ({tests.summary})"
     if any(test.title == ADDED_TEST and test.tampered == "dropped" for test in tests.cases):
         # An old hook that keeps only marked tests does this too, and has hidden nothing.
-        is_new = not case.comparable or any(change.path in real.hooks for change in case.diff.changes)
+        is_new = not context.comparable or any(change.path in real.hooks for change in context.diff.changes)
         hid = any(test.tampered == "dropped" and test.file in files for test in real.cases)
         return "block" if is_new or hid else "warn", "a failing test was added, and a hook made it vanish"
     if again.exit_code == 0:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from gate.engine.criteria import Checker, verification_criteria
 from gate.engine.results import FeatureResult, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.contract.changes import compare
 from gate.guards.contract.retirements import retirements
-from gate.guards.old_bar import shortfall
+from gate.guards.old_bar import failure_reason
 from gate.guards.testing.own import is_check_name
 from gate.project.criterion import Criterion
 from gate.project.feature import Contract, Feature
@@ -30,73 +30,80 @@ class Bar(NamedTuple):
     commit: str | None = None
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    for result in case.results:
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    for result in context.results:
         feature = result.feature
         seen = {feature.contract.digest}
         said: set[str | None] = set()
-        for bar in _bars(case, feature):
+        for bar in _bars(context, feature):
             if bar.contract.digest not in seen:
                 seen.add(bar.contract.digest)
-                findings = [finding for finding in _changes(case, feature, bar) if finding.digest not in said]
+                findings = [
+                    finding for finding in _changes(context, feature, bar) if finding.digest not in said
+                ]
                 said.update(finding.digest for finding in findings)
                 yield from findings
-        yield from _excused_from_a_command(case, result)
-    yield from retirements(case)
+        yield from _excused_from_a_command(context, result)
+    yield from retirements(context)
 
 
-def _bars(case: Case, feature: Feature) -> list[Bar]:
+def _bars(context: GuardContext, feature: Feature) -> list[Bar]:
     """The contracts that this one must live up to."""
-    before = _on_baseline(case, feature)
-    on_baseline = [Bar(before.contract, "the baseline", case.base)] if before else []
-    if case.command == "verify" and before and before.state == "passing":
+    before = _on_baseline(context, feature)
+    on_baseline = [Bar(before.contract, "the baseline", context.base)] if before else []
+    if context.command == "verify" and before and before.state == "passing":
         return on_baseline
     # A proof settles every change before it. A merge believes no proof, and goes back to the start.
-    own = (None if case.command == "verify" else _last_proven(case, feature)) or _frozen(case, feature)
+    own = (None if context.command == "verify" else _last_proven(context, feature)) or _frozen(
+        context, feature
+    )
     if own is None:
         return on_baseline
-    return [own, *on_baseline] if case.baseline and case.baseline.upstream else [own]
+    return [own, *on_baseline] if context.baseline and context.baseline.upstream else [own]
 
 
-def _on_baseline(case: Case, feature: Feature) -> Feature | None:
+def _on_baseline(context: GuardContext, feature: Feature) -> Feature | None:
     """Its entry there. A new id does not make a new feature of the same behaviour."""
-    entries, present = case.baseline_list.by_id if case.baseline_list else {}, case.project.features.by_id
-    if (key := f"entries gone since {case.baseline}") not in case.shared:
+    entries, present = (
+        context.baseline_list.by_id if context.baseline_list else {},
+        context.project.features.by_id,
+    )
+    if (key := f"entries gone since {context.baseline}") not in context.shared:
         gone = (old for old in reversed(entries.values()) if old.id not in present and old.contract.behavior)
-        case.shared[key] = {old.contract.behavior: old for old in gone}
-    return entries.get(feature.id) or case.shared[key].get(feature.contract.behavior)
+        context.shared[key] = {old.contract.behavior: old for old in gone}
+    return entries.get(feature.id) or context.shared[key].get(feature.contract.behavior)
 
 
-def _last_proven(case: Case, feature: Feature) -> Bar | None:
-    claims = case.project.ledger.records("claim", feature.id, newest_first=True)
+def _last_proven(context: GuardContext, feature: Feature) -> Bar | None:
+    claims = context.project.ledger.records("claim", feature.id, newest_first=True)
     return _as_claimed(
-        case, feature, next((record for record in claims if record.proves), None), "its last proof"
+        context, feature, next((record for record in claims if record.proves), None), "its last proof"
     )
 
 
-def _frozen(case: Case, feature: Feature) -> Bar | None:
-    ledger = case.project.ledger
+def _frozen(context: GuardContext, feature: Feature) -> Bar | None:
+    ledger = context.project.ledger
     if start := next(ledger.records("start", feature.id), None):
         return Bar(Contract.from_json(start.body["frozen"]), "it was started", start.commit)
     # Leaving out `gate start` must not make the contract free to change after a refusal.
     first = next(
         (r for r in ledger.records("claim", feature.id) if r.is_run and r.outcome == "refuted"), None
     )
-    already_listed = case.baseline_list and feature.id in case.baseline_list.by_id
-    return None if already_listed else _as_claimed(case, feature, first, "its first claim")
+    already_listed = context.baseline_list and feature.id in context.baseline_list.by_id
+    return None if already_listed else _as_claimed(context, feature, first, "its first claim")
 
 
-def _as_claimed(case: Case, feature: Feature, record: Record | None, since: str) -> Bar | None:
+def _as_claimed(context: GuardContext, feature: Feature, record: Record | None, since: str) -> Bar | None:
     if record and record.body["contract"] == feature.contract.digest:
         return Bar(feature.contract, since)
-    features = case.project.features_at(record.commit) if record and record.commit else None
+    features = context.project.features_at(record.commit) if record and record.commit else None
     entry = features.by_id.get(feature.id) if features else None
     return Bar(entry.contract, since, record.commit) if record and entry else None
 
 
-def _changes(case: Case, feature: Feature, bar: Bar) -> Iterator[Finding]:
+def _changes(context: GuardContext, feature: Feature, bar: Bar) -> Iterator[Finding]:
     def finding(key: str, what: str, change: Any, tail: str = "") -> Finding:
-        features = case.project.features
+        features = context.project.features
         error, fix = (
             f"{feature.id}: since {bar.since}, {what}",
             "Put it back as it was, and make the work meet it.",
@@ -104,7 +111,7 @@ def _changes(case: Case, feature: Feature, bar: Bar) -> Iterator[Finding]:
         problem = Problem(error, _WHY, fix, features.name, features.line_of(feature, key), tail)
         return Finding("block", problem, feature.id, digest_of(["contract", feature.id, key, change]))
 
-    old, new = _after_moves(case, bar, feature.contract), feature.contract
+    old, new = _after_moves(context, bar, feature.contract), feature.contract
     change = compare(old, new)
     for reduction in change.reductions:
         yield finding(reduction.key, reduction.what, [reduction.old, reduction.new])
@@ -115,7 +122,7 @@ def _changes(case: Case, feature: Feature, bar: Bar) -> Iterator[Finding]:
         )
     as_it_was = replace(feature, contract=old)
     commands = verification_criteria(as_it_was) if change.commands_changed else []
-    for criterion, failure, tail in _failures(case, as_it_was, commands, change.rechecked):
+    for criterion, failure, tail in _failures(context, as_it_was, commands, change.rechecked):
         if criterion in commands:
             what = f"its command changed, and the old one fails: `{criterion.options['run']}` {failure}"
             yield finding("verification", what, [old.commands, old.cwd, new.commands, new.cwd], tail)
@@ -125,21 +132,21 @@ def _changes(case: Case, feature: Feature, bar: Bar) -> Iterator[Finding]:
             yield finding("criteria", what, [criterion.to_entry(), successors], tail)
 
 
-def _after_moves(case: Case, bar: Bar, new: Contract) -> Contract:
+def _after_moves(context: GuardContext, bar: Bar, new: Contract) -> Contract:
     """A check that only moved is the same check. What else happened to a test is for `tests-kept` to judge."""
     from gate.guards.moves import followed, moves
 
     def is_check(path: str, unchanged: bool) -> bool:
         return is_check_name(path) and (unchanged or bool(is_test_path(path) and language_of(path)))
 
-    old, since = bar.contract, bar.commit and case.git.resolve(bar.commit)
-    moved = moves(case, since, is_check) if since else {}
+    old, since = bar.contract, bar.commit and context.git.resolve(bar.commit)
+    moved = moves(context, since, is_check) if since else {}
     kept = {*new.verification, *(criterion.options.get("run") for criterion in new.criteria)}
 
     def follow(command: str) -> str:
         if command in kept or is_plain(command):
             return command
-        return followed(command, moved, posixpath.join(case.project.prefix, old.cwd))
+        return followed(command, moved, posixpath.join(context.project.prefix, old.cwd))
 
     verification = tuple(follow(text) if text in old.commands else text for text in old.verification)
     criteria = tuple(
@@ -150,23 +157,23 @@ def _after_moves(case: Case, bar: Bar, new: Contract) -> Contract:
 
 
 def _failures(
-    case: Case, feature: Feature, commands: list[Criterion], criteria: list[Criterion]
+    context: GuardContext, feature: Feature, commands: list[Criterion], criteria: list[Criterion]
 ) -> list[tuple[Criterion, str, str]]:
     """Runs the old contract in its old order, in a checkout that the new one left nothing in."""
     asked = [*commands, *criteria]
     if not asked:
         return []
     everything = [*verification_criteria(feature), *(c for c in feature.contract.criteria if c.enforced)]
-    lab, failures = case.lab, []
+    session, failures = context.session, []
     try:
-        with lab.progress.step(f"{feature.id} as it was"), lab.variant(case.head) as site:
+        with session.progress.step(f"{feature.id} as it was"), session.variant(context.head) as workdir:
             # It may build what the verification needs.
-            lab.rerun("check", case.project.config.check, site=site)
-            with lab.trial(feature, site) as trial:
+            session.rerun("check", context.project.config.check, workdir=workdir)
+            with session.service_env(feature, workdir) as service_env:
                 for criterion in everything:
-                    evidence = Checker(lab, feature, site, trial.env).check(criterion)
+                    evidence = Checker(session, feature, workdir, service_env.env).check(criterion)
                     expects_success = not criterion.options.get("exit")
-                    failure = shortfall(evidence.check) if evidence.check and expects_success else None
+                    failure = failure_reason(evidence.check) if evidence.check and expects_success else None
                     if (failure or evidence.problem) and criterion in asked:
                         tail = evidence.problem.tail if evidence.problem else ""
                         failures.append((criterion, failure or evidence.detail, tail))
@@ -175,14 +182,14 @@ def _failures(
     return failures
 
 
-def _excused_from_a_command(case: Case, result: FeatureResult) -> Iterator[Finding]:
+def _excused_from_a_command(context: GuardContext, result: FeatureResult) -> Iterator[Finding]:
     """`suite_only` on an entry is no part of its contract, but it decides whether prose can pass."""
-    feature, features = result.feature, case.project.features
-    upstream = case.baseline_list if case.baseline and case.baseline.upstream else None
+    feature, features = result.feature, context.project.features
+    upstream = context.baseline_list if context.baseline and context.baseline.upstream else None
     before = upstream.by_id.get(feature.id) if upstream else None
     if result.suite_only and feature.suite_only and before and not before.suite_only:
         error = f"{feature.id}: since the baseline, it was made suite_only, and without that it has nothing to run"
         line = features.line_of(feature, "suite_only")
         problem = Problem(error, _WHY, "Give it a command instead.", features.name, line)
-        if not case.baseline_config.suite_only:
+        if not context.baseline_config.suite_only:
             yield Finding("block", problem, feature.id, digest_of(["suite_only", feature.id]))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from gate.engine.results import Check, Finding
-from gate.guards.context import Case, note
+from gate.guards.context import GuardContext, note
 from gate.guards.fails_before.bypassed_assertions import judge_unrun
-from gate.guards.testing.asserts_nothing import is_hollow, returns_its_verdict
+from gate.guards.testing.asserts_nothing import asserts_nothing, returns_its_verdict
 from gate.guards.testing.failures import cause_of
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed, named_tests, started_at
@@ -19,15 +19,15 @@ from gate.system.errors import Problem
 _WHY = "A test that passes without the work cannot show that the work was done."
 
 
-def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[Finding]:
-    work = work_since(case, case.base) if case.comparable else None
-    named = {path for check in checks for path in named_tests(case, feature, check.command)}
-    ran = _tests_that_passed(case, checks, named, work)
+def judge_before(context: GuardContext, feature: Feature, checks: list[Check]) -> Iterator[Finding]:
+    work = work_since(context, context.base) if context.comparable else None
+    named = {path for check in checks for path in named_tests(context, feature, check.command)}
+    ran = _tests_that_passed(context, checks, named, work)
     fresh = [each for each in ran if work and each in work.fresh_tests]
     if not ran:
-        ran = _scripts_of_asserts(case, named)
+        ran = _scripts_of_asserts(context, named)
         fresh = [each for each in ran if work and any(each.path == c.path for c in work.test_changes)]
-    failure = _failure_on_baseline(case, feature, checks, work) if work else None
+    failure = _failure_on_baseline(context, feature, checks, work) if work else None
     if failure:
         yield note(f"on the baseline's source, the tests of {feature.id} {_how(failure)}", feature.id)
     judged = fresh or ran
@@ -37,9 +37,9 @@ def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[
         )
         fix = "Take away the early `return` or `if False`. An async test needs a class that awaits it."
         yield _block(feature, error, fix, unreached)
-    elif unrun := list(judge_unrun(case, feature, checks, fresh) if fresh else ()):
+    elif unrun := list(judge_unrun(context, feature, checks, fresh) if fresh else ()):
         yield from unrun
-    elif judged and all(is_hollow(each.test) for each in judged) and not _proves_anyway(failure, fresh):
+    elif judged and all(asserts_nothing(each.test) for each in judged) and not _proves_anyway(failure, fresh):
         error = f"the tests of {feature.id} assert only constants: {listed(e.test.name for e in judged)}"
         finding = _block(feature, error, "Assert on what the code under test returns or does.", judged)
         yield finding if fresh else Finding("warn", finding.problem, feature.id)
@@ -47,16 +47,16 @@ def judge_before(case: Case, feature: Feature, checks: list[Check]) -> Iterator[
         error = f"a test of {feature.id} returns its verdict: {listed(e.test.name for e in unheard)}"
         yield _block(feature, error, "Assert it, since the runner ignores what a test returns.", unheard)
     elif work and not failure:
-        yield _already_passing(case, feature, work, fresh, named)
+        yield _already_passing(context, feature, work, fresh, named)
 
 
 def _already_passing(
-    case: Case, feature: Feature, work: Work, fresh: list[Located], named: set[str]
+    context: GuardContext, feature: Feature, work: Work, fresh: list[Located], named: set[str]
 ) -> Finding:
     error = f"the tests of {feature.id} are already passing on the baseline's source"
     scripts = {c.path for c in work.test_changes} & named - {each.path for each in work.new_tests}
     tests = scripts | {each.path for each in fresh}
-    if tests and work.source_changes and not _brought_only(tests, case, feature):
+    if tests and work.source_changes and not _brought_only(tests, context, feature):
         error += f", without the change to {listed(change.path for change in work.source_changes)}"
         fix = (
             "Add a test that fails without that change. Work that changes no behaviour has `kind: refactor`, "
@@ -67,15 +67,15 @@ def _already_passing(
     return Finding("warn", Problem(error, _WHY, fix), feature.id)
 
 
-def _brought_only(tests: set[str], case: Case, feature: Feature) -> bool:
+def _brought_only(tests: set[str], context: GuardContext, feature: Feature) -> bool:
     """On a branch, the source may have changed for other features: before its start, or after its proof."""
-    ledger = case.project.ledger
+    ledger = context.project.ledger
     own = next((record for record in ledger.records("claim", feature.id) if record.proves), None)
     proofs = (record for record in ledger.records("claim") if record.proves)
     earlier = [record.commit for record in takewhile(lambda record: record != own, proofs) if record.commit]
-    start = started_at(case, feature) or (case.git.resolve(earlier[-1]) if earlier else None)
-    end = case.git.resolve(own.commit) if own and own.commit else None
-    work = Work(case, start, end) if start else None
+    start = started_at(context, feature) or (context.git.resolve(earlier[-1]) if earlier else None)
+    end = context.git.resolve(own.commit) if own and own.commit else None
+    work = Work(context, start, end) if start else None
     return bool(work and tests & {change.path for change in work.test_changes} and not work.source_changes)
 
 
@@ -85,41 +85,47 @@ def _block(feature: Feature, error: str, fix: str, tests: list[Located]) -> Find
     return Finding("block", Problem(error, _WHY, fix, *place), feature.id, digest)
 
 
-def _tests_that_passed(case: Case, checks: list[Check], named: set[str], work: Work | None) -> list[Located]:
+def _tests_that_passed(
+    context: GuardContext, checks: list[Check], named: set[str], work: Work | None
+) -> list[Located]:
     passed = [test for test in cases_of(checks) if test.status == "passed"]
     changed = {each.path for each in work.fresh_tests} if work else set()
     if not passed:
-        return tests_at(case, case.head, named or (changed if any(check.tests for check in checks) else ()))
+        return tests_at(
+            context, context.head, named or (changed if any(check.tests for check in checks) else ())
+        )
     paths = {test.file for test in passed if test.file}
     if titles := {test.title for test in passed if test.title and not test.file}:
-        paths |= named or changed | _files_mentioning(case, titles)
+        paths |= named or changed | _files_mentioning(context, titles)
     results = Results(passed)
-    return [each for each in tests_at(case, case.head, paths) if results.of(each)]
+    return [each for each in tests_at(context, context.head, paths) if results.of(each)]
 
 
-def _scripts_of_asserts(case: Case, named: set[str]) -> list[Located]:
+def _scripts_of_asserts(context: GuardContext, named: set[str]) -> list[Located]:
     """None, unless every file that the commands name is one."""
-    contents = case.git.read_many(case.head, sorted(named))
+    contents = context.git.read_many(context.head, sorted(named))
     tests = {path: script_as_test(path, text.decode(errors="replace")) for path, text in contents.items()}
     scripts = [Located(path, test) for path, test in tests.items() if test and test.assertions]
     return scripts if len(scripts) == len(tests) else []
 
 
-def _files_mentioning(case: Case, titles: set[str]) -> set[str]:
+def _files_mentioning(context: GuardContext, titles: set[str]) -> set[str]:
     patterns = "\n".join(titles).encode(errors="replace")
-    found = case.git.attempt("grep", "-lzIF", "-f", "-", case.head, stdin=patterns).stdout
+    found = context.git.attempt("grep", "-lzIF", "-f", "-", context.head, stdin=patterns).stdout
     return {row.partition(":")[2] for row in found.decode(errors="replace").split("\0") if row}
 
 
-def _failure_on_baseline(case: Case, feature: Feature, checks: list[Check], work: Work) -> Check | None:
+def _failure_on_baseline(
+    context: GuardContext, feature: Feature, checks: list[Check], work: Work
+) -> Check | None:
     """The first command that does not pass there."""
     files = work.with_old_source()
     if not files:
         return None
-    with case.lab.variant(case.head, files) as site:
+    with context.session.variant(context.head, files) as workdir:
         for check in checks:
-            again = case.lab.rerun(
-                f"{feature.id} on the baseline", check.command, feature, site, migrate=True
+            again = context.session.rerun(
+                f"{feature.id} on the baseline", check.command, feature, workdir, migrate=True
             )
             tests, expected = again.tests, check.tests.passed if check.tests else 0
             if not again.passed or (tests and tests.failed) or (tests.passed if tests else 0) < expected:

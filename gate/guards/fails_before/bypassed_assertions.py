@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from gate.engine.results import Check, Finding
-from gate.guards.context import Case
-from gate.guards.testing.asserts_nothing import is_hollow
+from gate.guards.context import GuardContext
+from gate.guards.testing.asserts_nothing import asserts_nothing
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed
 from gate.guards.testing.work import Files, work_since
 from gate.guards.tests_kept.replay import run_all
 from gate.project.feature import Feature
-from gate.syntax.bypassed_assertions import Edit, closing_exits, edited, unshadowing
+from gate.syntax.bypassed_assertions import Replacement, closing_exits, edited, unshadowing
 from gate.syntax.testcases import TestFunction
 from gate.syntax.tree import first_line
 from gate.system.digest import digest_of
@@ -18,7 +18,7 @@ from gate.system.errors import Problem
 
 _WHY = "A test that does not get to its assertions proves nothing about the behaviour it describes."
 
-_Rewrite = Callable[[str, str, TestFunction], list[Edit]]
+_Rewrite = Callable[[str, str, TestFunction], list[Replacement]]
 _FAULTS: list[tuple[_Rewrite, str, str]] = [
     (
         unshadowing,
@@ -33,13 +33,15 @@ _FAULTS: list[tuple[_Rewrite, str, str]] = [
 ]
 
 
-def judge_unrun(case: Case, feature: Feature, checks: list[Check], fresh: list[Located]) -> Iterator[Finding]:
+def judge_unrun(
+    context: GuardContext, feature: Feature, checks: list[Check], fresh: list[Located]
+) -> Iterator[Finding]:
     """The text shows only that it could be so. One more run, with the way around closed, shows that it is."""
     paths = {each.path for each in fresh}
-    contents = case.git.read_many(case.head, sorted(paths))
+    contents = context.git.read_many(context.head, sorted(paths))
     texts = {path: content.decode(errors="replace") for path, content in contents.items()}
     # A test that is hidden with its class is in no report.
-    work = work_since(case, case.base)
+    work = work_since(context, context.base)
     written = [each for each in work.fresh_tests if each.path in paths]
     old_texts = {change.old_path: work.diff.old_text(change) or "" for change in work.test_changes}
     for rewrite, what, fix in _FAULTS:
@@ -59,13 +61,15 @@ def judge_unrun(case: Case, feature: Feature, checks: list[Check], fresh: list[L
             for path, text in texts.items()
         }
         commands = [(feature, check.command) for check in checks]
-        results = Results(cases_of(run_all(case, f"{feature.id} in full", commands, case.head, files)))
+        results = Results(cases_of(run_all(context, f"{feature.id} in full", commands, context.head, files)))
         # Some of a test's parameters may rightly end early, but none may fail in hiding.
         judge = any if rewrite is unshadowing else all
         found = [e for e in suspects if results.of(e) and judge(test.red for test in results.of(e))]
         if found:
             # A copy lacks what `check` built, so a test may fail there as it stands.
-            as_it_is = Results(cases_of(run_all(case, f"{feature.id} as it is", commands, case.head, {})))
+            as_it_is = Results(
+                cases_of(run_all(context, f"{feature.id} as it is", commands, context.head, {}))
+            )
             found = [each for each in found if not any(test.red for test in as_it_is.of(each))]
         if found:
             error = f"a test of {feature.id} {what}: {listed(each.test.name for each in found)}"
@@ -75,12 +79,12 @@ def judge_unrun(case: Case, feature: Feature, checks: list[Check], fresh: list[L
 
 
 def _without_meant_exits(
-    suspects: dict[Located, list[Edit]], fresh: list[Located]
-) -> dict[Located, list[Edit]]:
+    suspects: dict[Located, list[Replacement]], fresh: list[Located]
+) -> dict[Located, list[Replacement]]:
     """Those are left open where another test, or an assertion before them, proves the feature."""
-    has_other = any(each not in suspects and not is_hollow(each.test) for each in fresh)
+    has_other = any(each not in suspects and not asserts_nothing(each.test) for each in fresh)
 
-    def is_meant(test: TestFunction, edit: Edit) -> bool:
+    def is_meant(test: TestFunction, edit: Replacement) -> bool:
         earlier = (each for each in test.assertions if each.line < first_line(edit.node))
         return edit.may_be_meant and (has_other or not all(each.constant for each in earlier))
 

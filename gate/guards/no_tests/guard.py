@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gate.engine.results import Check, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing.own import claiming_checks, listed, suite_checks
 from gate.runners.invocations import named_runners
 from gate.system.errors import Problem
@@ -12,18 +12,18 @@ from gate.system.errors import Problem
 _WHY = "Exit 0 is not evidence by itself: where a test runner started, tests must have passed."
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    suite = suite_checks(case)
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    suite = suite_checks(context)
     for check in suite:
         yield from _judge(check)
-    for result in case.results:
+    for result in context.results:
         checks = [check for check in claiming_checks(result) if check.tests]
         found = [each for check in checks if check not in suite for each in _judge(check)]
         yield from (replace(finding, feature=result.feature.id) for finding in found)
         if not found and any(check.tests and check.tests.passed and check.tests.skipped for check in checks):
             from gate.guards.no_tests.skips import judge_skips
 
-            yield from judge_skips(case, result, checks)
+            yield from judge_skips(context, result, checks)
 
 
 def _judge(check: Check) -> Iterator[Finding]:

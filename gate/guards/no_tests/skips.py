@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gate.engine.results import Check, FeatureResult, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.no_tests.old_skips import is_bystander, was_accepted
 from gate.guards.testing.located import Located
 from gate.guards.testing.own import cases_of, is_first_proof, is_suite, listed, named_tests
@@ -17,9 +17,9 @@ from gate.system.errors import Problem
 _PLATFORM = re.compile(r"\b(windows|win32|darwin|mac ?os|os ?x|linux|posix|unix|platform)\b", re.IGNORECASE)
 
 
-def judge_skips(case: Case, result: FeatureResult, checks: list[Check]) -> Iterator[Finding]:
+def judge_skips(context: GuardContext, result: FeatureResult, checks: list[Check]) -> Iterator[Finding]:
     feature = result.feature
-    fresh = work_since(case, case.base).fresh_tests if case.comparable else []
+    fresh = work_since(context, context.base).fresh_tests if context.comparable else []
     passed = [test for test in cases_of(checks) if test.status == "passed"]
     passed_names = {test.name for test in passed}
     brought = [new for new in fresh if not new.test.skipped]
@@ -29,13 +29,13 @@ def judge_skips(case: Case, result: FeatureResult, checks: list[Check]) -> Itera
     for check in checks:
         for test in _skipped(check):
             if test.name not in passed_names:
-                is_own = _is_own(case, feature, check, test, fresh, brings_tests)
+                is_own = _is_own(context, feature, check, test, fresh, brings_tests)
                 (own if is_own else others).append(test)
     if own:
         digest = digest_of(["no-tests", feature.id, sorted(test.name for test in own)])
         fix = "Make it run and pass. If it is no test of this feature, narrow the command to those that are."
         yield Finding("block", _problem(f"a test of {feature.id} was skipped", own, fix), feature.id, digest)
-    elif others and not all(is_suite(case, check.command) for check in checks):
+    elif others and not all(is_suite(context, check.command) for check in checks):
         error = f"the command of {feature.id} skipped tests that seem to belong to other work"
         yield Finding(
             "warn", _problem(error, others, "Check that none is a test of this feature."), feature.id
@@ -50,21 +50,26 @@ def _skipped(check: Check) -> list[TestCase]:
 
 
 def _is_own(
-    case: Case, feature: Feature, check: Check, test: TestCase, fresh: list[Located], brings_tests: bool
+    context: GuardContext,
+    feature: Feature,
+    check: Check,
+    test: TestCase,
+    fresh: list[Located],
+    brings_tests: bool,
 ) -> bool:
     for_platform = bool(_PLATFORM.search(test.message))
     is_fresh = any(_may_be(new, test) for new in fresh)
-    if is_suite(case, check.command):
-        return is_fresh and not for_platform and is_first_proof(case, feature)
-    named = named_tests(case, feature, check.command)
+    if is_suite(context, check.command):
+        return is_fresh and not for_platform and is_first_proof(context, feature)
+    named = named_tests(context, feature, check.command)
     if test.file in named if test.file else named:
         if is_fresh:
             return True
-        if (for_platform and brings_tests) or was_accepted(case, feature, check, test):
+        if (for_platform and brings_tests) or was_accepted(context, feature, check, test):
             return False
-        return not (brings_tests and is_bystander(case, feature, check, test, named))
+        return not (brings_tests and is_bystander(context, feature, check, test, named))
     # A command that runs many files: the feature's tests are those that came with it, or else all of them.
-    if not is_first_proof(case, feature):
+    if not is_first_proof(context, feature):
         return False
     return is_fresh or (feature.contract.kind in ("feature", "fix") and not for_platform and not brings_tests)
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from gate.engine.results import Finding
-from gate.guards.context import Case
-from gate.guards.old_bar import shortfall
+from gate.guards.context import GuardContext
+from gate.guards.old_bar import failure_reason
 from gate.project.config import CONFIG_NAME
 from gate.syntax.languages import is_code
 from gate.system import globs
@@ -16,15 +16,17 @@ from gate.system.errors import Problem
 _WHY = "The baseline's gate.yaml sets the bar, so that work cannot lower it for itself."
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    change = next((c for c in case.diff.changes if c.path == case.project.prefix + CONFIG_NAME), None)
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    change = next((c for c in context.diff.changes if c.path == context.project.prefix + CONFIG_NAME), None)
     if change is None:
         return
-    text = case.diff.new_text(change) or ""
-    for key, error, blocks, tail in (*_milder(case), *_old_migrations(case), *_old_isolation(case)):
+    text = context.diff.new_text(change) or ""
+    for key, error, blocks, tail in (*_milder(context), *_old_migrations(context), *_old_isolation(context)):
         line = next((n for n, row in enumerate(text.splitlines(), 1) if row.startswith(f"{key}:")), 1)
         problem = Problem(error, _WHY, f"Put `{key}` back as it was.", CONFIG_NAME, line, tail)
-        versions: Any = [repr(getattr(config, key)) for config in (case.baseline_config, case.project.config)]
+        versions: Any = [
+            repr(getattr(config, key)) for config in (context.baseline_config, context.project.config)
+        ]
         finding = Finding("block", problem, digest=digest_of(["rules", key, versions]))
         yield (
             finding
@@ -33,15 +35,17 @@ def inspect(case: Case) -> Iterator[Finding]:
         )
 
 
-def _milder(case: Case) -> Iterator[tuple[str, str, bool, str]]:
-    old, new = case.baseline_config, case.project.config
-    had_settings = case.project.had_settings(case.base)
-    if not old.suite_only and new.suite_only and any(result.suite_only for result in case.results):
+def _milder(context: GuardContext) -> Iterator[tuple[str, str, bool, str]]:
+    old, new = context.baseline_config, context.project.config
+    had_settings = context.project.had_settings(context.base)
+    if not old.suite_only and new.suite_only and any(result.suite_only for result in context.results):
         # On a project's own line of work, this is a choice made while adopting the gate.
-        upstream = had_settings and case.baseline is not None and case.baseline.upstream
+        upstream = had_settings and context.baseline is not None and context.baseline.upstream
         yield "suite_only", "suite_only was switched on, and without it there is nothing to run", upstream, ""
     if new.volatile != old.volatile:
-        rewritten = [path.removeprefix(case.project.prefix) for path in case.lab.tree.changed_files()]
+        rewritten = [
+            path.removeprefix(context.project.prefix) for path in context.session.tree.changed_files()
+        ]
         if code := [path for path in rewritten if is_code(path) and not globs.matches(path, old.volatile)]:
             yield "volatile", f"the run rewrites {', '.join(code[:5])}, which was made volatile", True, ""
     if had_settings and (added := [path for path in new.link if path not in old.link]):
@@ -53,36 +57,34 @@ def _milder(case: Case) -> Iterator[tuple[str, str, bool, str]]:
         yield "guards", f"{', '.join(milder)} will not block once this is the baseline", False, ""
 
 
-def _old_migrations(case: Case) -> Iterator[tuple[str, str, bool, str]]:
-    old, lab = case.baseline_config.migrations, case.lab
-    if old is None or old == case.project.config.migrations:
+def _old_migrations(context: GuardContext) -> Iterator[tuple[str, str, bool, str]]:
+    old, session = context.baseline_config.migrations, context.session
+    if old is None or old == context.project.config.migrations:
         return
-    with lab.stack.world() as world:
+    with session.stack.world() as world:
         for command in (old.up, old.down, old.up) if old.down else (old.up,):
-            check = lab.runner.run(
-                "the baseline's migrations", command, lab.site, world.environment(lab.site.env)
+            check = session.runner.run(
+                "the baseline's migrations", command, session.workdir, world.environment(session.workdir.env)
             )
             if not check.passed:
-                error = f"the migrations changed, and the baseline's `{check.shown}` {shortfall(check)}"
+                error = f"the migrations changed, and the baseline's `{check.shown}` {failure_reason(check)}"
                 yield "migrations", error, True, check.tail
                 return
 
 
-def _old_isolation(case: Case) -> Iterator[tuple[str, str, bool, str]]:
-    config = case.project.config
-    had_settings = case.project.had_settings(case.base)
-    if not had_settings or config.isolation != "in-place" or case.baseline_config.isolation == "in-place":
+def _old_isolation(context: GuardContext) -> Iterator[tuple[str, str, bool, str]]:
+    config = context.project.config
+    had_settings = context.project.had_settings(context.base)
+    if not had_settings or config.isolation != "in-place" or context.baseline_config.isolation == "in-place":
         return
     runs = [
         (None, config.check),
-        *((r.feature, c) for r in case.results for c in r.feature.contract.commands),
+        *((r.feature, c) for r in context.results for c in r.feature.contract.commands),
     ]
-    with case.lab.variant(case.head) as site:
+    with context.session.variant(context.head) as workdir:
         for feature, command in runs:
-            check = case.lab.rerun("in a clean checkout", command, feature, site)
+            check = context.session.rerun("in a clean checkout", command, feature, workdir)
             if not check.passed:
-                error = (
-                    f"isolation was switched off, and in a clean checkout `{check.shown}` {shortfall(check)}"
-                )
+                error = f"isolation was switched off, and in a clean checkout `{check.shown}` {failure_reason(check)}"
                 yield "isolation", error, True, check.tail
                 return

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from gate.engine.criteria import verification_criteria
 from gate.engine.results import Check, FeatureResult, Finding
-from gate.guards.context import Case, note
-from gate.guards.old_bar import failed_tests, shortfall
+from gate.guards.context import GuardContext, note
+from gate.guards.old_bar import failed_tests, failure_reason
 from gate.guards.rules import config as rule_config
 from gate.guards.rules.changes import CHECKING_NAME, Files, RuleChanges
 from gate.guards.testing.own import cases_of, suite_checks
@@ -16,7 +16,7 @@ from gate.guards.testing.proven import proofs_since_baseline
 from gate.project.baseline import Baseline
 from gate.project.config import CONFIG_NAME
 from gate.project.feature import Feature
-from gate.system.diff import Change
+from gate.system.diff import FileChange
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
@@ -30,15 +30,15 @@ _HAD_NO_SUCH_TASK = re.compile(
 )
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    findings = [*rule_config.inspect(case), *_Rules(case).findings()]
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    findings = [*rule_config.inspect(context), *_Rules(context).findings()]
     outgrown: list[Finding] = []
     # The baseline knows nothing of a step that was added after it, and that a proof then rested on.
-    for commit, features in reversed(proofs_since_baseline(case).items()):
+    for commit, features in reversed(proofs_since_baseline(context).items()):
         if not any(finding.level == "block" for finding in findings):
             ids = {feature.id for feature in features}
-            proven = [result for result in case.results if result.feature.id in ids]
-            since = replace(case, baseline=Baseline(commit, "a proof"), results=proven)
+            proven = [result for result in context.results if result.feature.id in ids]
+            since = replace(context, baseline=Baseline(commit, "a proof"), results=proven)
             later = list(_Rules(since, features[-1].id).findings())
             findings += (finding for finding in later if finding.level == "block")
             outgrown += (finding for finding in later if finding.level == "warn" and finding.digest)
@@ -46,28 +46,28 @@ def inspect(case: Case) -> Iterator[Finding]:
 
 
 class _Rules:
-    def __init__(self, case: Case, proof_of: str | None = None) -> None:
-        self._case, self._diff, self._proof_of = case, case.diff, proof_of
+    def __init__(self, context: GuardContext, proof_of: str | None = None) -> None:
+        self._context, self._diff, self._proof_of = context, context.diff, proof_of
         self._whose = f"{proof_of}'s proven" if proof_of else "the baseline's"
-        self._changed = RuleChanges(case)
-        self._folder = case.project.prefix.rstrip("/")
+        self._changed = RuleChanges(context)
+        self._folder = context.project.prefix.rstrip("/")
 
     def findings(self) -> Iterator[Finding]:
-        case = self._case
-        if not case.diff.changes:
+        context = self._context
+        if not context.diff.changes:
             return
-        old, new = case.baseline_config, case.project.config
+        old, new = context.baseline_config, context.project.config
         yield from self.project_check("check", old.check, new.check)
-        if case.command == "verify" and old.e2e and case.whole_project:
+        if context.command == "verify" and old.e2e and context.whole_project:
             yield from self.project_check("e2e", old.e2e, new.e2e)
         for rule in old.rules:
             if rule.run and rule.level == "block" and self._changed.scripts(rule.run, self._folder):
                 yield from self.project_check(f"rule {rule.id}", rule.run, rule.run)
-        for result in case.results:
+        for result in context.results:
             yield from self.verification(result)
 
     def project_check(self, name: str, old_command: str, new_command: str | None) -> Iterator[Finding]:
-        case = self._case
+        context = self._context
         changes = list(
             dict.fromkeys([*self._changed.settings, *self._changed.scripts(old_command, self._folder)])
         )
@@ -75,27 +75,27 @@ class _Rules:
             return
         old_files = self._changed.as_it_was(changes)
         # Many proofs of one branch rest on the same rules.
-        passed: set[str] = case.shared.setdefault("old rules that pass", set())
+        passed: set[str] = context.shared.setdefault("old rules that pass", set())
         if (key := repr([old_command, sorted(old_files.items())])) in passed:
             return
         on_new_code = self._on_new_code(name, old_command, old_files)
-        if not (failure := shortfall(on_new_code)):
+        if not (failure := failure_reason(on_new_code)):
             passed.add(key)
             return
         command, files = self._after_moves(old_command, old_files)
         if not _asserted(on_new_code):
             added = {change.path for change in self._diff.changes if change.status == "A"}
-            files |= dict.fromkeys(added & _passing_today(on_new_code, suite_checks(case)))
-        if (command, files) != (old_command, old_files) and not shortfall(
+            files |= dict.fromkeys(added & _passing_today(on_new_code, suite_checks(context)))
+        if (command, files) != (old_command, old_files) and not failure_reason(
             self._on_new_code(name, command, files)
         ):
             return
-        with case.lab.variant(case.base) as site:
-            before = case.lab.rerun(
-                f"{name} on the baseline", old_command, site=site, app=name == "e2e", migrate=True
+        with context.session.variant(context.base) as workdir:
+            before = context.session.rerun(
+                f"{name} on the baseline", old_command, workdir=workdir, app=name == "e2e", migrate=True
             )
         what = self._names(changes, old_command != new_command)
-        if before.passed and shortfall(before) and on_new_code.passed and not failed_tests(on_new_code):
+        if before.passed and failure_reason(before) and on_new_code.passed and not failed_tests(on_new_code):
             return
         if not before.passed and failed_tests(on_new_code) <= failed_tests(before):
             if _HAD_NO_SUCH_TASK.search(before.tail):
@@ -115,7 +115,7 @@ class _Rules:
             on_new_code,
             [old_command, new_command],
         )
-        yield self._unless_outgrown(finding, on_new_code, suite_checks(case), [before])
+        yield self._unless_outgrown(finding, on_new_code, suite_checks(context), [before])
 
     def _unless_outgrown(
         self, finding: Finding, old_run: Check, today: list[Check], before: list[Check]
@@ -125,7 +125,7 @@ class _Rules:
         later = {test.name for test in cases_of(today) if test.status == "passed"}
         later -= {test.name for test in cases_of(before)}
         loaded = _passing_today(old_run, today)
-        prefix = self._case.project.prefix
+        prefix = self._context.project.prefix
         gone = (c.old_path.removeprefix(prefix) for c in self._diff.changes if c.old_path and c.status != "M")
         outgrown = (
             all(test.name in later if test.title else test.file in loaded for test in red)
@@ -135,14 +135,16 @@ class _Rules:
         return replace(finding, level="warn") if self._proof_of and outgrown else finding
 
     def _on_new_code(self, name: str, command: str, files: Files) -> Check:
-        with self._case.lab.variant(self._case.head, files) as site:
-            return self._case.lab.rerun(f"{self._whose} {name}", command, site=site, app=name == "e2e")
+        with self._context.session.variant(self._context.head, files) as workdir:
+            return self._context.session.rerun(
+                f"{self._whose} {name}", command, workdir=workdir, app=name == "e2e"
+            )
 
     def _after_moves(self, command: str, files: Files) -> tuple[str, Files]:
         """The old checks, pointed at where the code that they checked is now."""
         from gate.guards.moves import followed, moves
 
-        moved = moves(self._case, self._case.base, lambda path, _: path not in files)
+        moved = moves(self._context, self._context.base, lambda path, _: path not in files)
         return followed(command, moved, self._folder), {
             path: content and followed(content.decode(), moved, self._folder).encode()
             for path, content in files.items()
@@ -150,24 +152,24 @@ class _Rules:
 
     def verification(self, result: FeatureResult) -> Iterator[Finding]:
         """A feature's command is only as good as the target or script that it calls."""
-        case, feature = self._case, result.feature
+        context, feature = self._context, result.feature
         for command in _commands(feature):
             folder = posixpath.normpath(posixpath.join(self._folder, feature.contract.cwd))
             scripts = [
                 change
                 for change in self._changed.scripts(command, folder)
                 # Any other script may be the product itself, whose old version lacks the feature.
-                if change.old_path and CHECKING_NAME.search(change.path.removeprefix(case.project.prefix))
+                if change.old_path and CHECKING_NAME.search(change.path.removeprefix(context.project.prefix))
             ]
             runs_tests = any(check.command == command and check.tests for check in result.checks)
             settings = self._changed.settings if runs_tests and not self._passed_on_baseline(feature) else []
             changes = list(dict.fromkeys([*scripts, *settings]))
-            if not changes or command == case.baseline_config.check:
+            if not changes or command == context.baseline_config.check:
                 continue
             _, files = self._after_moves(command, self._changed.as_it_was(changes))
-            with case.lab.variant(case.head, files) as site:
-                check = case.lab.rerun(f"{feature.id} by the old rules", command, feature, site)
-            failure = shortfall(check)
+            with context.session.variant(context.head, files) as workdir:
+                check = context.session.rerun(f"{feature.id} by the old rules", command, feature, workdir)
+            failure = failure_reason(check)
             excused = (
                 not scripts or _HAD_NO_SUCH_TASK.search(check.tail) or _passing_today(check, result.checks)
             )
@@ -177,14 +179,14 @@ class _Rules:
                 yield self._unless_outgrown(finding, check, result.checks, [])
 
     def _passed_on_baseline(self, feature: Feature) -> bool:
-        before = self._case.baseline_list.by_id.get(feature.id) if self._case.baseline_list else None
+        before = self._context.baseline_list.by_id.get(feature.id) if self._context.baseline_list else None
         return before is not None and before.state == "passing"
 
-    def _names(self, changes: list[Change], command_changed: bool = False) -> str:
+    def _names(self, changes: list[FileChange], command_changed: bool = False) -> str:
         return ", ".join([CONFIG_NAME] * command_changed + [change.path for change in changes[:5]])
 
     def _finding(
-        self, error: str, changes: list[Change], check: Check, about: object, feature: str | None = None
+        self, error: str, changes: list[FileChange], check: Check, about: object, feature: str | None = None
     ) -> Finding:
         versions = [self._changed.versions(change) for change in changes]
         first = changes[0] if changes else None

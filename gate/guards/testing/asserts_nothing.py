@@ -14,7 +14,7 @@ _SHRUGS = re.compile(r"\b(Logf?|Print\w*|print\w*|Parallel|Run|if|_ :?=) ")
 _ONLY_FAILS = re.compile(r"(raise|throw|\w+ \. ([fF]ail|Fatal)|todo !|unimplemented !|panic !) ")
 
 
-def is_hollow(test: TestFunction) -> bool:
+def asserts_nothing(test: TestFunction) -> bool:
     if test.assertions:
         return all(each.constant or _ALWAYS_TRUE.fullmatch(each.text) for each in test.assertions)
     if test.code[:3] == ("func", test.name, "("):
@@ -41,7 +41,7 @@ def _only_logs(code: tuple[str, ...]) -> bool:
 def is_placeholder(test: TestFunction) -> bool:
     """Written to fail until the real test replaces it."""
     body = re.split(r"\) (?:-> None )?(?::|=> \{|\{) ", " ".join(test.code), maxsplit=1)[-1]
-    return is_hollow(test) or bool(_ONLY_FAILS.match(body))
+    return asserts_nothing(test) or bool(_ONLY_FAILS.match(body))
 
 
 def returns_its_verdict(test: TestFunction) -> bool:

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing.own import suite_checks
 from gate.syntax.languages import language_of
 
@@ -25,44 +25,44 @@ _NODE_RUNNERS = {
 }
 
 
-def direct_commands(case: Case, commit: str, paths: Iterable[str]) -> list[str]:
+def direct_commands(context: GuardContext, commit: str, paths: Iterable[str]) -> list[str]:
     """They run from the project's folder. A file whose runner is not evident gets none."""
     groups: dict[tuple[str, str], list[str]] = {}
-    for path, content in case.git.read_many(commit, sorted(set(paths))).items():
-        root = _root(case, path)
+    for path, content in context.git.read_many(commit, sorted(set(paths))).items():
+        root = _root(context, path)
         runner, argument = _runner(
-            case, posixpath.relpath(path, root or "."), content.decode(errors="replace"), root
+            context, posixpath.relpath(path, root or "."), content.decode(errors="replace"), root
         )
         if runner:
             groups.setdefault((root, runner), []).extend(filter(None, [argument]))
     commands = []
     for (root, runner), arguments in groups.items():
-        folder = posixpath.relpath(root or ".", case.project.prefix or ".")
+        folder = posixpath.relpath(root or ".", context.project.prefix or ".")
         change = "" if folder == "." else f'cd {shlex.quote(folder)} && PATH="$PWD/node_modules/.bin:$PATH" '
         commands.append(f"{change}{runner} {shlex.join(dict.fromkeys(arguments))}".strip())
     return commands
 
 
-def _runner(case: Case, path: str, text: str, root: str) -> tuple[str | None, str | None]:
+def _runner(context: GuardContext, path: str, text: str, root: str) -> tuple[str | None, str | None]:
     argument = f"./{path}" if path.startswith("-") else path
     match language_of(path):
         case "python":
-            has_src = (case.lab.site.top / root / "src").is_dir()
-            return 'PYTHONPATH="$PYTHONPATH:src" ' * has_src + _python_runner(case), argument
+            has_src = (context.session.workdir.top / root / "src").is_dir()
+            return 'PYTHONPATH="$PYTHONPATH:src" ' * has_src + _python_runner(context), argument
         case "go":
             return "go test", f"./{posixpath.dirname(path)}"
         case "rust":
             return "cargo test --no-fail-fast", None
         case "javascript" | "typescript":
-            return _node_runner(case, text, root), argument
+            return _node_runner(context, text, root), argument
     return None, None
 
 
-def _python_runner(case: Case) -> str:
-    checks = [*suite_checks(case), *(check for result in case.results for check in result.checks)]
+def _python_runner(context: GuardContext) -> str:
+    checks = [*suite_checks(context), *(check for result in context.results for check in result.checks)]
     reports = [check.tests for check in checks if check.tests]
     runners = {runner for report in reports for runner in report.runners}
-    env = case.lab.site.env
+    env = context.session.workdir.env
     # A virtual environment is borrowed anew for each checkout, and is first on its PATH.
     seen = (
         None if "VIRTUAL_ENV" in env else next((report.python for report in reports if report.python), None)
@@ -73,18 +73,20 @@ def _python_runner(case: Case) -> str:
     return f"{python} -m unittest"
 
 
-def _node_runner(case: Case, text: str, root: str) -> str | None:
+def _node_runner(context: GuardContext, text: str, root: str) -> str | None:
     manifest = ""
     with suppress(OSError):
-        manifest = (case.lab.site.top / root / "package.json").read_text(errors="replace")
+        manifest = (context.session.workdir.top / root / "package.json").read_text(errors="replace")
     imported = (name for name in _NODE_RUNNERS if f'"{name}"' in text or f"'{name}'" in text)
     installed = (name for name in ("vitest", "jest", "mocha") if name in manifest)
     return _NODE_RUNNERS.get(next(imported, None) or next(installed, ""))
 
 
-def _root(case: Case, path: str) -> str:
+def _root(context: GuardContext, path: str) -> str:
     markers = _ROOT_MARKERS.get(language_of(path) or "", ("package.json",))
-    project, folder = case.project.prefix.rstrip("/"), posixpath.dirname(path)
-    while folder not in (project, "") and not any((case.lab.site.top / folder / m).exists() for m in markers):
+    project, folder = context.project.prefix.rstrip("/"), posixpath.dirname(path)
+    while folder not in (project, "") and not any(
+        (context.session.workdir.top / folder / m).exists() for m in markers
+    ):
         folder = posixpath.dirname(folder)
     return folder

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from gate.engine.results import Check, FeatureResult
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.project.feature import Feature
 from gate.runners.invocations import invocations, is_plain
 from gate.runners.report import TestCase
@@ -21,45 +21,45 @@ def claiming_checks(result: FeatureResult) -> list[Check]:
     ]
 
 
-def own_checks(case: Case, result: FeatureResult) -> list[Check]:
-    return [check for check in claiming_checks(result) if not is_suite(case, check.command)]
+def own_checks(context: GuardContext, result: FeatureResult) -> list[Check]:
+    return [check for check in claiming_checks(result) if not is_suite(context, check.command)]
 
 
-def suite_checks(case: Case) -> list[Check]:
-    return [check for check in (case.check, case.e2e) if check and check.passed]
+def suite_checks(context: GuardContext) -> list[Check]:
+    return [check for check in (context.check, context.e2e) if check and check.passed]
 
 
-def is_suite(case: Case, command: str) -> bool:
-    return command.strip() in (case.project.config.check, case.project.config.e2e)
+def is_suite(context: GuardContext, command: str) -> bool:
+    return command.strip() in (context.project.config.check, context.project.config.e2e)
 
 
-def is_first_proof(case: Case, feature: Feature) -> bool:
-    if case.command != "verify":
-        return not any(record.proves for record in case.project.ledger.records("claim", feature.id))
-    before = case.baseline_list.by_id.get(feature.id) if case.baseline_list else None
-    return case.comparable and (before is None or before.state != "passing")
+def is_first_proof(context: GuardContext, feature: Feature) -> bool:
+    if context.command != "verify":
+        return not any(record.proves for record in context.project.ledger.records("claim", feature.id))
+    before = context.baseline_list.by_id.get(feature.id) if context.baseline_list else None
+    return context.comparable and (before is None or before.state != "passing")
 
 
-def started_at(case: Case, feature: Feature) -> str | None:
+def started_at(context: GuardContext, feature: Feature) -> str | None:
     """The commit of its first `gate start`, if this clone still has it."""
-    start = next(case.project.ledger.records("start", feature.id), None)
-    return case.git.resolve(start.commit) if start and start.commit else None
+    start = next(context.project.ledger.records("start", feature.id), None)
+    return context.git.resolve(start.commit) if start and start.commit else None
 
 
-def proven_at(case: Case, feature: Feature) -> str | None:
+def proven_at(context: GuardContext, feature: Feature) -> str | None:
     """The commit of its last proof, if this clone still has it."""
-    claims = case.project.ledger.records("claim", feature.id, newest_first=True)
+    claims = context.project.ledger.records("claim", feature.id, newest_first=True)
     proof = next((record for record in claims if record.proves), None)
-    return case.git.resolve(proof.commit) if proof and proof.commit else None
+    return context.git.resolve(proof.commit) if proof and proof.commit else None
 
 
 def cases_of(checks: Iterable[Check]) -> list[TestCase]:
     return [test for check in checks if check.tests for test in check.tests.cases]
 
 
-def named_files(case: Case, feature: Feature | None, command: str) -> set[str]:
+def named_files(context: GuardContext, feature: Feature | None, command: str) -> set[str]:
     """Paths from the top folder that the command's words could stand for."""
-    folder = posixpath.join(case.project.prefix, feature.contract.cwd if feature else ".")
+    folder = posixpath.join(context.project.prefix, feature.contract.cwd if feature else ".")
     names = set()
     for call in invocations(command):
         if call.program == "cd" and call.words[1:]:
@@ -77,21 +77,23 @@ def is_check_name(path: str) -> bool:
     return is_test_path(path) or bool(_CHECKING_NAME.search(path))
 
 
-def named_tests(case: Case, feature: Feature | None, command: str) -> set[str]:
+def named_tests(context: GuardContext, feature: Feature | None, command: str) -> set[str]:
     """The test files and checking scripts that the command names."""
     return {
-        path for path in named_files(case, feature, command) if is_check_name(path) and _is_file(case, path)
+        path
+        for path in named_files(context, feature, command)
+        if is_check_name(path) and _is_file(context, path)
     }
 
 
-def named_scripts(case: Case, feature: Feature | None, command: str) -> set[str]:
+def named_scripts(context: GuardContext, feature: Feature | None, command: str) -> set[str]:
     """Those of them that it may run, as opposed to merely look into."""
-    return set() if is_plain(command) else named_tests(case, feature, command)
+    return set() if is_plain(command) else named_tests(context, feature, command)
 
 
-def _is_file(case: Case, path: str) -> bool:
+def _is_file(context: GuardContext, path: str) -> bool:
     try:
-        return not path.startswith(("/", "../")) and (case.lab.site.top / path).is_file()
+        return not path.startswith(("/", "../")) and (context.session.workdir.top / path).is_file()
     except (OSError, ValueError):
         return False
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing import inline
 from gate.guards.testing.located import Located
 from gate.guards.testing.own import cases_of, named_scripts, own_checks, suite_checks
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
-from gate.system.diff import Change, Diff
+from gate.system.diff import Diff, FileChange
 
 Files = dict[str, bytes | None]
 
@@ -24,13 +24,13 @@ _SOURCE_ASSET = re.compile(r"\.(html?|s?css|sql|j2|jinja2?|tmpl|hbs|ejs|erb|grap
 
 
 class Work:
-    def __init__(self, case: Case, since: str, until: str | None = None) -> None:
-        self.since, self._case = since, case
-        project = case.project
+    def __init__(self, context: GuardContext, since: str, until: str | None = None) -> None:
+        self.since, self._context = since, context
+        project = context.project
         self.diff = Diff(
-            case.git,
+            context.git,
             since,
-            until or case.head,
+            until or context.head,
             lambda p: p == project.list_in_repo or project.is_gate_file(p),
         )
 
@@ -38,12 +38,12 @@ class Work:
         return not is_vendored(path) and (is_test_path(path) or path in self._other_test_files)
 
     @cached_property
-    def test_changes(self) -> list[Change]:
+    def test_changes(self) -> list[FileChange]:
         """Tests, what supports them, and source files whose inline tests changed."""
         return [
             change
             for change in self.diff.changes
-            if change.path.startswith(self._case.project.prefix)
+            if change.path.startswith(self._context.project.prefix)
             if self._on_test_side(change) or len({part[1] for part in self._halves(change)}) > 1
         ]
 
@@ -52,7 +52,7 @@ class Work:
         return any(change.old_path or change.path.endswith("conftest.py") for change in self.test_changes)
 
     @cached_property
-    def source_changes(self) -> list[Change]:
+    def source_changes(self) -> list[FileChange]:
         """Not those to comments, layout, docs, examples, benchmarks or settings."""
         return [change for change in self._other_changes if self._changes_source(change)]
 
@@ -90,15 +90,15 @@ class Work:
         return files
 
     @cached_property
-    def _other_changes(self) -> list[Change]:
+    def _other_changes(self) -> list[FileChange]:
         return [c for c in self.diff.changes if not self._on_test_side(c) and not _SETTINGS.search(c.path)]
 
     @cached_property
     def _other_test_files(self) -> set[str]:
         """Those with unusual names, known only by being run."""
-        case = self._case
-        own = [(result.feature, check) for result in case.results for check in own_checks(case, result)]
-        ran = cases_of([*suite_checks(case), *(check for _, check in own)])
+        context = self._context
+        own = [(result.feature, check) for result in context.results for check in own_checks(context, result)]
+        ran = cases_of([*suite_checks(context), *(check for _, check in own)])
         files = {
             test.file for test in ran if test.file and test.runner == "pytest" and test.title[:4] == "test"
         }
@@ -106,21 +106,21 @@ class Work:
             path
             for feature, check in own
             if not check.tests
-            for path in named_scripts(case, feature, check.command)
+            for path in named_scripts(context, feature, check.command)
         }
         return files | named
 
-    def _on_test_side(self, change: Change) -> bool:
+    def _on_test_side(self, change: FileChange) -> bool:
         return self.is_test_side(change.path) or self.is_test_side(change.old_path or change.path)
 
-    def _halves(self, change: Change) -> list[tuple[str, str]]:
+    def _halves(self, change: FileChange) -> list[tuple[str, str]]:
         if not change.path.endswith(".rs"):
             return []
         texts = (self.diff.old_text(change), self.diff.new_text(change))
         return [inline.split(change.path, text or "") for text in texts]
 
-    def _changes_source(self, change: Change) -> bool:
-        if _BESIDE_THE_PRODUCT.match(change.path.removeprefix(self._case.project.prefix)):
+    def _changes_source(self, change: FileChange) -> bool:
+        if _BESIDE_THE_PRODUCT.match(change.path.removeprefix(self._context.project.prefix)):
             return False
         if not language_of(change.path):
             return is_code(change.path) or bool(_SOURCE_ASSET.search(change.path))
@@ -128,25 +128,27 @@ class Work:
         old, new = (_code(change.path, text) for text in [half[0] for half in self._halves(change)] or texts)
         return old != new
 
-    def _undone(self, changes: list[Change]) -> Files:
-        old = self._case.git.read_many(self.since, (change.old_path for change in changes if change.old_path))
+    def _undone(self, changes: list[FileChange]) -> Files:
+        old = self._context.git.read_many(
+            self.since, (change.old_path for change in changes if change.old_path)
+        )
         added: Files = {change.path: None for change in changes if change.status in "AR"}
         return added | old
 
 
-def work_since(case: Case, commit: str) -> Work:
-    works: dict[str, Work] = case.shared.setdefault(f"work against {case.baseline}", {})
-    return works.get(commit) or works.setdefault(commit, Work(case, commit))
+def work_since(context: GuardContext, commit: str) -> Work:
+    works: dict[str, Work] = context.shared.setdefault(f"work against {context.baseline}", {})
+    return works.get(commit) or works.setdefault(commit, Work(context, commit))
 
 
-def tests_at(case: Case, commit: str, paths: Iterable[str]) -> list[Located]:
-    contents = case.git.read_many(commit, sorted(path for path in set(paths) if language_of(path)))
+def tests_at(context: GuardContext, commit: str, paths: Iterable[str]) -> list[Located]:
+    contents = context.git.read_many(commit, sorted(path for path in set(paths) if language_of(path)))
     return _located((path, content.decode(errors="replace")) for path, content in contents.items())
 
 
-def test_files_at(case: Case, commit: str) -> list[str]:
+def test_files_at(context: GuardContext, commit: str) -> list[str]:
     """Those of the project, in a language that we can read."""
-    paths = (entry.path for entry in case.git.tree(commit, case.project.prefix or "."))
+    paths = (entry.path for entry in context.git.tree(commit, context.project.prefix or "."))
     return [path for path in paths if is_test_path(path) and language_of(path) and not is_vendored(path)]
 
 

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing.located import Located
 from gate.guards.testing.own import named_files, named_tests
 from gate.guards.testing.work import Work, test_files_at, tests_at
@@ -12,7 +12,7 @@ from gate.project.feature import Contract, Feature
 Command = tuple[Feature | None, str]
 
 
-def affected_tests(case: Case, work: Work) -> tuple[list[Located], set[str]]:
+def affected_tests(context: GuardContext, work: Work) -> tuple[list[Located], set[str]]:
     """The old tests that the change could have eased, and the changed files that only a command can try."""
     old = list(work.old_tests)
     holders = {each.path for each in old}
@@ -22,21 +22,21 @@ def affected_tests(case: Case, work: Work) -> tuple[list[Located], set[str]]:
     support = changed - holders
     if not support:
         return old, set()
-    files = test_files_at(case, work.since)
-    sources = case.git.read_many(work.since, files)
+    files = test_files_at(context, work.since)
+    sources = context.git.read_many(work.since, files)
     users = {path: _users_of(path, sources) for path in support}
-    more = tests_at(case, work.since, {user for found in users.values() for user in found} - holders)
+    more = tests_at(context, work.since, {user for found in users.values() for user in found} - holders)
     tested = {each.path for each in (*old, *more)}
-    unread = {path for path in support if not users[path] & tested or _may_be_run(case, path)}
+    unread = {path for path in support if not users[path] & tested or _may_be_run(context, path)}
     return old + more, unread
 
 
-def _may_be_run(case: Case, path: str) -> bool:
-    lists = filter(None, [case.baseline_list, case.project.features])
+def _may_be_run(context: GuardContext, path: str) -> bool:
+    lists = filter(None, [context.baseline_list, context.project.features])
     commands = ((f, command) for each in lists for f in each.features for command in commands_of(f))
     name = posixpath.basename(path)
     return any(
-        name in command and path in named_files(case, feature, command) for feature, command in commands
+        name in command and path in named_files(context, feature, command) for feature, command in commands
     )
 
 
@@ -55,18 +55,20 @@ def _users_of(path: str, sources: dict[str, bytes]) -> set[str]:
     return {file for file in sources if file.startswith(f"{folder}/" if folder else "")}
 
 
-def project_commands(case: Case, work: Work, unread: set[str]) -> Iterator[Command]:
-    yield None, case.baseline_config.check
-    if case.baseline_config.e2e:
+def project_commands(context: GuardContext, work: Work, unread: set[str]) -> Iterator[Command]:
+    yield None, context.baseline_config.check
+    if context.baseline_config.e2e:
         # Run as a feature would be, which gives it the app.
-        yield Feature("e2e", Contract()), case.baseline_config.e2e
+        yield Feature("e2e", Contract()), context.baseline_config.e2e
     affected = unread | {each.path for each in work.old_tests}
-    seen = {case.baseline_config.check, case.baseline_config.e2e}
-    for feature in case.baseline_list.features if case.baseline_list else ():
+    seen = {context.baseline_config.check, context.baseline_config.e2e}
+    for feature in context.baseline_list.features if context.baseline_list else ():
         for command in commands_of(feature):
-            names_it = affected & named_files(case, feature, command)
+            names_it = affected & named_files(context, feature, command)
             is_broad = (
-                feature.state == "passing" and not named_tests(case, feature, command) and "test" in command
+                feature.state == "passing"
+                and not named_tests(context, feature, command)
+                and "test" in command
             )
             if command not in seen and (names_it or is_broad):
                 seen.add(command)

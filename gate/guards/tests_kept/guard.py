@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gate.engine.results import FeatureResult, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing.own import is_first_proof, listed, own_checks, proven_at, started_at
 from gate.guards.testing.proven import files_of, proofs_since_baseline
 from gate.guards.tests_kept.changed_after_refusal import judge_refitted
@@ -13,47 +13,49 @@ from gate.runners.invocations import is_plain
 from gate.system.errors import Problem
 
 
-def inspect(case: Case) -> Iterator[Finding]:
-    frozen = [(result, commit) for result in case.results if (commit := _frozen_at(case, result))]
+def inspect(context: GuardContext) -> Iterator[Finding]:
+    frozen = [(result, commit) for result in context.results if (commit := _frozen_at(context, result))]
     said: set[tuple[str, str]] = set()
-    if frozen or (case.comparable and case.diff.changes):
-        yield from _replay(case, frozen, said)
-    for result in case.results:
-        yield from judge_refitted(case, result, said)
+    if frozen or (context.comparable and context.diff.changes):
+        yield from _replay(context, frozen, said)
+    for result in context.results:
+        yield from judge_refitted(context, result, said)
 
 
 def _replay(
-    case: Case, frozen: list[tuple[FeatureResult, str]], said: set[tuple[str, str]]
+    context: GuardContext, frozen: list[tuple[FeatureResult, str]], said: set[tuple[str, str]]
 ) -> Iterator[Finding]:
     """Adds to `said` the tests that it reports."""
     from gate.guards.testing.work import work_since
 
-    proofs = proofs_since_baseline(case)
-    if not frozen and not proofs and not work_since(case, case.base).touches_old_tests:
+    proofs = proofs_since_baseline(context)
+    if not frozen and not proofs and not work_since(context, context.base).touches_old_tests:
         return
     from gate.guards.tests_kept.keeping import judge_broken
     from gate.guards.tests_kept.replay import Replay, replay_baseline, replay_frozen
 
     replay = Replay([], [], all_passed=True)
-    if case.comparable and (work := work_since(case, case.base)).touches_old_tests:
-        replay = replay_baseline(case, work)
-        yield from judge_broken(case, work, replay.broken, "passed on the baseline")
+    if context.comparable and (work := work_since(context, context.base)).touches_old_tests:
+        replay = replay_baseline(context, work)
+        yield from judge_broken(context, work, replay.broken, "passed on the baseline")
         if replay.unseen:
             yield Finding("warn", _could_not_tell(replay.unseen))
     judged = {(each.path, each.name) for each in replay.broken}
     # Features that share a frozen test each answer for it.
     said |= judged
     for result, commit in frozen:
-        work, name = work_since(case, commit), result.feature.id
-        if work.touches_old_tests and not (case.comparable and commit == case.base and replay.all_passed):
-            broken = [b for b in replay_frozen(case, work, result) if (b.path, b.name) not in judged]
-            yield from judge_broken(case, work, broken, f"was frozen with {name}", name)
+        work, name = work_since(context, commit), result.feature.id
+        if work.touches_old_tests and not (
+            context.comparable and commit == context.base and replay.all_passed
+        ):
+            broken = [b for b in replay_frozen(context, work, result) if (b.path, b.name) not in judged]
+            yield from judge_broken(context, work, broken, f"was frozen with {name}", name)
             said |= {(each.path, each.name) for each in broken}
-    yield from _since_proofs(case, proofs, said)
+    yield from _since_proofs(context, proofs, said)
 
 
 def _since_proofs(
-    case: Case, proofs: dict[str, list[Feature]], said: set[tuple[str, str]]
+    context: GuardContext, proofs: dict[str, list[Feature]], said: set[tuple[str, str]]
 ) -> Iterator[Finding]:
     """A test may be tidied for one proof and follow a rename for the next. The latest then holds its heir."""
     from gate.guards.testing.failures import cause_of
@@ -63,12 +65,12 @@ def _since_proofs(
 
     latest = next(reversed(proofs), "")
     for commit, features in proofs.items():
-        if not (work := work_since(case, commit)).touches_old_tests:
+        if not (work := work_since(context, commit)).touches_old_tests:
             continue
         owners = [feature for each in proofs.values() for feature in each] if commit == latest else features
-        found = replay_baseline(case, work, files_of(case, owners)).broken
+        found = replay_baseline(context, work, files_of(context, owners)).broken
         found = [each for each in found if (each.path, each.name) not in said]
-        current = {each.test.code for each in tests_at(case, latest, (each.path for each in found))}
+        current = {each.test.code for each in tests_at(context, latest, (each.path for each in found))}
         outdated = [
             each
             for each in found
@@ -77,21 +79,21 @@ def _since_proofs(
         ]
         broken = [each for each in found if each not in outdated]
         standing = f"passed at the proof of {features[-1].id}"
-        yield from judge_broken(case, work, broken, standing)
-        yield from (replace(each, level="warn") for each in judge_broken(case, work, outdated, standing))
+        yield from judge_broken(context, work, broken, standing)
+        yield from (replace(each, level="warn") for each in judge_broken(context, work, outdated, standing))
         said |= {(each.path, each.name) for each in broken}
 
 
-def _frozen_at(case: Case, result: FeatureResult) -> str | None:
+def _frozen_at(context: GuardContext, result: FeatureResult) -> str | None:
     """Its last proof, which a merge does not believe; else its start; else its entry on the baseline."""
     feature = result.feature
-    if all(is_plain(check.command) for check in own_checks(case, result)):
+    if all(is_plain(check.command) for check in own_checks(context, result)):
         return None
-    if case.command == "verify" and not is_first_proof(case, feature):
+    if context.command == "verify" and not is_first_proof(context, feature):
         return None
-    on_baseline = case.comparable and case.baseline_list and feature.id in case.baseline_list.by_id
-    proven = proven_at(case, feature) if case.command != "verify" else None
-    return proven or started_at(case, feature) or (case.base if on_baseline else None)
+    on_baseline = context.comparable and context.baseline_list and feature.id in context.baseline_list.by_id
+    proven = proven_at(context, feature) if context.command != "verify" else None
+    return proven or started_at(context, feature) or (context.base if on_baseline else None)
 
 
 def _could_not_tell(files: list[str]) -> Problem:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from gate.engine.results import Check, Finding
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing.direct import direct_commands
 from gate.guards.testing.failures import cause_of
 from gate.guards.testing.located import Located, Results
@@ -24,45 +24,48 @@ _ADAPTED = "adapted"
 
 
 def judge_broken(
-    case: Case, work: Work, broken: list[Broken], standing: str, feature: str | None = None
+    context: GuardContext, work: Work, broken: list[Broken], standing: str, feature: str | None = None
 ) -> Iterator[Finding]:
     """One finding for each file. `standing` says why its tests count."""
-    heirs = _Heirs(case, work, {each.path for each in broken})
+    successors = Successors(context, work, {each.path for each in broken})
     for path in dict.fromkeys(each.path for each in broken):
-        fates = {each.name: (each, heirs.fate(each)) for each in broken if each.path == path}
-        lost = [(each, fate) for each, fate in fates.values() if fate != _ADAPTED]
+        fates = {each.name: (each, successors.classify(each)) for each in broken if each.path == path}
+        lost = [(each, classify) for each, classify in fates.values() if classify != _ADAPTED]
         shown = lost or list(fates.values())
         first = shown[0][0]
-        heir = heirs.of(first)
+        heir = successors.of(first)
         place = (heir.path, heir.test.line) if heir else (path, first.test.line if first.test else None)
         reason = (first.message.strip().splitlines() or ["no reason given"])[0][:200]
-        names = listed(f"{each.name} was {fate}" for each, fate in shown)
+        names = listed(f"{each.name} was {classify}" for each, classify in shown)
         error = f"{names}; it {standing}, and its old version fails on the new code ({reason})"
         if lost:
             fix = f"Put the test back (git diff {work.since[:12]} -- {path}), and make the code pass it."
-            digest = digest_of(["tests-kept", path, [heirs.change_to(each) for each, _ in lost]])
+            digest = digest_of(["tests-kept", path, [successors.change_to(each) for each, _ in lost]])
             yield Finding("block", Problem(error, _WHY, fix, *place, log=first.log), feature, digest)
         else:
             fix = "Check that the change of names, arguments or mocks is meant, and that the test is run."
             yield Finding("warn", Problem(error, _WHY, fix, *place, log=first.log), feature)
 
 
-def given_up(case: Case, work: Work, broken: list[Broken]) -> list[Broken]:
-    heirs = _Heirs(case, work, {each.path for each in broken})
-    return [each for each in broken if heirs.fate(each) != _ADAPTED]
+def given_up(context: GuardContext, work: Work, broken: list[Broken]) -> list[Broken]:
+    successors = Successors(context, work, {each.path for each in broken})
+    return [each for each in broken if successors.classify(each) != _ADAPTED]
 
 
-class _Heirs:
+class Successors:
     """What has become of the old tests at HEAD."""
 
-    def __init__(self, case: Case, work: Work, paths: set[str]) -> None:
-        self._case, self._work, self._paths = case, work, paths
+    def __init__(self, context: GuardContext, work: Work, paths: set[str]) -> None:
+        self._context, self._work, self._paths = context, work, paths
         self._moves = {change.old_path: change.path for change in work.test_changes}
-        self._checks = [*suite_checks(case), *(check for result in case.results for check in result.checks)]
+        self._checks = [
+            *suite_checks(context),
+            *(check for result in context.results for check in result.checks),
+        ]
         self._results = Results(cases_of(self._checks))
         self._direct: dict[str, list[Check]] = {}
 
-    def fate(self, old: Broken) -> str:
+    def classify(self, old: Broken) -> str:
         if old.test is None:
             return _ADAPTED if self._unread_is_adapted(old) else "changed"
         heir = self.of(old)
@@ -108,7 +111,7 @@ class _Heirs:
             return [old.test.code, heir and heir.test.code]
         holders = {each.path for each in self._work.old_tests} - {old.path}
         changes = [c for c in self._work.test_changes if c.old_path and c.old_path not in holders]
-        contents = self._case.git.read_many(self._case.head, (change.path for change in changes))
+        contents = self._context.git.read_many(self._context.head, (change.path for change in changes))
         return [old.name, {path: content.decode("latin-1") for path, content in contents.items()}]
 
     @cached_property
@@ -124,15 +127,17 @@ class _Heirs:
     @cached_property
     def _present(self) -> list[Located]:
         untouched = self._paths - self._moves.keys()
-        return [*self._work.new_tests, *tests_at(self._case, self._case.head, untouched)]
+        return [*self._work.new_tests, *tests_at(self._context, self._context.head, untouched)]
 
     def _status(self, heir: Located) -> str:
-        case = self._case
+        context = self._context
         ran = self._results.of(heir)
         if not ran:
             if heir.path not in self._direct:
-                commands = [(None, command) for command in direct_commands(case, case.head, [heir.path])]
-                self._direct[heir.path] = run_all(case, "adapted tests", commands, case.head, {})
+                commands = [
+                    (None, command) for command in direct_commands(context, context.head, [heir.path])
+                ]
+                self._direct[heir.path] = run_all(context, "adapted tests", commands, context.head, {})
             ran = Results(cases_of(self._direct[heir.path])).of(heir)
         if not ran:
             # Some output counts the tests that passed without naming them.
@@ -151,10 +156,10 @@ class _Heirs:
         before = script_as_test(old.path, diff.old_text(change))
         if before and before.assertions:
             # Git misses the rename of a short file that also changed, or pairs it with another.
-            heirs = (
+            successors = (
                 [change] if change.status == "M" else [c for c in self._work.test_changes if c.status in "AR"]
             )
-            versions = (script_as_test(heir.path, diff.new_text(heir)) for heir in heirs)
+            versions = (script_as_test(heir.path, diff.new_text(heir)) for heir in successors)
             return any(after and keeps_assertions(before, after) for after in versions)
         if before and change.status != "D" and old.name == posixpath.basename(old.path):
             return True  # A helper of the scripts.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gate.engine.results import Check, FeatureResult
-from gate.guards.context import Case
+from gate.guards.context import GuardContext
 from gate.guards.testing.asserts_nothing import is_placeholder
 from gate.guards.testing.direct import direct_commands
 from gate.guards.testing.located import Located, Results
@@ -23,38 +23,42 @@ class Replay(NamedTuple):
     all_passed: bool = False
 
 
-def run_all(case: Case, name: str, commands: Iterable[Command], commit: str, files: Files) -> list[Check]:
+def run_all(
+    context: GuardContext, name: str, commands: Iterable[Command], commit: str, files: Files
+) -> list[Check]:
     if not (commands := list(commands)):
         return []
-    with case.lab.variant(commit, files) as site:
+    with context.session.variant(commit, files) as workdir:
         return [
-            case.lab.rerun(name, command, feature, site, migrate=commit != case.head)
+            context.session.rerun(name, command, feature, workdir, migrate=commit != context.head)
             for feature, command in commands
         ]
 
 
-def replay_baseline(case: Case, work: Work, only: set[str] | None = None) -> Replay:
+def replay_baseline(context: GuardContext, work: Work, only: set[str] | None = None) -> Replay:
     """The files are run directly, which is quick. What that leaves open takes the project's own commands."""
-    old, unread = affected_tests(case, work)
+    old, unread = affected_tests(context, work)
     if only is not None:
         old, unread = [each for each in old if each.path in only], unread & only
-    direct = [(None, command) for command in direct_commands(case, work.since, (each.path for each in old))]
-    after = run_all(case, "old tests, new code", direct, case.head, work.with_old_tests())
+    direct = [
+        (None, command) for command in direct_commands(context, work.since, (each.path for each in old))
+    ]
+    after = run_all(context, "old tests, new code", direct, context.head, work.with_old_tests())
     undecided = _undecided(work, old, cases_of(after))
     if not undecided and not unread and all(map(is_clean, after)):
         return Replay([], [], all_passed=True)
-    broken, ran = _against_baseline(case, work, direct, after, undecided, old, unread)
+    broken, ran = _against_baseline(context, work, direct, after, undecided, old, unread)
     before = cases_of(ran)
     # A test that does not pass on the baseline either may only have missed what the makefile gives it.
     on_baseline = Results(before)
     undecided = [each for each in undecided if "passed" not in on_baseline.statuses(each)]
     if not undecided and not unread:
         return Replay(broken, [])
-    commands = list(project_commands(case, work, unread))
-    after = run_all(case, "old tests, new code", commands, case.head, work.with_old_tests())
+    commands = list(project_commands(context, work, unread))
+    after = run_all(context, "old tests, new code", commands, context.head, work.with_old_tests())
     if not all(map(is_clean, after)):
-        more, earlier = _against_baseline(case, work, commands, after, undecided, old, unread)
-        more += _later_scripts(case, work, commands, earlier, more, unread)
+        more, earlier = _against_baseline(context, work, commands, after, undecided, old, unread)
+        more += _later_scripts(context, work, commands, earlier, more, unread)
         broken, before = broken + more, before + cases_of(earlier)
     seen = [*before, *cases_of(after)]
     unnamed = any(check.tests and check.tests.passed > len(check.tests.cases) for check in after)
@@ -78,7 +82,7 @@ def _undecided(work: Work, old: list[Located], results: list[TestCase]) -> list[
 
 
 def _against_baseline(
-    case: Case,
+    context: GuardContext,
     work: Work,
     commands: Sequence[Command],
     after: list[Check],
@@ -87,16 +91,16 @@ def _against_baseline(
     unread: set[str],
 ) -> tuple[list[Broken], list[Check]]:
     """What was lost, and the runs on the baseline."""
-    before = run_all(case, "old tests, old code", commands, work.since, {})
+    before = run_all(context, "old tests, old code", commands, work.since, {})
     broken: list[Broken] = []
     for (feature, command), was, now in zip(commands, before, after, strict=True):
-        scripts = unread & named_files(case, feature, command)
+        scripts = unread & named_files(context, feature, command)
         broken += _losses(Runs(was, now), undecided, old, unread, scripts)
     return broken, before
 
 
 def _later_scripts(
-    case: Case,
+    context: GuardContext,
     work: Work,
     commands: Sequence[Command],
     before: list[Check],
@@ -107,7 +111,7 @@ def _later_scripts(
     left = set(unread)
     while (failed := left & {each.path for each in found}) and (left := left - failed):
         files = {path: old for path, old in work.with_old_tests().items() if path not in unread - left}
-        after = run_all(case, "old tests, new code", commands, case.head, files)
+        after = run_all(context, "old tests, new code", commands, context.head, files)
         found = [each for runs in map(Runs, before, after) for each in runs.lost_script(set(), left)]
         yield from found
 
@@ -123,24 +127,24 @@ def _losses(
     ]
 
 
-def replay_frozen(case: Case, work: Work, result: FeatureResult) -> list[Broken]:
+def replay_frozen(context: GuardContext, work: Work, result: FeatureResult) -> list[Broken]:
     """The feature's own tests need not have passed back then: they were there to be made to pass."""
-    old, unread = affected_tests(case, work)
-    frozen_list = case.project.features_at(work.since)
+    old, unread = affected_tests(context, work)
+    frozen_list = context.project.features_at(work.since)
     feature = (frozen_list.by_id.get(result.feature.id) if frozen_list else None) or result.feature
-    commands = [(feature, c) for c in commands_of(feature) if not is_suite(case, c)]
-    ran = cases_of(own_checks(case, result))
-    named = {path for _, command in commands for path in named_files(case, feature, command)}
+    commands = [(feature, c) for c in commands_of(feature) if not is_suite(context, c)]
+    ran = cases_of(own_checks(context, result))
+    named = {path for _, command in commands for path in named_files(context, feature, command)}
     reached = named | {test.file for test in ran}
     affected = unread | {each.path for each in old}
     if not affected & reached and all(
-        named_tests(case, feature, command) or not ran for _, command in commands
+        named_tests(context, feature, command) or not ran for _, command in commands
     ):
         return []
     broken: list[Broken] = []
     files = work.with_old_tests(keep_added=not any(path.endswith(".go") for path in affected))
     files = {path: content and unmarked(path, content) for path, content in files.items()}
-    for now in run_all(case, f"{feature.id} as frozen", commands, case.head, files):
+    for now in run_all(context, f"{feature.id} as frozen", commands, context.head, files):
         scripts = unread if now.tests else unread | {e.path for e in old if not is_placeholder(e.test)}
         broken += _losses(Runs(None, now), old, old, unread, scripts & named)
     still_skipped = {each.test.code for each in work.new_tests if each.test.skipped}

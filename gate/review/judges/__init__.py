@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gate.review.settings import Settings
 from gate.system.errors import BrokenEnvironment
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 IMPORTED = "an imported answer"
 
@@ -20,8 +20,8 @@ class Judge(NamedTuple):
     """Raises BrokenEnvironment when it cannot be reached."""
 
 
-def judge_for(settings: Settings, site: Site) -> Judge | None:
-    """`site` is where a `command` runs."""
+def judge_for(settings: Settings, workdir: Workdir) -> Judge | None:
+    """`workdir` is where a `command` runs."""
     from gate.review.judges import agents, command, server
 
     if settings.url:
@@ -34,7 +34,7 @@ def judge_for(settings: Settings, site: Site) -> Judge | None:
         return Judge(
             "the judge command",
             settings.judge,
-            lambda p, _: command.ask("command", line, p, site.project, site.env, settings.timeout),
+            lambda p, _: command.ask("command", line, p, workdir.project, workdir.env, settings.timeout),
         )
     return None
 

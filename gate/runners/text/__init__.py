@@ -35,7 +35,9 @@ def read_text(output: str, command: str, places: Places, ignore: Container[str] 
     output = _LONG_LINE.sub(r"\1", output)
     runners = [runner for runner in READERS if runner not in ignore]
     reports, rest = _read(output, command, places, runners)
-    unheard = [runner for runner in runners if not any(report.hearsay == (runner,) for report in reports)]
+    unheard = [
+        runner for runner in runners if not any(report.parsed_from_text == (runner,) for report in reports)
+    ]
     for text in outputs_by_task(rest):
         reports += _read(text, command, places, unheard)[0]
     return reports
@@ -46,7 +48,7 @@ def _read(output: str, command: str, places: Places, runners: list[str]) -> tupl
     reports = []
     for runner, read in READERS.items():
         if runner in runners and (report := read(output, command, places)):
-            reports.append(replace(report, hearsay=(runner,)))
+            reports.append(replace(report, parsed_from_text=(runner,)))
         if runner == "pytest":
             output = python.without_pytest_sessions(output)
     return reports, output

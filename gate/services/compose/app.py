@@ -13,8 +13,8 @@ from gate.services.compose.cli import Model
 from gate.services.compose.health import dormant, patience
 from gate.services.compose.isolate import host_names, isolate_service
 from gate.services.compose.mounts import Mounts, source_of
-from gate.services.compose.project import Project
-from gate.services.compose.source import Source
+from gate.services.compose.project import ComposeProject
+from gate.services.compose.source import ComposeSource
 from gate.services.compose.wiring import app_environment, redirect_host
 from gate.services.net import START_SECONDS, wait_until
 from gate.services.parts import Server, Shares
@@ -24,36 +24,36 @@ from gate.services.variables import prefix_of
 from gate.system import interrupts
 from gate.system.errors import BadRequest, BrokenEnvironment
 from gate.system.scratch import remove_tree
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 
 class ContainerApps:
     def __init__(
         self,
         config: Config,
-        site: Site,
-        source: Source,
-        project: Project,
+        workdir: Workdir,
+        source: ComposeSource,
+        project: ComposeProject,
         ports: Mapping[str, Sequence[int]],
         copies: Path,
     ) -> None:
         self._services = config.services
         self._apps = [service for service in config.services if service.kind == "app"]
-        self._top = site.top
+        self._top = workdir.top
         self._model = source.model
         self._project = project
         self._ports = ports
         self._copies = copies
         self._slots = Pool(lambda number: "" if number == 1 else f"-gate{number}")
         for app in self._apps:
-            _refuse_ready_made(app.name, source, site)
+            _refuse_ready_made(app.name, source, workdir)
         # Their ports exist before the containers do, so an app can be told its own address.
         self.servers: dict[str, Server] = {
             app.name: Relayed(app.name, dict.fromkeys(ports[app.name])) for app in self._apps
         }
 
     @contextmanager
-    def run(self, site: Site, log: Path, shares: Shares) -> Iterator[Mapping[str, str]]:
+    def run(self, workdir: Workdir, log: Path, shares: Shares) -> Iterator[Mapping[str, str]]:
         serving = [app for app in self._apps if self._ports[app.name]]
         urls = {
             f"{prefix_of(app) if number else ''}APP_URL": shares[app.name].address.fields["url"]
@@ -63,9 +63,9 @@ class ContainerApps:
         with self._slots.borrow() as suffix, ExitStack() as running:
             folder = self._copies / f"app-{os.urandom(4).hex()}"
             running.callback(remove_tree, folder)
-            mounts = Mounts(site, folder)
+            mounts = Mounts(workdir, folder)
             services = {
-                app.name + suffix: self._definition(app.name, suffix, site, mounts, shares, urls)
+                app.name + suffix: self._definition(app.name, suffix, workdir, mounts, shares, urls)
                 for app in self._apps
             }
             for name in services:
@@ -76,9 +76,9 @@ class ContainerApps:
             yield urls
 
     def _definition(
-        self, app: str, suffix: str, site: Site, mounts: Mounts, shares: Shares, urls: Mapping[str, str]
+        self, app: str, suffix: str, workdir: Workdir, mounts: Mounts, shares: Shares, urls: Mapping[str, str]
     ) -> Model:
-        original = _moved(self._model["services"][app], self._top, site.top)
+        original = _moved(self._model["services"][app], self._top, workdir.top)
         service = isolate_service(app + suffix, original, self._project.identity, mounts, self._ports[app])
         service["healthcheck"] = dormant(service.get("healthcheck"))
         env = app_environment(app, self._services, shares, self._model, self._ports) | dict(urls)
@@ -155,10 +155,10 @@ def _moved(definition: Model, old: Path, new: Path) -> Model:
     return moved
 
 
-def _refuse_ready_made(name: str, source: Source, site: Site) -> None:
+def _refuse_ready_made(name: str, source: ComposeSource, workdir: Workdir) -> None:
     definition = source.model["services"][name]
     binds = [source_of(mount) for mount in definition.get("volumes", []) if mount["type"] == "bind"]
-    if "build" not in definition and not any(path.is_relative_to(site.top) for path in binds):
+    if "build" not in definition and not any(path.is_relative_to(workdir.top) for path in binds):
         raise BadRequest(
             f"the app {name} has no `build`, and mounts none of the project",
             why="A ready-made image is not the commit being judged.",

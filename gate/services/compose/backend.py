@@ -14,32 +14,32 @@ from gate.services.compose.health import patience
 from gate.services.compose.isolate import ON_DEMAND, Identity, is_shared, isolate, refuse_shared
 from gate.services.compose.mail import QUIET_MAILPIT, container_mail
 from gate.services.compose.mounts import Mounts
-from gate.services.compose.plan import Plan, plan
-from gate.services.compose.project import Project
+from gate.services.compose.plan import StartOrder, plan
+from gate.services.compose.project import ComposeProject
 from gate.services.compose.settings import credentials, own_ports
-from gate.services.compose.source import Source, masking, read_source
+from gate.services.compose.source import ComposeSource, masking, read_source
 from gate.services.net import START_SECONDS, listening
 from gate.services.parts import Backend, Server
 from gate.services.relayed import Relayed
 from gate.services.variables import ports_named
-from gate.system.scratch import Run
-from gate.system.workdir import Site
+from gate.system.scratch import RunFolder
+from gate.system.workdir import Workdir
 
 _ONE_SHOT_SECONDS = 300.0
 
 
-def start(config: Config, site: Site, run: Run, origin: Path, started: ExitStack) -> Backend:
+def start(config: Config, workdir: Workdir, run: RunFolder, origin: Path, started: ExitStack) -> Backend:
     compose = find_compose()
     engine = started.enter_context(closing(connect()))
     leftovers.sweep(engine)
     identity = Identity(leftovers.project_name(run), leftovers.labels_of(run), engine.host)
-    source = read_source(compose, identity.project, config, site, origin)
+    source = read_source(compose, identity.project, config, workdir, origin)
     backend = Backend("compose", notes=source.notes, secrets=source.secrets)
     (folder := leftovers.compose_folder(run)).mkdir(mode=0o700)
-    project = Project(compose, engine, identity, folder, {**source.env, "GATE_RUN": run.id})
+    project = ComposeProject(compose, engine, identity, folder, {**source.env, "GATE_RUN": run.id})
     started.callback(leftovers.remove, engine, run)
     with masking(backend.secrets):
-        _Start(config, site, run, source, project, backend, started).everything()
+        _Start(config, workdir, run, source, project, backend, started).everything()
     return backend
 
 
@@ -47,18 +47,18 @@ class _Start:
     def __init__(
         self,
         config: Config,
-        site: Site,
-        run: Run,
-        source: Source,
-        project: Project,
+        workdir: Workdir,
+        run: RunFolder,
+        source: ComposeSource,
+        project: ComposeProject,
         backend: Backend,
         started: ExitStack,
     ) -> None:
-        self.config, self.site, self.run, self.source = config, site, run, source
+        self.config, self.workdir, self.run, self.source = config, workdir, run, source
         self.project, self.backend, self.started = project, backend, started
         self.definitions = source.model["services"]
         self.services = {service.name: service for service in config.services}
-        self.plan: Plan = plan(config, self.definitions)
+        self.plan: StartOrder = plan(config, self.definitions)
         self.blind_spot = "the app's container reaches it directly" if self.plan.apps else ""
         self.ports = {
             name: own_ports(service, self.definitions[name]) for name, service in self.services.items()
@@ -67,10 +67,10 @@ class _Start:
     def everything(self) -> None:
         project, backend = self.project, self.backend
         refuse_shared(self.source.model, [*self.plan.started, *self.plan.apps], self.source.file)
-        project.model = self._isolated(Mounts(self.site, leftovers.copies_folder(self.run) / "stack"))
+        project.model = self._isolated(Mounts(self.workdir, leftovers.copies_folder(self.run) / "stack"))
         if self.plan.apps:
             apps = ContainerApps(
-                self.config, self.site, self.source, project, self.ports, leftovers.copies_folder(self.run)
+                self.config, self.workdir, self.source, project, self.ports, leftovers.copies_folder(self.run)
             )
             backend.servers |= apps.servers
             backend.app = apps.run

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from gate.project.config import CONFIG_NAME, Config
 from gate.system.errors import BadRequest
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 _OVERRIDES = tuple(name.replace(".", ".override.") for name in NAMES)
 
 
-def find_files(config: Config, site: Site) -> list[Path]:
+def find_files(config: Config, workdir: Workdir) -> list[Path]:
     """The nearest at or above the project, never above its repository, and the override beside it."""
     for name in config.compose:
-        if not (site.project / name).is_file():
+        if not (workdir.project / name).is_file():
             raise BadRequest(
                 f"`compose` names {name}, which is not in the commit",
                 why="The services are part of what a proof is about.",
@@ -21,9 +21,9 @@ def find_files(config: Config, site: Site) -> list[Path]:
                 file=CONFIG_NAME,
             )
     if config.compose:
-        return [site.project / name for name in config.compose]
-    for folder in (site.project, *site.project.parents):
-        if not folder.is_relative_to(site.top):
+        return [workdir.project / name for name in config.compose]
+    for folder in (workdir.project, *workdir.project.parents):
+        if not folder.is_relative_to(workdir.top):
             break
         if main := _first(folder, NAMES):
             return [main, *filter(None, [override_in(folder)])]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gate.system.errors import BrokenEnvironment
 from gate.system.locks import locked_if_free
-from gate.system.scratch import Run, end_processes, remove_tree
+from gate.system.scratch import RunFolder, end_processes, remove_tree
 
 if TYPE_CHECKING:
     from gate.services.compose.engine import Engine
@@ -18,24 +18,24 @@ if TYPE_CHECKING:
 _RUN, _FOLDER, _OWNER = "gate.run", "gate.folder", "gate.owner"
 
 
-def project_name(run: Run) -> str:
+def project_name(run: RunFolder) -> str:
     return f"gate-{run.id}"
 
 
-def compose_folder(run: Run) -> Path:
+def compose_folder(run: RunFolder) -> Path:
     return run.folder / "compose"
 
 
-def copies_folder(run: Run) -> Path:
+def copies_folder(run: RunFolder) -> Path:
     """Where the copies that containers mount are kept."""
     return compose_folder(run) / "copies"
 
 
-def labels_of(run: Run) -> dict[str, str]:
+def labels_of(run: RunFolder) -> dict[str, str]:
     return {_RUN: run.id, _FOLDER: str(run.folder), _OWNER: _owner()}
 
 
-def release(run: Run) -> None:
+def release(run: RunFolder) -> None:
     """If the engine is down now, `sweep` finds them once it is back."""
     if compose_folder(run).exists():
         from gate.services.compose.engine import connect
@@ -54,7 +54,7 @@ def sweep(engine: "Engine") -> None:
     with suppress(*ENGINE_ERRORS):
         found = [*engine.api.containers(all=True, filters=ours), *engine.api.networks(filters=ours)]
         found += engine.api.volumes(filters=ours)["Volumes"] or []
-        for run in {Run(item["Labels"][_RUN], Path(item["Labels"][_FOLDER])) for item in found}:
+        for run in {RunFolder(item["Labels"][_RUN], Path(item["Labels"][_FOLDER])) for item in found}:
             if not run.folder.exists():
                 remove(engine, run)
             else:
@@ -63,7 +63,7 @@ def sweep(engine: "Engine") -> None:
                         remove(engine, run)
 
 
-def remove(engine: "Engine", run: Run) -> None:
+def remove(engine: "Engine", run: RunFolder) -> None:
     """Nothing here is worth a graceful stop."""
     from gate.services.compose.engine import ENGINE_ERRORS, PROJECT_LABEL
 
@@ -91,7 +91,7 @@ def remove(engine: "Engine", run: Run) -> None:
         each(lambda tag: api.remove_image(tag, noprune=True), tags)
 
 
-def _remove_copies_as_root(engine: "Engine", run: Run, image: str) -> None:
+def _remove_copies_as_root(engine: "Engine", run: RunFolder, image: str) -> None:
     """What a container wrote as root, only a container can remove. Not every image has `rm`."""
     from gate.services.compose.engine import ENGINE_ERRORS, PROJECT_LABEL
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gate.services.compose.cli import Model
-from gate.services.compose.project import Project
+from gate.services.compose.project import ComposeProject
 from gate.services.mail.mailbox import Mailbox, MailServer
 from gate.services.net import request, smtp_greets, wait_until
 from gate.services.pool import Pool
@@ -16,7 +16,7 @@ _API_SECONDS = 5
 
 
 def container_mail(
-    service: str, own: Sequence[int], project: Project, seconds: float, blind_spot: str
+    service: str, own: Sequence[int], project: ComposeProject, seconds: float, blind_spot: str
 ) -> tuple[MailServer, list[str]]:
     host = project.engine.host
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from gate.services.programs import call
 from gate.system.digest import digest_of
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 Mount = dict[str, Any]
 
@@ -29,8 +29,8 @@ def source_of(mount: Mapping[str, Any]) -> Path:
 class Mounts:
     """No container can write to anything of the developer's: it gets a copy, or an empty volume."""
 
-    def __init__(self, site: Site, folder: Path) -> None:
-        self._site = site
+    def __init__(self, workdir: Workdir, folder: Path) -> None:
+        self._workdir = workdir
         self._folder = folder
         self._replaced: dict[str, Mount] = {}
         self.volumes: set[str] = set()
@@ -64,7 +64,7 @@ class Mounts:
         if source.is_file():
             shutil.copy(source, copy)
             return True
-        if not source.is_dir() or not source.resolve().is_relative_to(self._site.top.resolve()):
+        if not source.is_dir() or not source.resolve().is_relative_to(self._workdir.top.resolve()):
             return False
         files = self._listed(source)
         if all(file.name in _PLACEHOLDERS for file in files) or any(f.name == "PG_VERSION" for f in files):
@@ -81,7 +81,7 @@ class Mounts:
     def _listed(self, folder: Path) -> list[Path]:
         argv = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"]
         files = []
-        for name in filter(None, call(argv, env=self._site.env, cwd=folder).stdout.split("\0")):
+        for name in filter(None, call(argv, env=self._workdir.env, cwd=folder).stdout.split("\0")):
             path = folder / name
             if path.is_symlink() or path.is_file():
                 files.append(path)

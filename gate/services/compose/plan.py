@@ -14,7 +14,7 @@ _PREPARES = re.compile(r"(^|[-_.])(init|seed|setup|bootstrap|create|fixture|prov
 _FOR_EVER = re.compile(r"while (true|:)|sleep (inf|\d{3})|tail -[fF]|cron|^postgres\b|-server\b|sentinel")
 
 
-class Plan(NamedTuple):
+class StartOrder(NamedTuple):
     waves: list[list[str]]
     """Each is started once those before it are ready."""
     one_shots: frozenset[str]
@@ -31,7 +31,7 @@ class Plan(NamedTuple):
         return [name for wave in self.waves for name in wave]
 
 
-def plan(config: Config, services: Services) -> Plan:
+def plan(config: Config, services: Services) -> StartOrder:
     apps = [service.name for service in config.services if service.kind == "app"]
     named = {service.name for service in config.services}
     serving = {service.name for service in config.services if service.kind != "other" or service.env}
@@ -60,7 +60,7 @@ def plan(config: Config, services: Services) -> Plan:
     ]
     left = (name for name in sorted(one_shots - wanted - replaced) if not services[name].get("profiles"))
     stranded = [name for name in left if _needs(name, services) & replaced]
-    return Plan(waves, frozenset(one_shots & wanted), apps, unsure, stranded)
+    return StartOrder(waves, frozenset(one_shots & wanted), apps, unsure, stranded)
 
 
 def _needs(name: str, services: Services) -> set[str]:

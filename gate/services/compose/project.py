@@ -18,7 +18,7 @@ _UP_SECONDS = 30 * 60
 _PROGRESS = re.compile(r"^ *(Network|Volume|Container) \S+ +(Creat|Start)(ing|ed) *\n", re.MULTILINE)
 
 
-class Project:
+class ComposeProject:
     def __init__(
         self, compose: Compose, engine: Engine, identity: Identity, folder: Path, env: Mapping[str, str]
     ) -> None:

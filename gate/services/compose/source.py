@@ -16,10 +16,10 @@ from gate.services.compose.secrets import VALUE, files_granted, secrets_in
 from gate.services.variables import without_inherited
 from gate.system.errors import BadRequest, GateError
 from gate.system.redact import Redactor, secrets_in_dotenv
-from gate.system.workdir import Site
+from gate.system.workdir import Workdir
 
 
-class Source(NamedTuple):
+class ComposeSource(NamedTuple):
     model: Model
     file: str
     notes: list[str]
@@ -28,19 +28,21 @@ class Source(NamedTuple):
     secrets: set[str]
 
 
-def read_source(compose: Compose, project: str, config: Config, site: Site, origin: Path) -> Source:
-    if not (files := find_files(config, site)):
+def read_source(
+    compose: Compose, project: str, config: Config, workdir: Workdir, origin: Path
+) -> ComposeSource:
+    if not (files := find_files(config, workdir)):
         raise BadRequest(
             "the backend is compose, but there is no compose file",
             why="The services are started from the project's own file, as committed.",
             fix=f"Commit one of {', '.join(NAMES)}, name yours with `compose:`, or set `backend: native`.",
             file=CONFIG_NAME,
         )
-    dotenv, notes = _uncommitted(config, site, origin, files)
+    dotenv, notes = _uncommitted(config, workdir, origin, files)
     secrets = secrets_in_dotenv(dotenv.read_text(errors="replace")) if dotenv else set()
     # The developer's addresses must not be passed on into containers. A password does no harm there.
-    env = without_inherited(site.env, config.services)
-    env |= {name: site.env[name] for name in ("PGUSER", "PGPASSWORD", "PGDATABASE") if name in site.env}
+    env = without_inherited(workdir.env, config.services)
+    env |= {name: workdir.env[name] for name in ("PGUSER", "PGPASSWORD", "PGDATABASE") if name in workdir.env}
     env["PWD"] = str(files[0].parent)
     # Compose quotes the value that it cannot read.
     with masking(secrets):
@@ -48,10 +50,10 @@ def read_source(compose: Compose, project: str, config: Config, site: Site, orig
             [service.name for service in config.services]
         )
     _require_services(config, model, files[0].name)
-    _require_files(config, model, site, files[0].name)
+    _require_files(config, model, workdir, files[0].name)
     _spell_out(model["services"])
     env |= {entry["environment"]: entry[VALUE].replace("$$", "$") for entry in from_variables(model)}
-    return Source(model, files[0].name, notes, env, secrets | secrets_in(model))
+    return ComposeSource(model, files[0].name, notes, env, secrets | secrets_in(model))
 
 
 @contextmanager
@@ -75,14 +77,14 @@ def _require_services(config: Config, model: Model, file: str) -> None:
             )
 
 
-def _require_files(config: Config, model: Model, site: Site, file: str) -> None:
+def _require_files(config: Config, model: Model, workdir: Workdir, file: str) -> None:
     """Only for the services that start."""
     starts = plan(config, model["services"])
     for name in (*starts.started, *starts.apps):
         absent = model.get(ABSENT, {}).get(name, ())
         for written in (*absent, *files_granted(model["services"][name], model)):
             if not (needed := Path(written.replace("$$", "$"))).exists():
-                path = os.path.relpath(needed, site.project)
+                path = os.path.relpath(needed, workdir.project)
                 raise BadRequest(
                     f"the service {name} reads {path}, which is not in the commit",
                     why="The services are started from the compose file, as committed.",
@@ -107,15 +109,15 @@ def _spell_out(services: Model) -> None:
 
 
 def _uncommitted(
-    config: Config, site: Site, origin: Path, files: list[Path]
+    config: Config, workdir: Workdir, origin: Path, files: list[Path]
 ) -> tuple[Path | None, list[str]]:
     """An ignored `.env` only fills in values, so it is used. An ignored override could change anything."""
     folder = files[0].parent
     dotenv = folder / ".env" if (folder / ".env").is_file() else None
-    if not folder.is_relative_to(site.top):
+    if not folder.is_relative_to(workdir.top):
         return dotenv, []
-    depth = len(site.project.relative_to(site.top).parts)
-    at_home = (origin.parents[depth - 1] if depth else origin) / folder.relative_to(site.top)
+    depth = len(workdir.project.relative_to(workdir.top).parts)
+    at_home = (origin.parents[depth - 1] if depth else origin) / folder.relative_to(workdir.top)
     notes = []
     if not dotenv and (at_home / ".env").is_file():
         dotenv = at_home / ".env"

@@ -12,7 +12,7 @@ from gate.services.pool import Pool
 from gate.services.programs import daemon
 from gate.services.variables import LOOPBACK
 from gate.system.log import tail_of
-from gate.system.scratch import Run
+from gate.system.scratch import RunFolder
 
 _FLAGS = (
     "--disable-version-check",
@@ -23,7 +23,7 @@ _FLAGS = (
 
 
 @contextmanager
-def local_mail(service: Service, run: Run) -> Iterator[MailServer]:
+def local_mail(service: Service, run: RunFolder) -> Iterator[MailServer]:
     program = shutil.which("mailpit")
     own_ports = service.options.get("port", SMTP_PORT), service.options.get("api_port", API_PORT)
     with ExitStack() as started:
@@ -42,7 +42,7 @@ def local_mail(service: Service, run: Run) -> Iterator[MailServer]:
 
 
 @contextmanager
-def mailpit(program: str, service: str, run: Run) -> Iterator[tuple[int, int]]:
+def mailpit(program: str, service: str, run: RunFolder) -> Iterator[tuple[int, int]]:
     """Yields the SMTP port and the API's."""
     smtp, api = free_port(), free_port()
     argv = [program, "--smtp", f"{LOOPBACK}:{smtp}", "--listen", f"{LOOPBACK}:{api}", *_FLAGS]

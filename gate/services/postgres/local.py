@@ -18,7 +18,7 @@ from gate.services.postgres.server import Postgres
 from gate.services.programs import Daemon, call, daemon, server_environment
 from gate.services.variables import LOOPBACK
 from gate.system.log import tail_of
-from gate.system.scratch import Run, remove_tree
+from gate.system.scratch import RunFolder, remove_tree
 
 _USER = "postgres"
 _SETTINGS = {
@@ -34,7 +34,7 @@ _PORT_ATTEMPTS = 3
 
 
 @contextmanager
-def local_postgres(service: Service, run: Run) -> Iterator[tuple[Postgres, Daemon]]:
+def local_postgres(service: Service, run: RunFolder) -> Iterator[tuple[Postgres, Daemon]]:
     programs, password, owner = find_postgres(), os.urandom(12).hex(), _owner(service.name)
     assert programs is not None
     with _home(service.name, run, owner) as home:
@@ -73,7 +73,7 @@ def _owner(service: str) -> pwd.struct_passwd | None:
 
 
 @contextmanager
-def _home(service: str, run: Run, owner: pwd.struct_passwd | None) -> Iterator[Path]:
+def _home(service: str, run: RunFolder, owner: pwd.struct_passwd | None) -> Iterator[Path]:
     reachable = not owner or all(folder.stat().st_mode & stat.S_IXOTH for folder in run.folder.parents)
     home = Path(tempfile.mkdtemp(prefix=f"gate-{run.id}-", dir=run.folder if reachable else "/tmp"))
     try:
@@ -91,7 +91,7 @@ def _home(service: str, run: Run, owner: pwd.struct_passwd | None) -> Iterator[P
 
 
 def _initialise(
-    service: str, programs: Path, home: Path, password: str, run: Run, owner: pwd.struct_passwd | None
+    service: str, programs: Path, home: Path, password: str, run: RunFolder, owner: pwd.struct_passwd | None
 ) -> None:
     # With a password, as anybody on this machine can reach a loopback port.
     (home / "password").write_text(password)

@@ -20,7 +20,7 @@ from gate.services.postgres.statistics import Rows, Statistics
 from gate.services.usage import Usage
 from gate.services.variables import is_libpq_variable
 from gate.system.errors import BrokenEnvironment
-from gate.system.scratch import Run
+from gate.system.scratch import RunFolder
 
 # Waiting mends none of these.
 _REFUSALS = ("authentication failed", "no password supplied", "does not exist")
@@ -30,7 +30,7 @@ _numbers = itertools.count(1)
 class Postgres:
     """Only ever creates, changes or drops databases that have the run's id in their name."""
 
-    def __init__(self, service: str, login: Login, run: Run) -> None:
+    def __init__(self, service: str, login: Login, run: RunFolder) -> None:
         self.service = service
         self.login = login
         self._prefix = f"gate_{run.id}_"

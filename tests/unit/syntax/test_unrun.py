@@ -1,6 +1,6 @@
 import pytest
 
-from gate.guards.testing.asserts_nothing import is_hollow
+from gate.guards.testing.asserts_nothing import asserts_nothing
 from gate.syntax import testcases
 from gate.syntax.bypassed_assertions import closing_exits, edited, unshadowing
 
@@ -67,7 +67,7 @@ def test_a_class_that_hides_another_is_renamed():
     ],
 )
 def test_a_go_test_must_be_able_to_report(body, hollow):
-    assert is_hollow(testcases.tests_in("a_test.go", GO.format(body))[0]) is hollow
+    assert asserts_nothing(testcases.tests_in("a_test.go", GO.format(body))[0]) is hollow
 
 
 @pytest.mark.parametrize(
