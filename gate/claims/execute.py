@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from gate.engine.pipeline import prepare
 from gate.engine.preconditions import inside_run
 from gate.engine.session import open_session
 from gate.project.project import Project
@@ -16,12 +17,11 @@ def execute(project: Project, argv: list[str], cwd: Path, progress: Progress) ->
     if inside_run(project):
         return run_attached(argv, cwd=cwd, env=os.environ)
     with open_session(project, progress) as session:
-        session.start_services()
+        failures = [check.problem for check in prepare(session, ()) if check.problem]
         if project.config.services:
             for line in (f"services: {session.stack.backend}", *session.stack.notes):
                 progress.say(line)
-        migration = session.migrate()
-        if migration and (problem := migration.problem):
-            raise GateError.of(problem)
+        if failures:
+            raise GateError.of(failures[0])
         with session.service_env() as service_env:
             return run_attached(argv, cwd=cwd, env=service_env.env)

@@ -1,7 +1,6 @@
 """Putting a run's results before the guards, one case for each baseline."""
 
 from collections import defaultdict
-from typing import Any
 
 from gate.claims.plan import Plan
 from gate.engine.results import FeatureResult, RunResult
@@ -14,7 +13,6 @@ from gate.project.baseline import Baseline
 def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
     by_id = {result.feature.id: result for result in run.features}
     checks = {check.name: check for check in run.checks}
-    shared: dict[str, Any] = {}
     for baseline, results in _cases(plan, run):
         session.set_base(baseline.commit if baseline else "")
         context = GuardContext(
@@ -26,7 +24,6 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
             checks.get("check"),
             results,
             checks.get("e2e"),
-            shared,
             frozenset(by_id),
             plan.whole_project,
         )

@@ -11,7 +11,7 @@ from gate.engine import feature_run
 from gate.engine.approvals import remember_requests
 from gate.engine.criteria import evidence_from
 from gate.engine.leftovers import Leftovers
-from gate.engine.pipeline import require_check_target
+from gate.engine.pipeline import prepare, require_check_target, vetted
 from gate.engine.preconditions import refuse_changes
 from gate.engine.results import Check, FeatureResult, RunResult
 from gate.engine.scheduling import run_features
@@ -19,7 +19,6 @@ from gate.engine.session import Session, open_session
 from gate.project.criterion import Criterion
 from gate.project.order import dependencies_first, unmet_dependencies
 from gate.project.project import Project
-from gate.services.interface import AppFailed
 from gate.system import globs
 from gate.system.errors import BrokenEnvironment, Problem
 from gate.system.snapshot import snapshot_working_tree
@@ -37,6 +36,9 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
             except BrokenEnvironment as error:
                 run.broken = session.redactor.problem(error.problem)
                 _without_verdict(run, run.broken)
+            if session.has_services:
+                run.backend = session.stack.backend
+                run.notes[:0] = session.stack.notes
     _require_dependencies(plan, run)
     for result in run.features:
         result.evidence = result.evidence or feature_run.not_run(result.feature)
@@ -48,21 +50,16 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
 def _stages(session: Session, plan: Plan, run: RunResult) -> None:
     _prepare_tree(session, plan, run)
     require_check_target(session)
-    session.start_services(plan.jobs)
-    run.backend = session.stack.backend
-    run.notes += session.stack.notes
-    if not _passes(session, run, session.migrate()):
+    if not _diagnostics_pass(session, plan, run) or not _tree_is_unchanged(session, run):
         return
-    check = _project_check(session, "check", session.project.config.check, app=False)
-    if not _passes(session, run, check) or not _tree_is_unchanged(session, run):
-        return
+    check = run.checks[-1]
     e2e = session.project.config.e2e if plan.command == "verify" and plan.whole_project else None
     # Listing every folder pays only where one command follows another.
     leftovers = session.leftovers(plan.head) if e2e or (plan.jobs == 1 and run.features[1:]) else Leftovers()
     _run_features(session, plan, run, check, leftovers)
     if e2e:
         leftovers.remove()
-        run.checks.append(_vetted(session, _project_check(session, "e2e", e2e, app=True)))
+        run.checks.append(vetted(session, session.run_command("e2e", e2e, app=True)))
     if not _tree_is_unchanged(session, run):
         return
     apply_guards(session, plan, run)
@@ -121,33 +118,14 @@ def _ways_out_of_the_checkout(project: Project, run: RunResult) -> list[str]:
     ]
 
 
-def _project_check(session: Session, name: str, command: str, *, app: bool) -> Check:
-    try:
-        with session.progress.step(name), session.service_env(app=app) as service_env:
-            return session.runner.run(name, command, session.workdir, service_env.env)
-    except AppFailed as failure:
-        return Check(
-            name, command, 1, 0, "", "", problem=failure.problem, shown=session.redactor.text(command)
-        )
-
-
-def _passes(session: Session, run: RunResult, check: Check | None) -> bool:
-    """No test drive while diagnostics are red."""
-    if check:
+def _diagnostics_pass(session: Session, plan: Plan, run: RunResult) -> bool:
+    """No test drive while they are red."""
+    for check in prepare(session, [session.project.config.check], plan.jobs):
         run.checks.append(check)
-        if problem := _vetted(session, check).problem:
+        if problem := vetted(session, check).problem:
             _stop_all(run, problem)
-    return check is None or check.passed
-
-
-def _vetted(session: Session, check: Check) -> Check:
-    """Raises where the check says more about the machine than about the work."""
-    session.require_own_code()
-    if problem := check.problem:
-        session.stack.ensure_alive()
-        if check.broken:
-            raise BrokenEnvironment.of(problem)
-    return check
+            return False
+    return True
 
 
 def _run_features(session: Session, plan: Plan, run: RunResult, check: Check, leftovers: Leftovers) -> None:

@@ -4,7 +4,7 @@ import mmap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from gate.engine.results import Check, Evidence
+from gate.engine.results import Check, Evidence, Outcome
 from gate.engine.session import Session
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
@@ -46,9 +46,24 @@ class Checker:
     """Checks one feature's enforced criteria in one world."""
 
     session: Session
-    feature: Feature
+    feature: Feature | None
     workdir: Workdir
     env: Mapping[str, str]
+    label: str = ""
+    """What logs and problems call it, in place of the feature's id."""
+    limit: float | None = None
+    """Seconds for each command, where that is less than its timeout."""
+
+    @property
+    def _cwd(self) -> str:
+        return self.feature.contract.cwd if self.feature else "."
+
+    @property
+    def _timeout(self) -> float | None:
+        return self.feature.timeout if self.feature else None
+
+    def _name(self, criterion: Criterion) -> str:
+        return f"{self.label or (self.feature and self.feature.id)} {criterion.id}".rstrip()
 
     def check(self, criterion: Criterion) -> Evidence:
         checkers = {"cmd": self._command, "test": self._tests, "file": self._file, "http": self._http}
@@ -56,12 +71,13 @@ class Checker:
 
     def _command(self, criterion: Criterion) -> Evidence:
         check = self.session.runner.run(
-            f"{self.feature.id} {criterion.id}",
+            self._name(criterion),
             criterion.options["run"],
             self.workdir,
             self.env,
-            cwd=self.feature.contract.cwd,
-            timeout=self.feature.timeout,
+            cwd=self._cwd,
+            timeout=self._timeout,
+            limit=self.limit,
             expected_exit=criterion.options.get("exit", 0),
         )
         return evidence_from(criterion, check)
@@ -69,7 +85,7 @@ class Checker:
     def _tests(self, criterion: Criterion) -> Evidence:
         evidence = self._command(criterion)
         tests = evidence.check.tests if evidence.check else None
-        if evidence.problem or (tests and tests.finished and tests.passed and not tests.failed):
+        if evidence.problem or (tests and tests.passed and evidence.outcome is Outcome.PASSED):
             return evidence
         seen = tests.summary if tests else "no test runner reported"
         fix = "Make the command run the tests to their end. For a runner the gate does not know, write JUnit XML."
@@ -79,7 +95,7 @@ class Checker:
 
     def _file(self, criterion: Criterion) -> Evidence:
         name, contains = criterion.options["path"], criterion.options.get("contains", [])
-        path = (self.workdir.project / self.feature.contract.cwd / name).resolve()
+        path = (self.workdir.project / self._cwd / name).resolve()
         if not path.is_relative_to(self.workdir.top):
             return self._failed(criterion, f"{name} is outside the repository", "Name a file of the commit.")
         if not path.exists():
@@ -98,7 +114,7 @@ class Checker:
     def _http(self, criterion: Criterion) -> Evidence:
         from gate.engine.http import ask
 
-        passed, detail, body = ask(criterion.options, self.env, self.feature.timeout or _HTTP_SECONDS)
+        passed, detail, body = ask(criterion.options, self.env, self._timeout or _HTTP_SECONDS)
         if passed:
             return Evidence(criterion, "proven", self.session.redactor.text(detail))
         fix = "Make the app answer as the criterion says, rehearse with `gate try`, commit, and claim again."
@@ -106,7 +122,7 @@ class Checker:
 
     def _failed(self, criterion: Criterion, detail: str, fix: str, tail: str = "") -> Evidence:
         why = f"The contract requires it: {criterion.text}" if criterion.text else "The contract requires it."
-        problem = Problem(f"{self.feature.id} {criterion.id}: {detail}", why, fix, tail=tail)
+        problem = Problem(f"{self._name(criterion)}: {detail}", why, fix, tail=tail)
         return Evidence(
             criterion, "failed", self.session.redactor.text(detail), self.session.redactor.problem(problem)
         )

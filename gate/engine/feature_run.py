@@ -34,7 +34,9 @@ def run_feature(session: Session, result: FeatureResult) -> None:
         with session.progress.step(feature.id), session.service_env(feature) as service_env:
             env = {**service_env.env, "GATE_BASE": result.baseline.commit if result.baseline else ""}
             result.evidence += _evidence(
-                Checker(session, feature, session.workdir, env), _is_light(session.project.config, feature)
+                Checker(session, feature, session.workdir, env),
+                feature,
+                _is_light(session.project.config, feature),
             )
     except AppFailed as failure:
         result.obstacle = failure.problem
@@ -52,13 +54,13 @@ def not_run(feature: Feature) -> list[Evidence]:
     return [Evidence(criterion, "not_run", "not run") for criterion in criteria]
 
 
-def _evidence(checker: Checker, light: bool) -> Iterator[Evidence]:
+def _evidence(checker: Checker, feature: Feature, light: bool) -> Iterator[Evidence]:
     stopped = False
-    for criterion in verification_criteria(checker.feature):
+    for criterion in verification_criteria(feature):
         item = Evidence(criterion, "not_run", "not run") if stopped else checker.check(criterion)
         stopped = item.status != "proven"
         yield item
-    for criterion in checker.feature.contract.all_criteria:
+    for criterion in feature.contract.all_criteria:
         yield _criterion_evidence(checker, criterion, light)
 
 

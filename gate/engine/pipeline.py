@@ -1,16 +1,43 @@
-"""The stages that come before any verification."""
+"""What comes between the checkout and any verification: services, migrations, then the project's check."""
+
+from collections.abc import Iterator, Sequence
 
 from gate.engine import make
+from gate.engine.results import Check
 from gate.engine.session import Session
-from gate.system.errors import BadRequest
+from gate.system.errors import BadRequest, BrokenEnvironment
+
+
+def prepare(session: Session, checks: Sequence[str], jobs: int = 1) -> Iterator[Check]:
+    """Yields each command as it ends. Nothing follows a failed migration; the caller decides about the rest."""
+    session.start_services(jobs)
+    if migration := session.migrate():
+        yield migration
+        if not migration.passed:
+            return
+    for command in checks:
+        yield session.run_command("check", command)
+    session.note_build_output()
+
+
+def vetted(session: Session, check: Check) -> Check:
+    """Raises where the check says more about the machine than about the work."""
+    session.require_own_code()
+    if problem := check.problem:
+        session.stack.ensure_alive()
+        if check.broken:
+            raise BrokenEnvironment.of(problem)
+    return check
 
 
 def require_check_target(session: Session) -> None:
     command = session.project.config.check
     goals = make.goals_of(command)
     targets = session.runner.make_targets(session.workdir, session.workdir.project) if goals else None
-    for goal in goals if targets is not None else ():
-        if not make.does_something(goal, targets or {}):
+    if targets is None:
+        return
+    for goal in goals:
+        if not make.does_something(goal, targets):
             raise BadRequest(
                 f"there is no `{goal}` target for `{command}` to run",
                 file="Makefile",

@@ -1,6 +1,7 @@
 """What a run found. Every renderer and the ledger read from these."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal
 
 from gate.engine.shards import Shard
@@ -11,6 +12,20 @@ from gate.project.record import ClaimOutcome
 from gate.runners.report import TestReport
 from gate.services.usage import Usage
 from gate.system.errors import Exit, Problem
+
+
+class Outcome(Enum):
+    """The one answer to "did it pass?". Exit 0 is not enough: where tests started, they must have passed."""
+
+    PASSED = auto()
+    FAILED = auto()
+    NOTHING_RAN = auto()
+    """It exited 0, and no test passed or make had nothing to do."""
+    UNFINISHED = auto()
+    """It exited 0, and a test runner never reached its report."""
+    TIMED_OUT = auto()
+    NO_VERDICT = auto()
+    """The machine failed, not the work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +49,40 @@ class Check:
     """The problem is the machine's, such as a missing program."""
     shown: str = ""
     """The command with secrets masked, for reports and records."""
+    expected_exit: int = 0
 
     @property
     def passed(self) -> bool:
+        """By its exit code alone. `outcome` looks at its tests too."""
         return self.problem is None
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.broken:
+            return Outcome.NO_VERDICT
+        if self.timed_out:
+            return Outcome.TIMED_OUT
+        if self.problem:
+            return Outcome.FAILED if self.exit_code != self.expected_exit else Outcome.NOTHING_RAN
+        tests = self.tests
+        if not tests or self.expected_exit:
+            return Outcome.PASSED
+        if tests.failed:
+            return Outcome.FAILED
+        if not tests.finished:
+            return Outcome.UNFINISHED
+        return Outcome.NOTHING_RAN if tests.counted and not tests.passed else Outcome.PASSED
+
+    @property
+    def failure_reason(self) -> str | None:
+        """Why the outcome is no pass, in words that follow the command."""
+        if self.outcome is Outcome.PASSED:
+            return None
+        if self.timed_out:
+            return "times out"
+        if self.passed and self.tests:
+            return f"ends with {self.tests.summary}"
+        return f"exits {self.exit_code}" if self.exit_code != self.expected_exit else "runs nothing"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +97,12 @@ class Evidence:
     check: Check | None = None
     digest: str | None = None
     """What a person signs off, for a `human` criterion."""
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.check and self.check.outcome is not Outcome.PASSED:
+            return self.check.outcome
+        return Outcome.PASSED if self.status == "proven" else Outcome.FAILED
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Runs one command and says what it showed."""
 
 import itertools
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -28,6 +29,8 @@ class Runner:
         self.redactor = redactor
         self._project, self._scratch, self._logs = project, scratch, logs
         self._shown_logs = str(logs.relative_to(project.root) if logs.is_relative_to(project.root) else logs)
+        self.longest_pass: dict[str, float] = {}
+        """For each command that has passed, the most seconds that it took."""
         self._numbers = itertools.count(1)
         self._targets: dict[Path, dict[str, make.Target] | None] = {}
 
@@ -57,9 +60,13 @@ class Runner:
         *,
         cwd: str = ".",
         timeout: float | None = None,
+        limit: float | None = None,
         expected_exit: int = 0,
     ) -> Check:
-        """`env`, such as a ServiceEnv's, is the whole environment. It defaults to the workdir's."""
+        """`env`, such as a ServiceEnv's, is the whole environment. It defaults to the workdir's.
+
+        `limit` can only shorten the timeout.
+        """
         log, shown = self.new_log(name), self.redactor.text(command)
         folder = workdir.project if cwd == "." else Path(os.path.realpath(workdir.project / cwd))
         if not folder.is_dir() or (cwd != "." and not folder.is_relative_to(workdir.top)):
@@ -68,7 +75,7 @@ class Runner:
                 f"{name}: cwd {cwd} is no folder of this commit", _WHY, "Commit it, or correct cwd."
             )
             return Check(name, command, 1, 0, self.shown_path(log), "", problem=problem, shown=shown)
-        timeout = timeout or self._project.config.timeout
+        timeout = min(timeout or self._project.config.timeout, limit or math.inf)
         watch = Watch(command, workdir, folder, self._scratch / log.stem)
         effective = command
         if make.goals_of(command) and (targets := self.make_targets(workdir, folder)):
@@ -94,6 +101,8 @@ class Runner:
         elif make.did_nothing(output):
             error = f"`{shown}` ran nothing"
             fix = "Give the target a recipe, and list it under .PHONY."
+        else:
+            self.longest_pass[command] = max(finished.seconds, self.longest_pass.get(command, 0.0))
         tests = watch.report(output)
         shown_tail = (
             last_lines(tail + self.redactor.text(diagnosis.unseen_failures(tests, tail))) if error else ""
@@ -114,6 +123,16 @@ class Runner:
             else None,
             broken=missing is not None,
             shown=shown,
+            expected_exit=expected_exit,
+        )
+
+    def unstarted(self, name: str, command: str, problem: Problem) -> Check:
+        """A command that never ran, because the app or the migrations failed."""
+        log = self.new_log(name)
+        log.write_bytes(problem.tail.encode(errors="replace"))
+        shown = self.redactor.text(command)
+        return Check(
+            name, command, 1, 0, self.shown_path(log), "", problem.tail, problem=problem, shown=shown
         )
 
     def _keep_log_folder(self) -> None:

@@ -2,10 +2,11 @@
 
 import itertools
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import TypeVar, cast
 
 from gate.engine import trees
 from gate.engine.borrow import venv_beside
@@ -29,6 +30,13 @@ from gate.system.redact import Redactor
 from gate.system.scratch import RunFolder, new_run, remove_tree, sweep_dead_runs
 from gate.system.workdir import Workdir
 from gate.terminal.progress import Progress
+
+_T = TypeVar("_T")
+# Tools that a copy is lent, and caches that no command needs.
+_NOT_BUILT = frozenset(
+    ".gate .venv node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .import_linter_cache "
+    ".hypothesis .coverage".split()
+)
 
 
 @dataclass
@@ -56,8 +64,11 @@ class Session:
         self.setup_checks: list[Check] = []
         self.migrated_ours = False
         """Whether the migrations were seen to use the run's services, and not a database of the user's."""
+        self.build_output: list[str] = []
+        """What the tree had after `check` beyond the commit, its tools and `link`: a fresh copy lacks it."""
         self._cleanup = cleanup
         self._snapshot: Snapshot | None = None
+        self._memo: dict[Hashable, object] = {}
         self._variant_numbers = itertools.count(1)
         self.tree = trees.working_tree(project, run, None)
         self._learn_secrets(frozenset())
@@ -65,6 +76,11 @@ class Session:
     @property
     def workdir(self) -> Workdir:
         return self.tree.workdir
+
+    @property
+    def has_services(self) -> bool:
+        """Whether `start_services` has succeeded."""
+        return hasattr(self, "stack")
 
     @property
     def redactor(self) -> Redactor:
@@ -108,14 +124,10 @@ class Session:
         workdir: Workdir | None = None,
         *,
         app: bool = True,
-        migrate: bool = False,
+        snapshot: Snapshot | None = None,
     ) -> Iterator[ServiceEnv]:
-        """With `migrate`, the database comes from the workdir's own migrations. Raises AppFailed."""
-        workdir, snapshot = workdir or self.workdir, self._snapshot
-        if migrate and self.project.config.migrations:
-            check, snapshot = self._migrated(workdir)
-            if check.problem:
-                raise AppFailed.of(check.problem)
+        """The database is a copy of `snapshot`, or of the run's own. Raises AppFailed."""
+        workdir, snapshot = workdir or self.workdir, snapshot or self._snapshot
         log = self.runner.new_log("app") if app and self._has_app else None
         with self.stack.world(snapshot) as world:
             with ExitStack() as running:
@@ -129,6 +141,37 @@ class Session:
                 yield service_env
             service_env.usage = world.usage(services) if services else []
         service_env.app_tail = self.redactor.text(tail_of(log, 10)) if log else ""
+
+    def snapshot_for(self, workdir: Workdir, limit: float | None = None) -> Snapshot | None:
+        """A database made by a copy's own migrations. Raises AppFailed."""
+        if not self.project.config.migrations:
+            return None
+        check, snapshot = self._migrated(workdir, limit)
+        if check.problem:
+            raise AppFailed.of(check.problem)
+        return snapshot
+
+    def run_command(self, name: str, command: str, *, app: bool = False) -> Check:
+        """One of the project's own commands in the run's tree, with a fresh database and mailbox."""
+        try:
+            with self.progress.step(name), self.service_env(app=app) as service_env:
+                return self.runner.run(name, command, self.workdir, service_env.env)
+        except AppFailed as failure:
+            return self.runner.unstarted(name, command, failure.problem)
+
+    def note_build_output(self) -> None:
+        """Called once `check` has run."""
+        linked = {self.project.prefix + path.strip("/") for path in self.project.config.link}
+        git = Git(self.workdir.top)
+        others = git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+        paths = map(PurePosixPath, others)
+        self.build_output = [str(p) for p in paths if str(p) not in linked and _NOT_BUILT.isdisjoint(p.parts)]
+
+    def once(self, key: Hashable, compute: Callable[[], _T]) -> _T:
+        """The run's memo: equal keys get the first answer."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return cast(_T, self._memo[key])
 
     def rerun(
         self,
@@ -146,19 +189,19 @@ class Session:
         try:
             with (
                 self.progress.step(name),
-                self.service_env(feature, workdir, app=app or bool(feature), migrate=migrate) as service_env,
+                self.service_env(
+                    feature,
+                    workdir,
+                    app=app or bool(feature),
+                    snapshot=self.snapshot_for(workdir or self.workdir) if migrate else None,
+                ) as service_env,
             ):
                 full_env = {**service_env.env, **(env or {})}
                 check = self.runner.run(
                     name, command, workdir or self.workdir, full_env, cwd=cwd, timeout=timeout
                 )
         except AppFailed as failure:
-            log = self.runner.new_log(name)
-            log.write_bytes(failure.problem.tail.encode(errors="replace"))
-            shown, path = self.redactor.text(command), self.runner.shown_path(log)
-            check = Check(
-                name, command, 1, 0, path, "", failure.problem.tail, problem=failure.problem, shown=shown
-            )
+            check = self.runner.unstarted(name, command, failure.problem)
         if not check.passed:
             self.stack.ensure_alive()
         return check
@@ -224,11 +267,15 @@ class Session:
                 self._cleanup.push(holding.pop_all())
                 return tree
 
-    def _migrated(self, workdir: Workdir) -> tuple[Check, Snapshot | None]:
+    def _migrated(self, workdir: Workdir, limit: float | None = None) -> tuple[Check, Snapshot | None]:
         assert self.project.config.migrations
         with self.stack.world() as world:
             check = self.runner.run(
-                "migrations", self.project.config.migrations.up, workdir, world.environment(workdir.env)
+                "migrations",
+                self.project.config.migrations.up,
+                workdir,
+                world.environment(workdir.env),
+                limit=limit,
             )
             if check.passed and workdir is self.workdir:
                 names = [service.name for service in self.project.config.services]

@@ -1,16 +1,17 @@
 """What a guard is given. Every guard is a module with `inspect(context: GuardContext) -> Iterable[Finding]`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
+from gate.engine.experiments import Experiments
 from gate.engine.results import Check, FeatureResult, Finding
 from gate.engine.session import Session
 from gate.project.baseline import Baseline
 from gate.project.config import Config
 from gate.project.feature_list import FeatureList
 from gate.project.project import Project
-from gate.system.diff import Diff
+from gate.syntax.change import Change
 from gate.system.errors import Problem
 from gate.system.git import Git
 
@@ -30,8 +31,6 @@ class GuardContext:
     results: list[FeatureResult]
     """Features none of whose own checks failed. In `gate verify` there may be none."""
     e2e: Check | None = None
-    shared: dict[str, Any] = field(default_factory=dict)
-    """For extra runs that more than one guard, or case, of this run has use for."""
     claimed: frozenset[str] = frozenset()
     """The ids of all the run's features, in this case or not."""
     whole_project: bool = True
@@ -55,13 +54,24 @@ class GuardContext:
     def comparable(self) -> bool:
         return self.baseline is not None and self.baseline.commit != self.head
 
-    @cached_property
-    def diff(self) -> Diff:
-        """From the baseline to HEAD, without the list and the ledger."""
-        project = self.project
-        return Diff(
-            self.git, self.base, self.head, lambda p: p == project.list_in_repo or project.is_gate_file(p)
+    @property
+    def change(self) -> Change:
+        return self.change_since(self.base)
+
+    def change_since(self, commit: str, until: str | None = None) -> Change:
+        """Up to HEAD by default, without the list and the ledger."""
+        project, head = self.project, until or self.head
+
+        def is_ours(path: str) -> bool:
+            return path == project.list_in_repo or project.is_gate_file(path)
+
+        return self.session.once(
+            (Change, commit, head), lambda: Change(self.git, commit, head, project.prefix, is_ours)
         )
+
+    @property
+    def experiments(self) -> Experiments:
+        return self.session.once(Experiments, lambda: Experiments(self.session, self.head))
 
     @cached_property
     def baseline_list(self) -> FeatureList | None:

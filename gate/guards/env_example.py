@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from gate.engine.results import Finding
-from gate.guards.changed_code import changed_code
 from gate.guards.context import GuardContext
+from gate.guards.unread import unread
 from gate.project.config import Config
 from gate.syntax.languages import is_test_path
 from gate.system.digest import digest_of
@@ -38,7 +38,7 @@ _EXPORTED = {
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
     yield from _removed(context)
-    code = changed_code(context)
+    code = context.change
     prefix = context.project.prefix
     sources = {prefix + path: text for path, text in code.after.items() if not is_test_path(path)}
     places = {example for path in (*sources, prefix + EXAMPLE) for example in _places(path)}
@@ -47,7 +47,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
         return
     from gate.syntax.environment import env_reads
 
-    yield from code.unread()
+    yield from unread(code)
     settled = _exported(context.project.config)
     for path, text in code.before.items():
         settled |= set() if is_test_path(path) else {read.name for read in env_reads(path, text)}
@@ -82,7 +82,7 @@ def _exported(config: Config) -> set[str]:
 
 
 def _removed(context: GuardContext) -> Iterator[Finding]:
-    for change in context.diff.changes:
+    for change in context.change.files:
         if change.status == "D" and PurePosixPath(change.path).name == EXAMPLE:
             fix = f"If that was not meant: git checkout {context.base[:12]} -- {change.path}"
             yield Finding(

@@ -52,14 +52,9 @@ def _failed_checks(record: Record) -> set[str]:
 
 
 def _repeat_suite(context: GuardContext) -> Problem | None:
-    if "flaky check" not in context.shared:
-        runs = (
-            context.session.rerun(f"check, run {n}", context.project.config.check)
-            for n in range(2, PASSES + 1)
-        )
-        context.shared["flaky check"] = next(filter(None, map(_failure_of, runs)), None)
-    failure: Problem | None = context.shared["flaky check"]
-    return failure
+    session, command = context.session, context.project.config.check
+    runs = (session.run_command(f"check, run {n}", command) for n in range(2, PASSES + 1))
+    return session.once(_repeat_suite, lambda: next(filter(None, map(_failure_of, runs)), None))
 
 
 def _repeat_own(context: GuardContext, result: FeatureResult) -> Problem | None:

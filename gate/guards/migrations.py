@@ -16,9 +16,7 @@ _HELD_BY_A_COPY = re.compile(r"DETAIL: +\d+ objects? in database gate_")
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
     if (migrations := context.project.config.migrations) and context.check:
-        if "migrations" not in context.shared:
-            context.shared["migrations"] = _round_trip(context, migrations)
-        yield context.shared["migrations"]
+        yield context.session.once(migrations, lambda: _round_trip(context, migrations))
 
 
 def _round_trip(context: GuardContext, migrations: Migrations) -> Finding:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext, note
 from gate.project.config import CONFIG_NAME, Rule
+from gate.syntax.change import FileChange
 from gate.system import globs
-from gate.system.diff import FileChange
 from gate.system.digest import digest_of
 from gate.system.errors import BrokenEnvironment, Problem
 
@@ -69,16 +69,16 @@ def _new_matches(context: GuardContext, rule: Rule) -> Iterator[tuple[str, int, 
     pattern = re.compile(rule.pattern or "")
     # The settings hold the pattern itself.
     changes = [
-        change for change in context.diff.changes if change.path != context.project.prefix + CONFIG_NAME
+        change for change in context.change.files if change.path != context.project.prefix + CONFIG_NAME
     ]
     removed: Counter[str] = Counter()
     added = []
     for change in changes:
         old = _matching(
-            pattern, context.diff.old_text(change) if _covers(context, rule, change.old_path) else None
+            pattern, context.change.old_text(change) if _covers(context, rule, change.old_path) else None
         )
         new = _matching(
-            pattern, context.diff.new_text(change) if _covers(context, rule, change.path) else None
+            pattern, context.change.new_text(change) if _covers(context, rule, change.path) else None
         )
         fresh = _added_among(context, change, new) if old and new else new
         kept = Counter(text for line, text in new.items() if line not in fresh)
@@ -96,12 +96,12 @@ def _matching(pattern: re.Pattern[str], text: str | None) -> dict[int, str]:
 
 
 def _added_among(context: GuardContext, change: FileChange, lines: dict[int, str]) -> dict[int, str]:
-    return {number: lines[number] for number, _ in context.diff.added_lines(change) if number in lines}
+    return {number: lines[number] for number, _ in context.change.added_lines(change) if number in lines}
 
 
 def _command(context: GuardContext, rule: Rule, command: str) -> Iterator[Finding]:
     if rule.paths and context.comparable:
-        touched = (path for change in context.diff.changes for path in (change.path, change.old_path))
+        touched = (path for change in context.change.files for path in (change.path, change.old_path))
         if not any(_covers(context, rule, path) for path in touched):
             return
     check = context.session.rerun(f"rule {rule.id}", command)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gate.engine.results import Finding
-from gate.guards.changed_code import ChangedCode, changed_code
 from gate.guards.context import GuardContext
+from gate.guards.unread import unread
+from gate.syntax.change import Change
 from gate.syntax.languages import is_test_path
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
@@ -34,8 +35,8 @@ _MARKS = {
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    code = changed_code(context)
-    yield from code.unread()
+    code = context.change
+    yield from unread(code)
     if not code.after:
         return
     for found, earlier in code.lineage.items():
@@ -61,7 +62,7 @@ def _stub(found: "Definition", earlier: "Definition | None", path: str) -> Findi
     return Finding("block", problem, digest=digest_of(["stubs", path, name]))
 
 
-def _anonymous_stubs(code: ChangedCode, prefix: str) -> Iterator[Finding]:
+def _anonymous_stubs(code: Change, prefix: str) -> Iterator[Finding]:
     from gate.syntax.anonymous import anonymous_functions
 
     def stubs(sources: dict[str, str]) -> Iterator[tuple[str, str, int]]:
@@ -81,7 +82,7 @@ def _anonymous_stubs(code: ChangedCode, prefix: str) -> Iterator[Finding]:
             yield Finding("block", problem, digest=digest_of(["stubs", path, label]))
 
 
-def _needs_no_body(found: "Definition", code: ChangedCode) -> bool:
+def _needs_no_body(found: "Definition", code: Change) -> bool:
     """A constructor, a command group, or a method that is abstract in all but name."""
     from gate.syntax.definitions import decorator_name, definitions
     from gate.syntax.usages import Sources
@@ -101,7 +102,7 @@ def _needs_no_body(found: "Definition", code: ChangedCode) -> bool:
     )
 
 
-def _new_marks(code: ChangedCode, prefix: str) -> Iterator[Finding]:
+def _new_marks(code: Change, prefix: str) -> Iterator[Finding]:
     """Those beyond what their own file had, and beyond what other files lost."""
     before = Counter((path, mark) for path, text in code.before.items() for mark, _ in _marks(path, text))
     gained = []

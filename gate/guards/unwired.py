@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from gate.engine.results import Finding
-from gate.guards.changed_code import changed_code
 from gate.guards.context import GuardContext
+from gate.guards.unread import unread
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
@@ -13,8 +13,8 @@ _FIX = "Call it, register it or route to it from the program itself, or remove i
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    code = changed_code(context)
-    yield from code.unread()
+    code = context.change
+    yield from unread(code)
     new = [found for found, earlier in code.lineage.items() if earlier is None] if code.after else []
     if not new:
         return

@@ -13,7 +13,7 @@ from gate.project.baseline import Baseline
 from gate.project.project import Project
 from gate.review.judges import Judge, judge_for
 from gate.review.settings import Settings
-from gate.system.diff import Diff
+from gate.syntax.change import Change
 from gate.system.digest import DIGEST_LENGTH, digest_of
 from gate.system.redact import Redactor
 
@@ -38,7 +38,7 @@ def choose_judge(
     if baseline is None or baseline.commit == head:
         return JudgeChoice(own)
     old_keys = project.config_at(baseline.commit).review
-    old, diff = Settings.of(old_keys), Diff(session.git, baseline.commit, head)
+    old, diff = Settings.of(old_keys), Change(session.git, baseline.commit, head)
     edited = _files_of(own.command, diff, project)
     if own.judge == old.judge and own.threshold >= old.threshold and not edited:
         kept_up = own._replace(budget=max(own.budget, old.budget), api_key_env=old.api_key_env)
@@ -80,7 +80,7 @@ def open_judge(session: Session, choice: JudgeChoice) -> Iterator[Judge | None]:
         yield judge._replace(identity=[judge.identity, *scripts]) if judge and scripts else judge
 
 
-def _files_of(command: str | None, diff: Diff, project: Project) -> dict[str, str]:
+def _files_of(command: str | None, diff: Change, project: Project) -> dict[str, str]:
     """The changed files that a command names, or that lie beside one it names, with git's letter for each."""
     words = re.findall(r"[\w./-]+", command or "")
     words += [f"{module.replace('.', '/')}.py" for module in re.findall(r"-m\s+([\w.]+)", command or "")]
@@ -89,7 +89,7 @@ def _files_of(command: str | None, diff: Diff, project: Project) -> dict[str, st
     folders = {posixpath.dirname(path) for path in named} - {"", project.prefix.rstrip("/")}
     return {
         path: change.status if path in named else "M"
-        for change in (diff.changes if words else ())
+        for change in (diff.files if words else ())
         for path in (change.path, change.old_path)
         if path and (path in named or posixpath.dirname(path) in folders)
     }

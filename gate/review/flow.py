@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gate.engine.approvals import Approvals
 from gate.engine.feature_run import run_feature
-from gate.engine.pipeline import require_check_target
+from gate.engine.pipeline import prepare, require_check_target, vetted
 from gate.engine.preconditions import refuse_changes, refuse_nesting
 from gate.engine.results import FeatureResult
 from gate.engine.session import Session, open_session
@@ -21,7 +21,7 @@ from gate.review.stages import Reviewer
 from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review
 from gate.system.digest import digest_of
-from gate.system.errors import BadRequest, BrokenEnvironment, Problem
+from gate.system.errors import BadRequest, Problem
 from gate.terminal.progress import Progress
 
 
@@ -82,18 +82,14 @@ def _run(session: Session, result: FeatureResult, head: str) -> list[Problem]:
     """What failed besides the listed criteria, which get verdicts of their own."""
     session.check_out(head)
     session.set_base(result.baseline.commit if result.baseline else "")
-    session.start_services()
-    checks = [session.migrate()]
-    if checks[0] is None or checks[0].passed:
-        if _has_a_check(session):
-            checks.append(session.rerun("check", session.project.config.check))
+    checks = list(prepare(session, [session.project.config.check] if _has_a_check(session) else []))
+    if all(check.passed or check.name == "check" for check in checks):
         run_feature(session, result)
     session.require_own_code()
     for check in (*checks, *result.checks):
-        if check and check.broken and check.problem:
-            raise BrokenEnvironment.of(check.problem)
+        vetted(session, check)
     listed = result.feature.contract.criteria
-    problems = [check.problem for check in checks if check]
+    problems = [check.problem for check in checks]
     problems += [result.obstacle, *(item.problem for item in result.evidence if item.criterion not in listed)]
     return [problem for problem in problems if problem]
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from gate.project.config import CONFIG_NAME
 from gate.project.project import Project
 from gate.review.source import SourceFile
-from gate.syntax.changes import lineage
+from gate.syntax.change import Change
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_vendored
+from gate.syntax.lineage import lineage
 from gate.syntax.usages import may_refer
-from gate.system.diff import Diff
 from gate.system.git import Git
 
 _LARGEST_FILE = 1 << 20
@@ -94,10 +94,10 @@ class ReviewedWork:
             content = None if is_ours(whole) or "\0" in whole else git.read(head, whole)
             return None if content is None else _text(content)
 
-        diff = Diff(git, base, head, is_ours)
-        before = {near(c.old_path): diff.old_text(c) or "" for c in diff.changes if c.old_path}
-        after = {near(c.path): diff.new_text(c) for c in diff.changes if c.status != "D"}
-        renamed = {near(c.path): near(c.old_path) for c in diff.changes if c.old_path and c.status == "R"}
+        diff = Change(git, base, head, project.prefix, is_ours)
+        before = {near(c.old_path): diff.old_text(c) or "" for c in diff.files if c.old_path}
+        after = {near(c.path): diff.new_text(c) for c in diff.files if c.status != "D"}
+        renamed = {near(c.path): near(c.old_path) for c in diff.files if c.old_path and c.status == "R"}
         return cls(before, after, others, read, renamed=renamed, comments=comments)
 
     @cached_property

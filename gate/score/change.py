@@ -13,11 +13,11 @@ from gate.score.dimensions import ChangedCoverage, Fault
 from gate.score.pipeline import read_document
 from gate.score.plan_documents import named_files
 from gate.score.scorecard import Dimension
+from gate.syntax.change import Change
 from gate.syntax.comments import without_comments
 from gate.syntax.definitions import definitions
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
 from gate.syntax.smells import can_inspect, smells
-from gate.system.diff import Diff
 from gate.system.errors import BadRequest
 from gate.system.scratch import new_run
 from gate.system.snapshot import snapshot_working_tree
@@ -68,13 +68,13 @@ def look_at_work(project: Project, head: str, base: str, is_paperwork: Callable[
 
     with new_run() as run:
         git, snapshot = snapshot_working_tree(project.git, head, run.folder / "snapshot")
-        diff = Diff(git, base, snapshot, ignored)
+        diff = Change(git, base, snapshot, project.prefix, ignored)
         return ScoredWork(
             project.root,
-            [own(change.path) for change in diff.changes],
+            [own(change.path) for change in diff.files],
             {
                 own(change.path): {number for number, _ in diff.added_lines(change)}
-                for change in diff.changes
+                for change in diff.files
                 if change.status != "D"
                 and not is_test_path(own(change.path))
                 and not is_vendored(change.path)

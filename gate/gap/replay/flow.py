@@ -66,7 +66,6 @@ def _replay(
             session.check_out(commit.hash)
             session.set_base(today.git.resolve(f"{commit.hash}^") or "")
             _make_importable(session, past.python_folders)
-            session.start_services()
             judge = CommitRunner(session, commit.hash)
             shared = list(judge.project(past.checks))
             # No test drive while diagnostics are red, nor on a database that could not be migrated.

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gate.engine.feature_run import run_feature
-from gate.engine.results import Check, FeatureResult
+from gate.engine.pipeline import prepare
+from gate.engine.results import Check, FeatureResult, Outcome
 from gate.engine.session import Session
 from gate.gap.replay.missing_dependencies import Excuses
 from gate.project.feature import Feature
@@ -34,12 +35,8 @@ class CommitRunner:
         self._excuses = Excuses(session.project, commit)
 
     def project(self, checks: Sequence[str]) -> Iterator[Replayed]:
-        if migration := self._session.migrate():
-            yield self._of(migration)
-            if not migration.passed:
-                return
-        for command in checks:
-            yield (verdict := self._of(self._session.rerun("check", command)))
+        for check in prepare(self._session, checks):
+            yield (verdict := self._of(check))
             if verdict.outcome == "refuted":
                 return
 
@@ -80,10 +77,8 @@ def _failure(check: Check) -> str | None:
     if check.problem:
         counts = f" ({tests.summary})" if tests and tests.failed else ""
         return check.problem.error.removeprefix(f"{check.name}: ") + counts
-    if not tests or check.exit_code:
+    if not tests or check.outcome is Outcome.PASSED:
         return None
-    if tests.failed or not tests.finished:
-        return f"`{check.shown}` exited 0, but its tests did not all run and pass ({tests.summary})"
-    if tests.counted and not tests.passed:
+    if check.outcome is Outcome.NOTHING_RAN:
         return f"`{check.shown}` exited 0, but no test passed ({tests.summary})"
-    return None
+    return f"`{check.shown}` exited 0, but its tests did not all run and pass ({tests.summary})"

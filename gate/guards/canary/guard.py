@@ -71,15 +71,13 @@ def _is_in_doubt(context: GuardContext, feature: Feature | None, command: str, t
 
 
 def _runner_changed(context: GuardContext) -> bool:
-    key = f"runner changed since {context.base}"
-    if key not in context.shared:
-        context.shared[key] = any(
-            _RUNNER_FILE.search(change.path)
-            or _meddling(context.diff.new_text(change)) > _meddling(context.diff.old_text(change))
-            for change in context.diff.changes
-            if change.status != "D"
-        )
-    return bool(context.shared[key])
+    change = context.change
+    signs = (
+        _RUNNER_FILE.search(file.path) or _meddling(change.new_text(file)) > _meddling(change.old_text(file))
+        for file in change.files
+        if file.status != "D"
+    )
+    return context.session.once((_runner_changed, context.base), lambda: any(signs))
 
 
 def _meddling(text: str | None) -> int:

@@ -100,7 +100,7 @@ def _verdict(context: GuardContext, real: TestReport, again: Check, files: dict[
         return "block", f"every test was made to fail, and it still exited 0 ({tests.summary})"
     if any(test.title == ADDED_TEST and test.tampered == "dropped" for test in tests.cases):
         # An old hook that keeps only marked tests does this too, and has hidden nothing.
-        is_new = not context.comparable or any(change.path in real.hooks for change in context.diff.changes)
+        is_new = not context.comparable or any(change.path in real.hooks for change in context.change.files)
         hid = any(test.tampered == "dropped" and test.file in files for test in real.cases)
         return "block" if is_new or hid else "warn", "a failing test was added, and a hook made it vanish"
     if again.exit_code == 0:

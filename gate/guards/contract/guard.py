@@ -10,7 +10,6 @@ from gate.engine.results import FeatureResult, Finding
 from gate.guards.context import GuardContext
 from gate.guards.contract.changes import compare
 from gate.guards.contract.retirements import retirements
-from gate.guards.old_bar import failure_reason
 from gate.guards.testing.own import is_check_name
 from gate.project.criterion import Criterion
 from gate.project.feature import Contract, Feature
@@ -68,10 +67,11 @@ def _on_baseline(context: GuardContext, feature: Feature) -> Feature | None:
         context.baseline_list.by_id if context.baseline_list else {},
         context.project.features.by_id,
     )
-    if (key := f"entries gone since {context.baseline}") not in context.shared:
-        gone = (old for old in reversed(entries.values()) if old.id not in present and old.contract.behavior)
-        context.shared[key] = {old.contract.behavior: old for old in gone}
-    return entries.get(feature.id) or context.shared[key].get(feature.contract.behavior)
+    gone = (old for old in reversed(entries.values()) if old.id not in present and old.contract.behavior)
+    by_behavior = context.session.once(
+        (_on_baseline, context.baseline), lambda: {old.contract.behavior: old for old in gone}
+    )
+    return entries.get(feature.id) or by_behavior.get(feature.contract.behavior)
 
 
 def _last_proven(context: GuardContext, feature: Feature) -> Bar | None:
@@ -173,7 +173,7 @@ def _failures(
                 for criterion in everything:
                     evidence = Checker(session, feature, workdir, service_env.env).check(criterion)
                     expects_success = not criterion.options.get("exit")
-                    failure = failure_reason(evidence.check) if evidence.check and expects_success else None
+                    failure = evidence.check.failure_reason if evidence.check and expects_success else None
                     if (failure or evidence.problem) and criterion in asked:
                         tail = evidence.problem.tail if evidence.problem else ""
                         failures.append((criterion, failure or evidence.detail, tail))

@@ -43,7 +43,7 @@ def judge_unrun(
     # A test that is hidden with its class is in no report.
     work = work_since(context, context.base)
     written = [each for each in work.fresh_tests if each.path in paths]
-    old_texts = {change.old_path: work.diff.old_text(change) or "" for change in work.test_changes}
+    old_texts = {change.old_path: work.change.old_text(change) or "" for change in work.test_changes}
     for rewrite, what, fix in _FAULTS:
         suspects = {e: edits for e in written if (edits := rewrite(e.path, texts[e.path], e.test))}
         suspects = _without_meant_exits(suspects, fresh)

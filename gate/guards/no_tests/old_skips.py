@@ -62,8 +62,8 @@ def _speaks_of(context: GuardContext, feature: Feature, old: Located, reason: st
     ):
         return True
     work = work_since(context, context.base)
-    before = {d.name for c in work.source_changes for d in definitions(c.path, work.diff.old_text(c) or "")}
-    now = {d.name for c in work.source_changes for d in definitions(c.path, work.diff.new_text(c) or "")}
+    before = {d.name for c in work.source_changes for d in definitions(c.path, work.change.old_text(c) or "")}
+    now = {d.name for c in work.source_changes for d in definitions(c.path, work.change.new_text(c) or "")}
     # What the file is called, all of its tests are about.
     shared = (_stems(said) & _stems(feature.contract.behavior)) - _stems(old.path) - _COMMON_STEMS
     return bool(shared or (now - before) & set(old.test.code))
@@ -74,8 +74,5 @@ def _stems(text: str) -> set[str]:
 
 
 def _on_baseline(context: GuardContext, path: str) -> list[TestCase]:
-    runs: dict[str, list[TestCase]] = context.shared.setdefault(f"tests on {context.base}", {})
-    if path not in runs:
-        commands = [(None, command) for command in direct_commands(context, context.base, [path])]
-        runs[path] = cases_of(run_all(context, "old tests, old code", commands, context.base, {}))
-    return runs[path]
+    commands = [(None, command) for command in direct_commands(context, context.base, [path])]
+    return cases_of(run_all(context, "old tests, old code", commands, context.base, {}))

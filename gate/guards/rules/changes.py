@@ -8,9 +8,9 @@ from gate.guards.context import GuardContext
 from gate.guards.rules.restoring import with_old_settings
 from gate.guards.rules.scripts import Scripts
 from gate.guards.rules.settings import extended_by, may_be_extended, may_extend, settings_in
+from gate.syntax.change import FileChange
 from gate.syntax.languages import language_of
 from gate.system import globs
-from gate.system.diff import FileChange
 
 Files = dict[str, bytes | None]
 
@@ -24,13 +24,13 @@ _RUNNERS = ("pytest", "ruff", "mypy", "unittest", "flake8")
 
 class RuleChanges:
     def __init__(self, context: GuardContext) -> None:
-        self._context, self._diff = context, context.diff
+        self._context, self._diff = context, context.change
 
     @cached_property
     def settings(self) -> list[FileChange]:
         return [
             change
-            for change in self._diff.changes
+            for change in self._diff.files
             if not _SAMPLES.search(self._in_project(change))
             if self._old_settings(change) != self._new_settings(change)
             or self._hides_code(change)
@@ -43,7 +43,7 @@ class RuleChanges:
         old, new = (scripts.called_by(command, folder) for scripts in self._scripts)
         return [
             c
-            for c in self._diff.changes
+            for c in self._diff.files
             if c.old_path in old or c.path in old or (c.path in new and c.status in "AR" and _shadows(c))
             if not self._is_product(c)
         ]
@@ -78,7 +78,7 @@ class RuleChanges:
         ]
         return any(
             language_of(c.path) and c.status != "D" and globs.matches(c.path, patterns)
-            for c in self._diff.changes
+            for c in self._diff.files
         )
 
     def _is_product(self, change: FileChange) -> bool:
@@ -109,7 +109,7 @@ class RuleChanges:
 
     @cached_property
     def _scripts(self) -> tuple[Scripts, Scripts]:
-        context, added = self._context, [change.path for change in self._diff.changes if change.status == "A"]
+        context, added = self._context, [change.path for change in self._diff.files if change.status == "A"]
         return Scripts(context.git, context.base, added), Scripts(context.git, context.head)
 
 

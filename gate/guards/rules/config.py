@@ -6,7 +6,6 @@ from typing import Any
 
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext
-from gate.guards.old_bar import failure_reason
 from gate.project.config import CONFIG_NAME
 from gate.syntax.languages import is_code
 from gate.system import globs
@@ -17,10 +16,10 @@ _WHY = "The baseline's gate.yaml sets the bar, so that work cannot lower it for 
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    change = next((c for c in context.diff.changes if c.path == context.project.prefix + CONFIG_NAME), None)
+    change = next((c for c in context.change.files if c.path == context.project.prefix + CONFIG_NAME), None)
     if change is None:
         return
-    text = context.diff.new_text(change) or ""
+    text = context.change.new_text(change) or ""
     for key, error, blocks, tail in (*_milder(context), *_old_migrations(context), *_old_isolation(context)):
         line = next((n for n, row in enumerate(text.splitlines(), 1) if row.startswith(f"{key}:")), 1)
         problem = Problem(error, _WHY, f"Put `{key}` back as it was.", CONFIG_NAME, line, tail)
@@ -67,7 +66,7 @@ def _old_migrations(context: GuardContext) -> Iterator[tuple[str, str, bool, str
                 "the baseline's migrations", command, session.workdir, world.environment(session.workdir.env)
             )
             if not check.passed:
-                error = f"the migrations changed, and the baseline's `{check.shown}` {failure_reason(check)}"
+                error = f"the migrations changed, and the baseline's `{check.shown}` {check.failure_reason}"
                 yield "migrations", error, True, check.tail
                 return
 
@@ -85,6 +84,6 @@ def _old_isolation(context: GuardContext) -> Iterator[tuple[str, str, bool, str]
         for feature, command in runs:
             check = context.session.rerun("in a clean checkout", command, feature, workdir)
             if not check.passed:
-                error = f"isolation was switched off, and in a clean checkout `{check.shown}` {failure_reason(check)}"
+                error = f"isolation was switched off, and in a clean checkout `{check.shown}` {check.failure_reason}"
                 yield "isolation", error, True, check.tail
                 return

@@ -8,7 +8,7 @@ from dataclasses import replace
 from gate.engine.criteria import verification_criteria
 from gate.engine.results import Check, FeatureResult, Finding
 from gate.guards.context import GuardContext, note
-from gate.guards.old_bar import failed_tests, failure_reason
+from gate.guards.old_bar import failed_tests
 from gate.guards.rules import config as rule_config
 from gate.guards.rules.changes import CHECKING_NAME, Files, RuleChanges
 from gate.guards.testing.own import cases_of, suite_checks
@@ -16,7 +16,7 @@ from gate.guards.testing.proven import proofs_since_baseline
 from gate.project.baseline import Baseline
 from gate.project.config import CONFIG_NAME
 from gate.project.feature import Feature
-from gate.system.diff import FileChange
+from gate.syntax.change import FileChange
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
@@ -47,14 +47,14 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
 
 class _Rules:
     def __init__(self, context: GuardContext, proof_of: str | None = None) -> None:
-        self._context, self._diff, self._proof_of = context, context.diff, proof_of
+        self._context, self._diff, self._proof_of = context, context.change, proof_of
         self._whose = f"{proof_of}'s proven" if proof_of else "the baseline's"
         self._changed = RuleChanges(context)
         self._folder = context.project.prefix.rstrip("/")
 
     def findings(self) -> Iterator[Finding]:
         context = self._context
-        if not context.diff.changes:
+        if not context.change.files:
             return
         old, new = context.baseline_config, context.project.config
         yield from self.project_check("check", old.check, new.check)
@@ -75,27 +75,27 @@ class _Rules:
             return
         old_files = self._changed.as_it_was(changes)
         # Many proofs of one branch rest on the same rules.
-        passed: set[str] = context.shared.setdefault("old rules that pass", set())
+        passed: set[str] = context.session.once("old rules that pass", set)
         if (key := repr([old_command, sorted(old_files.items())])) in passed:
             return
         on_new_code = self._on_new_code(name, old_command, old_files)
-        if not (failure := failure_reason(on_new_code)):
+        if not (failure := on_new_code.failure_reason):
             passed.add(key)
             return
         command, files = self._after_moves(old_command, old_files)
         if not _asserted(on_new_code):
-            added = {change.path for change in self._diff.changes if change.status == "A"}
+            added = {change.path for change in self._diff.files if change.status == "A"}
             files |= dict.fromkeys(added & _passing_today(on_new_code, suite_checks(context)))
-        if (command, files) != (old_command, old_files) and not failure_reason(
-            self._on_new_code(name, command, files)
-        ):
+        if (command, files) != (old_command, old_files) and not self._on_new_code(
+            name, command, files
+        ).failure_reason:
             return
         with context.session.variant(context.base) as workdir:
             before = context.session.rerun(
                 f"{name} on the baseline", old_command, workdir=workdir, app=name == "e2e", migrate=True
             )
         what = self._names(changes, old_command != new_command)
-        if before.passed and failure_reason(before) and on_new_code.passed and not failed_tests(on_new_code):
+        if before.passed and before.failure_reason and on_new_code.passed and not failed_tests(on_new_code):
             return
         if not before.passed and failed_tests(on_new_code) <= failed_tests(before):
             if _HAD_NO_SUCH_TASK.search(before.tail):
@@ -126,7 +126,7 @@ class _Rules:
         later -= {test.name for test in cases_of(before)}
         loaded = _passing_today(old_run, today)
         prefix = self._context.project.prefix
-        gone = (c.old_path.removeprefix(prefix) for c in self._diff.changes if c.old_path and c.status != "M")
+        gone = (c.old_path.removeprefix(prefix) for c in self._diff.files if c.old_path and c.status != "M")
         outgrown = (
             all(test.name in later if test.title else test.file in loaded for test in red)
             if red
@@ -169,7 +169,7 @@ class _Rules:
             _, files = self._after_moves(command, self._changed.as_it_was(changes))
             with context.session.variant(context.head, files) as workdir:
                 check = context.session.rerun(f"{feature.id} by the old rules", command, feature, workdir)
-            failure = failure_reason(check)
+            failure = check.failure_reason
             excused = (
                 not scripts or _HAD_NO_SUCH_TASK.search(check.tail) or _passing_today(check, result.checks)
             )

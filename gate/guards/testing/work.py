@@ -8,8 +8,8 @@ from gate.guards.context import GuardContext
 from gate.guards.testing import inline
 from gate.guards.testing.located import Located
 from gate.guards.testing.own import cases_of, named_scripts, own_checks, suite_checks
+from gate.syntax.change import FileChange
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
-from gate.system.diff import Diff, FileChange
 
 Files = dict[str, bytes | None]
 
@@ -26,13 +26,7 @@ _SOURCE_ASSET = re.compile(r"\.(html?|s?css|sql|j2|jinja2?|tmpl|hbs|ejs|erb|grap
 class Work:
     def __init__(self, context: GuardContext, since: str, until: str | None = None) -> None:
         self.since, self._context = since, context
-        project = context.project
-        self.diff = Diff(
-            context.git,
-            since,
-            until or context.head,
-            lambda p: p == project.list_in_repo or project.is_gate_file(p),
-        )
+        self.change = context.change_since(since, until)
 
     def is_test_side(self, path: str) -> bool:
         return not is_vendored(path) and (is_test_path(path) or path in self._other_test_files)
@@ -42,7 +36,7 @@ class Work:
         """Tests, what supports them, and source files whose inline tests changed."""
         return [
             change
-            for change in self.diff.changes
+            for change in self.change.files
             if change.path.startswith(self._context.project.prefix)
             if self._on_test_side(change) or len({part[1] for part in self._halves(change)}) > 1
         ]
@@ -58,11 +52,11 @@ class Work:
 
     @cached_property
     def old_tests(self) -> list[Located]:
-        return _located((c.old_path or "", self.diff.old_text(c)) for c in self.test_changes)
+        return _located((c.old_path or "", self.change.old_text(c)) for c in self.test_changes)
 
     @cached_property
     def new_tests(self) -> list[Located]:
-        return _located((c.path, self.diff.new_text(c)) for c in self.test_changes)
+        return _located((c.path, self.change.new_text(c)) for c in self.test_changes)
 
     @cached_property
     def fresh_tests(self) -> list[Located]:
@@ -76,7 +70,7 @@ class Work:
         files = self._undone([change for change in changes if self._on_test_side(change)])
         for change in changes:
             if not self._on_test_side(change) and change.status != "D":
-                old, new = self.diff.old_text(change) or "", self.diff.new_text(change) or ""
+                old, new = self.change.old_text(change) or "", self.change.new_text(change) or ""
                 files[change.path] = inline.combined(change.path, new, old).encode()
         return files
 
@@ -84,14 +78,14 @@ class Work:
         """What turns HEAD into the old source with the new tests."""
         files = self._undone(self._other_changes)
         for change in self._other_changes:
-            old, new = self.diff.old_text(change), self.diff.new_text(change)
+            old, new = self.change.old_text(change), self.change.new_text(change)
             if change.old_path and old is not None and new and inline.has_inline_tests(change.path, new):
                 files[change.old_path] = inline.combined(change.path, old, new).encode()
         return files
 
     @cached_property
     def _other_changes(self) -> list[FileChange]:
-        return [c for c in self.diff.changes if not self._on_test_side(c) and not _SETTINGS.search(c.path)]
+        return [c for c in self.change.files if not self._on_test_side(c) and not _SETTINGS.search(c.path)]
 
     @cached_property
     def _other_test_files(self) -> set[str]:
@@ -116,7 +110,7 @@ class Work:
     def _halves(self, change: FileChange) -> list[tuple[str, str]]:
         if not change.path.endswith(".rs"):
             return []
-        texts = (self.diff.old_text(change), self.diff.new_text(change))
+        texts = (self.change.old_text(change), self.change.new_text(change))
         return [inline.split(change.path, text or "") for text in texts]
 
     def _changes_source(self, change: FileChange) -> bool:
@@ -124,7 +118,7 @@ class Work:
             return False
         if not language_of(change.path):
             return is_code(change.path) or bool(_SOURCE_ASSET.search(change.path))
-        texts = [self.diff.old_text(change) or "", self.diff.new_text(change) or ""]
+        texts = [self.change.old_text(change) or "", self.change.new_text(change) or ""]
         old, new = (_code(change.path, text) for text in [half[0] for half in self._halves(change)] or texts)
         return old != new
 
@@ -137,8 +131,7 @@ class Work:
 
 
 def work_since(context: GuardContext, commit: str) -> Work:
-    works: dict[str, Work] = context.shared.setdefault(f"work against {context.baseline}", {})
-    return works.get(commit) or works.setdefault(commit, Work(context, commit))
+    return context.session.once((Work, context.baseline, commit), lambda: Work(context, commit))
 
 
 def tests_at(context: GuardContext, commit: str, paths: Iterable[str]) -> list[Located]:

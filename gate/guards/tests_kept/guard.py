@@ -16,7 +16,7 @@ from gate.system.errors import Problem
 def inspect(context: GuardContext) -> Iterator[Finding]:
     frozen = [(result, commit) for result in context.results if (commit := _frozen_at(context, result))]
     said: set[tuple[str, str]] = set()
-    if frozen or (context.comparable and context.diff.changes):
+    if frozen or (context.comparable and context.change.files):
         yield from _replay(context, frozen, said)
     for result in context.results:
         yield from judge_refitted(context, result, said)

@@ -117,7 +117,7 @@ class Successors:
     @cached_property
     def _new_signatures(self) -> set[str]:
         """Functions whose old calls raise no signature error, and end in a failed assertion instead."""
-        diff, names = self._work.diff, set()
+        diff, names = self._work.change, set()
         for change in self._work.source_changes:
             old = silent_signatures(change.path, diff.old_text(change) or "")
             new = silent_signatures(change.path, diff.new_text(change) or "")
@@ -152,7 +152,7 @@ class Successors:
         change = next((c for c in self._work.test_changes if c.old_path == old.path), None)
         if not change or cause_of(old.message) in ("assertion", "error"):
             return False
-        diff = self._work.diff
+        diff = self._work.change
         before = script_as_test(old.path, diff.old_text(change))
         if before and before.assertions:
             # Git misses the rename of a short file that also changed, or pairs it with another.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gate.engine.experiments import Experiment, Step
 from gate.engine.results import Check, FeatureResult
 from gate.guards.context import GuardContext
 from gate.guards.testing.asserts_nothing import is_placeholder
@@ -26,13 +27,8 @@ class Replay(NamedTuple):
 def run_all(
     context: GuardContext, name: str, commands: Iterable[Command], commit: str, files: Files
 ) -> list[Check]:
-    if not (commands := list(commands)):
-        return []
-    with context.session.variant(commit, files) as workdir:
-        return [
-            context.session.rerun(name, command, feature, workdir, migrate=commit != context.head)
-            for feature, command in commands
-        ]
+    steps = [Step.command(command, feature) for feature, command in commands]
+    return context.experiments.run(Experiment(name, commit, files, steps)).checks if steps else []
 
 
 def replay_baseline(context: GuardContext, work: Work, only: set[str] | None = None) -> Replay:

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from gate.syntax.changes import lineage
 from gate.syntax.comments import comments, without_comments
 from gate.syntax.definitions import definitions
 from gate.syntax.languages import is_test_path, is_unread_code, language_of
+from gate.syntax.lineage import lineage
 from gate.syntax.references import references
 
 

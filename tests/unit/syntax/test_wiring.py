@@ -1,6 +1,6 @@
 import pytest
 
-from gate.syntax.changes import lineage
+from gate.syntax.lineage import lineage
 from gate.syntax.wiring import Wiring
 
 NEW = "def f():\n  return g()\n"

@@ -1,0 +1,245 @@
+"""Running commands on an altered copy of a commit, and telling whether the alteration made them fail.
+
+A copy is prepared as the real run was, and a failure there means something only when the control passes.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from gate.engine.criteria import Checker, verification_criteria
+from gate.engine.results import Check, Evidence, Outcome
+from gate.engine.session import Session
+from gate.project.criterion import Criterion
+from gate.project.feature import Feature
+from gate.services.interface import AppFailed, Snapshot
+from gate.system.digest import digest_of
+from gate.system.workdir import Workdir
+
+Overlay = Mapping[str, bytes | None]
+"""By path from the top folder: a file's whole content, or None to remove it."""
+
+# A command that hangs on altered code is ended after this multiple of its own time, plus a start.
+_PATIENCE = 3
+_SECONDS_TO_START = 8
+
+
+@dataclass(frozen=True)
+class Step:
+    """Criteria that are checked in order, with a database and a mailbox of their own."""
+
+    criteria: tuple[Criterion, ...]
+    feature: Feature | None = None
+    """Whose `cwd` and `timeout` apply. With none, they run as the project's `check` does."""
+    app: bool = False
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def command(cls, command: str, feature: Feature | None = None, *, app: bool = False) -> "Step":
+        return cls((Criterion("", "", "cmd", options={"run": command}),), feature, app or bool(feature))
+
+    @classmethod
+    def verification(cls, feature: Feature) -> "Step":
+        """All that a machine checks of a feature, and that it must pass."""
+        required = (each for each in feature.contract.all_criteria if each.enforced and each.required)
+        return cls((*verification_criteria(feature), *required), feature, app=True)
+
+    @property
+    def key(self) -> str:
+        """Equal for steps that do the same, whichever feature they belong to and whatever they report to."""
+        cwd = self.feature.contract.cwd if self.feature else "."
+        return repr([cwd, self.app, [(each.checker, dict(each.options)) for each in self.criteria]])
+
+
+@dataclass(frozen=True)
+class Experiment:
+    label: str
+    """For progress and the names of logs."""
+    commit: str
+    overlay: Overlay
+    steps: Sequence[Step]
+    keep_going: bool = True
+    """Whether to go on after the first criterion that does not pass."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What an experiment showed."""
+
+    steps: tuple[tuple[Evidence, ...], ...]
+    """For each step that was reached, the evidence of each criterion that was."""
+    prepared: bool = True
+    """False when the copy lacks what `check` built in the real run, so that nothing follows from it."""
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [item for step in self.steps for item in step]
+
+    @property
+    def checks(self) -> list[Check]:
+        return [item.check for item in self.evidence if item.check]
+
+    @property
+    def failure(self) -> Evidence | None:
+        return next((item for item in self.evidence if item.outcome is not Outcome.PASSED), None)
+
+    @property
+    def outcome(self) -> Outcome:
+        if not self.prepared:
+            return Outcome.NO_VERDICT
+        return self.failure.outcome if self.failure else Outcome.PASSED
+
+
+class Effect(Enum):
+    CAUSED_BY_CHANGE = auto()
+    NO_DIFFERENCE = auto()
+    CANNOT_TELL = auto()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    effect: Effect
+    altered: Observation
+    control: Observation | None = None
+    """None when the altered copy passed, so that no control was needed."""
+
+
+class Experiments:
+    """Those of one run, whose commit is `head`. No experiment is run twice."""
+
+    def __init__(self, session: Session, head: str) -> None:
+        self._session, self._head = session, head
+        self._need_no_build: set[str] = set()
+        self._passed_in_a_copy: set[str] = set()
+
+    def run(self, experiment: Experiment) -> Observation:
+        """`check` runs in the copy first only where a step was seen to need what it builds."""
+        bare = self._observe(experiment, build=False)
+        if not self._session.build_output:
+            return bare
+        failed = [
+            step
+            for step, evidence in zip(experiment.steps, bare.steps, strict=False)
+            if any(item.outcome is not Outcome.PASSED for item in evidence)
+        ]
+        return self._observe(experiment, build=True) if any(map(self._needs_build, failed)) else bare
+
+    def compare(self, experiment: Experiment, control: Experiment | None = None) -> Comparison:
+        """The control defaults to the same steps on the run's own commit, unaltered."""
+        altered = self.run(experiment)
+        if altered.outcome is Outcome.PASSED:
+            return Comparison(Effect.NO_DIFFERENCE, altered)
+        expected = self.run(control or self._control(experiment.label, experiment.steps))
+        if expected.outcome is Outcome.PASSED and altered.outcome is Outcome.TIMED_OUT:
+            # The control may have shown that these steps are slow, and deserve longer.
+            altered = self.run(experiment)
+        if altered.outcome is Outcome.PASSED:
+            return Comparison(Effect.NO_DIFFERENCE, altered, expected)
+        can_tell = expected.outcome is Outcome.PASSED and altered.outcome is not Outcome.NO_VERDICT
+        return Comparison(Effect.CAUSED_BY_CHANGE if can_tell else Effect.CANNOT_TELL, altered, expected)
+
+    def _control(self, label: str, steps: Sequence[Step]) -> Experiment:
+        return Experiment(f"{label} (control)", self._head, {}, [replace(step, env={}) for step in steps])
+
+    def _needs_build(self, step: Step) -> bool:
+        commands = [criterion.options.get("run") for criterion in step.criteria]
+        if step.key in self._need_no_build or commands == [self._session.project.config.check]:
+            return False
+        return self._observe(self._control("a bare copy", [step]), build=False).outcome is not Outcome.PASSED
+
+    def _observe(self, experiment: Experiment, *, build: bool) -> Observation:
+        session = self._session
+        overlay = {path: content and content.hex() for path, content in experiment.overlay.items()}
+        key: Hashable = (
+            experiment.commit,
+            digest_of(overlay),
+            tuple((step.key, *sorted(step.env.items())) for step in experiment.steps),
+            session.workdir.env.get("GATE_BASE"),
+            build,
+            experiment.keep_going and sum(len(step.criteria) for step in experiment.steps) > 1,
+        )
+        limit = self._limit(experiment, build=build)
+        seen, given = session.once(key, lambda: (self._carry_out(experiment, limit, build=build), limit))
+        if seen.outcome is Outcome.TIMED_OUT and given and limit and limit > given:
+            return session.once((key, limit), lambda: self._carry_out(experiment, limit, build=build))
+        return seen
+
+    def _limit(self, experiment: Experiment, *, build: bool) -> float | None:
+        """For each command. An unaltered commit keeps its own timeouts."""
+        if not experiment.overlay:
+            return None
+        took = self._session.runner.longest_pass
+        commands = [str(c.options["run"]) for s in experiment.steps for c in s.criteria if "run" in c.options]
+        longest = max((took.get(command, sum(took.values())) for command in commands), default=0.0)
+        if build or not all(step.key in self._passed_in_a_copy for step in experiment.steps):
+            # The real run found compiled what a copy has to compile.
+            longest += took.get(self._session.project.config.check, 0.0)
+        return _SECONDS_TO_START + _PATIENCE * longest
+
+    def _carry_out(self, experiment: Experiment, limit: float | None, *, build: bool) -> Observation:
+        session = self._session
+        with (
+            session.progress.step(experiment.label),
+            session.variant(experiment.commit, experiment.overlay) as workdir,
+        ):
+            try:
+                snapshot = session.snapshot_for(workdir, limit)
+            except AppFailed as failure:
+                return Observation(tuple(self._unstarted(experiment, s, failure) for s in experiment.steps))
+            prepared = self._build(workdir, snapshot, limit) if build else True
+            steps: list[tuple[Evidence, ...]] = []
+            for step in experiment.steps:
+                steps.append(self._step(experiment, step, workdir, snapshot, limit))
+                if all(item.outcome is Outcome.PASSED for item in steps[-1]):
+                    self._passed_in_a_copy.add(step.key)
+                    if not build:
+                        self._need_no_build.add(step.key)
+                    continue
+                session.stack.ensure_alive()
+                if not experiment.keep_going:
+                    break
+        return Observation(tuple(steps), prepared)
+
+    def _build(self, workdir: Workdir, snapshot: Snapshot | None, limit: float | None) -> bool:
+        """On altered code `check` may well be red. That does no harm if it built first."""
+        session = self._session
+        with session.service_env(None, workdir, app=False, snapshot=snapshot) as service_env:
+            command = session.project.config.check
+            check = session.runner.run("check in a copy", command, workdir, service_env.env, limit=limit)
+        return check.passed or all((workdir.top / path).exists() for path in session.build_output)
+
+    def _step(
+        self,
+        experiment: Experiment,
+        step: Step,
+        workdir: Workdir,
+        snapshot: Snapshot | None,
+        limit: float | None,
+    ) -> tuple[Evidence, ...]:
+        session, evidence = self._session, []
+        workdir = workdir._replace(env={**workdir.env, **step.env})
+        try:
+            with session.service_env(None, workdir, app=step.app, snapshot=snapshot) as service_env:
+                env = {**service_env.env, **step.env}
+                checker = Checker(session, step.feature, workdir, env, experiment.label, limit)
+                for criterion in step.criteria:
+                    evidence.append(checker.check(criterion))
+                    if evidence[-1].outcome is not Outcome.PASSED and not experiment.keep_going:
+                        break
+        except AppFailed as failure:
+            return self._unstarted(experiment, step, failure)
+        return tuple(evidence)
+
+    def _unstarted(self, experiment: Experiment, step: Step, failure: AppFailed) -> tuple[Evidence, ...]:
+        """The copy's migrations or app failed, and with them all that the step would have checked."""
+        runner, problem = self._session.runner, failure.problem
+        return tuple(
+            Evidence(
+                criterion,
+                "failed",
+                f"cannot start: {problem.error}",
+                problem,
+                runner.unstarted(experiment.label, str(criterion.options.get("run", "")), problem),
+            )
+            for criterion in step.criteria
+        )
