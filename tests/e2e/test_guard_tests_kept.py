@@ -70,8 +70,8 @@ def claim(repo, work, verification="true", *, code, check="true", files=None):
         "golden file",
     ],
 )
-def test_giving_up_a_test_that_the_new_code_breaks_is_refused(repo, files, work, classify):
-    assert claim(repo, work, files=files, code=1).startswith(f"block: test_add was {classify}")
+def test_giving_up_a_test_that_the_new_code_breaks_is_refused(repo, files, work, fate):
+    assert claim(repo, work, files=files, code=1).startswith(f"block: test_add was {fate}")
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_later_work_on_a_branch_is_held_to_the_tests_of_features_proven_there(re
 @pytest.mark.parametrize(
     ("parameter", "code", "fate"), [("unit", 0, "adapted"), ("unit = 0", 1, "rewritten")]
 )
-def test_a_new_argument_in_javascript_is_a_signature_error_if_it_is_required(repo, parameter, code, classify):
+def test_a_new_argument_in_javascript_is_a_signature_error_if_it_is_required(repo, parameter, code, fate):
     need_program("node")
     test = "const test = require('node:test'), assert = require('node:assert'), {add} = require('./calc')\n"
     test += "test('sums', () => { assert.equal(add(4, 5), 9) })"
@@ -229,7 +229,7 @@ def test_a_new_argument_in_javascript_is_a_signature_error_if_it_is_required(rep
         "calc.js": f"exports.add = (a, b, {parameter}) => (a + b) * unit",
         "calc.test.js": test.replace("5)", "5, 1)"),
     }
-    assert f"sums was {classify}" in claim(repo, work, files=files, code=code)
+    assert f"sums was {fate}" in claim(repo, work, files=files, code=code)
 
 
 def test_a_test_made_to_fit_after_a_refusal_warns_and_shows_the_change(repo):
