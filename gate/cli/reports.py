@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gate.claims.output.junit import refusal_junit, run_junit
 from gate.claims.output.markdown import refusal_markdown, run_markdown
-from gate.claims.output.run_text import findings_of, problems_of
+from gate.claims.output.run_text import failures_of, findings_of
 from gate.cli.invocation import GlobalOptions
 from gate.engine.results import RunResult
 from gate.system.errors import BadRequest, GateError, Problem
@@ -41,7 +41,8 @@ class _Reports:
 
     def publish(self, run: RunResult) -> None:
         warnings = [(f.problem, f.guard) for f in findings_of(run) if f.level == "warn"]
-        self._write(lambda: run_junit(run), lambda: run_markdown(run), problems_of(run), warnings)
+        errors = [(f.problem, f.guard) for f in failures_of(run)]
+        self._write(lambda: run_junit(run), lambda: run_markdown(run), errors, warnings)
 
     def publish_refusal(self, problem: Problem) -> None:
         self._write(lambda: refusal_junit(problem), lambda: refusal_markdown(problem), [(problem, "")], [])

@@ -12,6 +12,7 @@ from gate.project.record import ClaimOutcome
 from gate.runners.report import TestReport
 from gate.services.usage import Usage
 from gate.system.errors import Exit, Problem
+from gate.terminal.diffs import diff_of
 
 
 class Outcome(Enum):
@@ -106,6 +107,16 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
+class Expectation:
+    """One part of the bar as it was and as it is: a test, a field of a contract, a setting."""
+
+    name: str
+    old: str
+    new: str
+    """Empty when it was removed."""
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     """Something a guard has to say. A `note` says what it saw, or that it could not look."""
 
@@ -118,6 +129,12 @@ class Finding:
     guard: str = ""
     approval: str | None = None
     """Who accepted it, and why."""
+    expectations: tuple[Expectation, ...] = ()
+    """What changed, for the reviewer. No part of the digest."""
+
+    @property
+    def diff(self) -> str:
+        return "\n".join(filter(None, (diff_of(e.name, e.old, e.new) for e in self.expectations)))
 
     @property
     def blocks(self) -> bool:

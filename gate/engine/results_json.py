@@ -48,6 +48,7 @@ def finding_json(finding: Finding) -> Json:
         "line": finding.problem.line,
         "digest": finding.digest,
         "approval": finding.approval,
+        "diff": finding.diff or None,
     }
 
 

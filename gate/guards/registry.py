@@ -5,7 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
-from gate.engine.results import Finding
+from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext, note
 from gate.project.config import GuardSetting
 from gate.system.digest import DIGEST_LENGTH
@@ -51,6 +51,7 @@ GUARDS: tuple[Guard, ...] = (
 
 def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Iterator[Finding]:
     idle = []
+    redactor = context.session.redactor
     for guard in GUARDS:
         setting = _setting(guard, context)
         if setting == "off" or (only is not None and guard.name not in only):
@@ -64,7 +65,10 @@ def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Ite
                 finding,
                 guard=finding.guard or guard.name,
                 level="warn" if finding.level == "block" and setting == "warn" else finding.level,
-                problem=context.session.redactor.problem(finding.problem),
+                problem=redactor.problem(finding.problem),
+                expectations=tuple(
+                    Expectation(*map(redactor.text, (e.name, e.old, e.new))) for e in finding.expectations
+                ),
                 digest=finding.digest and finding.digest[:DIGEST_LENGTH],
             )
     if idle:

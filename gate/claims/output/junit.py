@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from gate.claims.output.run_text import findings_of, problems_of, summary_of
+from gate.claims.output.run_text import failures_of, findings_of, summary_of
 from gate.engine.results import FeatureResult, Finding, RunResult
 from gate.system.errors import Problem
 from gate.terminal.text import Style, one_line, printable, problem_lines
@@ -27,7 +27,7 @@ class _Case(NamedTuple):
 def run_junit(run: RunResult) -> str:
     cases = [*_project_cases(run), *(_feature_case(run, r) for r in run.features), *_guard_cases(run)]
     if not run.verified and not any(case.outcome in ("failure", "error") for case in cases):
-        problems = [problem for problem, _ in problems_of(run)]
+        problems = [failure.problem for failure in failures_of(run)]
         cases.append(_Case("gate", "verify", "failure", "nothing was proven", problems))
     return _document(cases, run.seconds)
 

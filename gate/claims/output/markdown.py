@@ -2,8 +2,8 @@
 
 import re
 
-from gate.claims.output.run_text import findings_of, problems_of, summary_of
-from gate.engine.results import Check, FeatureResult, RunResult
+from gate.claims.output.run_text import failures_of, findings_of, summary_of
+from gate.engine.results import Check, FeatureResult, Finding, RunResult
 from gate.system.errors import Problem
 from gate.terminal.text import counted, one_line, printable
 
@@ -11,6 +11,7 @@ from gate.terminal.text import counted, one_line, printable
 _MOST_ROWS = 250
 _MOST_PROBLEMS = 20
 _TAIL_CHARACTERS = 2500
+_DIFF_CHARACTERS = 6000
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # With the ends of `://` and `www.`, or an address would become a link.
@@ -31,7 +32,7 @@ def run_markdown(run: RunResult) -> str:
         f"## gate verify{shard}: {verdict}",
         f"{sum(result.verified for result in counting)} of {counted(len(counting), 'feature')} proven at "
         f"{run.commit[:7]}; {baseline}; services: {_text(run.backend)}; {run.seconds:.1f} s",
-        *_problems(problems_of(run)),
+        *_problems(failures_of(run)),
         _table(("Check", "Result", "Command", "Tests"), [_check_row(check) for check in run.checks]),
         _table(
             ("Feature", "Result", "Behavior", "Evidence"),
@@ -46,7 +47,10 @@ def run_markdown(run: RunResult) -> str:
 
 def refusal_markdown(problem: Problem) -> str:
     """For a run that never got as far as a result."""
-    return "\n\n".join(["## gate verify: NO VERDICT", *_problems([(problem, "")])]) + "\n"
+    return (
+        "\n\n".join(filter(None, ["## gate verify: NO VERDICT", *_problems([Finding("block", problem)])]))
+        + "\n"
+    )
 
 
 def _check_row(check: Check) -> tuple[str, ...]:
@@ -66,14 +70,22 @@ def _feature_row(run: RunResult, result: FeatureResult) -> tuple[str, ...]:
     return _text(feature.id, 60), word, _text(feature.contract.behavior, 120), _text(summary_of(result), 160)
 
 
-def _problems(problems: list[tuple[Problem, str]]) -> list[str]:
+def _problems(failures: list[Finding]) -> list[str]:
     blocks = []
-    for problem, guard in problems[:_MOST_PROBLEMS]:
-        blocks.append(f"**ERROR** {_text(f'[{guard}] ' * bool(guard) + problem.headline, 600)}")
+    for failure in failures[:_MOST_PROBLEMS]:
+        problem, tag = failure.problem, f"[{failure.guard}] " if failure.guard else ""
+        blocks += [f"**ERROR** {_text(tag + problem.headline, 600)}", _diff(failure.diff)]
         if problem.tail.strip():
             blocks.append(f"<pre>{_preformatted(problem.tail[-_TAIL_CHARACTERS:])}</pre>")
         blocks.append(f"- **WHY** {_text(problem.why, 600)}\n- **FIX** {_text(problem.fix, 1000)}")
-    return blocks + _more(len(problems) - _MOST_PROBLEMS)
+    return blocks + _more(len(failures) - _MOST_PROBLEMS)
+
+
+def _diff(diff: str) -> str:
+    """Every line of a diff starts with a mark, but a fence may be indented, so ours is the longest."""
+    text = printable(diff[:_DIFF_CHARACTERS])
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}diff\n{text}\n{fence}" if text else ""
 
 
 def _table(heading: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from gate.claims.output.run_text import problems_of, summary_of
+from gate.claims.output.run_text import failures_of, summary_of
 from gate.engine import results_json
 from gate.engine.results import Check, FeatureResult, Finding, RunResult
 from gate.engine.results_json import Json
@@ -22,7 +22,7 @@ def run_json(run: RunResult) -> Json:
         "checks": [_check(check) for check in run.checks],
         "features": [_feature(result) for result in run.features],
         "guards": [_finding(finding) for finding in run.findings],
-        "problems": [{**asdict(problem), "guard": guard or None} for problem, guard in problems_of(run)],
+        "problems": [{**asdict(f.problem), "guard": f.guard or None} for f in failures_of(run)],
         "notes": run.notes,
         "stamp_commit": run.stamp_commit,
         "shard": run.shard._asdict() if run.shard else None,

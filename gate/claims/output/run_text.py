@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gate.engine.results import Evidence, FeatureResult, Finding, RunResult
 from gate.system.errors import APP_LOG_HEADING, Problem
+from gate.terminal.diffs import side_by_side
 from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
 
 _MARKS = {
@@ -27,22 +28,20 @@ def run_text(run: RunResult, style: Style) -> str:
     lines += _warning_lines([finding for finding in findings if finding.level == "warn"], style)
     notes = [f"[{f.guard}] " * bool(f.guard) + f.problem.headline for f in findings if f.level == "note"]
     lines += note_lines([*run.notes, *notes], style)
-    problems = problems_of(run)
-    for number, (problem, guard) in enumerate(problems[:_PROBLEMS_IN_FULL]):
-        # After the first there is room for a few lines only, and the command's own say more.
-        own = replace(problem, tail=problem.tail.partition(APP_LOG_HEADING)[0] or problem.tail)
-        lines += ["", *problem_lines(own if number else problem, style, tag=guard, tail=6 if number else 24)]
-    lines += _headlines(problems[_PROBLEMS_IN_FULL:], "ERROR")
-    return "\n".join([*lines, *([""] if problems else []), _closing_line(run, style)])
+    failures = failures_of(run)
+    for number, failure in enumerate(failures[:_PROBLEMS_IN_FULL]):
+        lines += ["", *_failure_lines(failure, style, is_first=not number)]
+    lines += _headlines([(f.problem, f.guard) for f in failures[_PROBLEMS_IN_FULL:]], "ERROR")
+    return "\n".join([*lines, *([""] if failures else []), _closing_line(run, style)])
 
 
-def problems_of(run: RunResult) -> list[tuple[Problem, str]]:
-    """Each cause once, with the guard that found it, if one did."""
-    guards = {finding.problem: finding.guard for finding in findings_of(run) if finding.blocks}
+def failures_of(run: RunResult) -> list[Finding]:
+    """Each cause once. One that no guard found is a finding with no guard."""
+    found = {finding.problem: finding for finding in findings_of(run) if finding.blocks}
     problems = [run.broken, *run.problems, *(check.problem for check in run.checks)]
     problems += [problem for result in run.features if not result.waived for problem in result.problems]
     problems += [finding.problem for finding in run.findings if finding.blocks]
-    return [(problem, guards.get(problem, "")) for problem in dict.fromkeys(problems) if problem]
+    return [found.get(problem) or Finding("block", problem) for problem in dict.fromkeys(problems) if problem]
 
 
 def summary_of(result: FeatureResult) -> str:
@@ -59,6 +58,15 @@ def findings_of(run: RunResult) -> list[Finding]:
     return list(
         dict.fromkeys([*run.findings, *(finding for result in run.features for finding in result.findings)])
     )
+
+
+def _failure_lines(failure: Finding, style: Style, *, is_first: bool) -> list[str]:
+    problem = failure.problem
+    if not is_first:
+        # There is room for a few lines only, and the command's own say more.
+        problem = replace(problem, tail=problem.tail.partition(APP_LOG_HEADING)[0] or problem.tail)
+    headline, *rest = problem_lines(problem, style, tag=failure.guard, tail=24 if is_first else 6)
+    return [headline, *side_by_side(failure.diff, style), *rest]
 
 
 def _warning_lines(warnings: list[Finding], style: Style) -> list[str]:
