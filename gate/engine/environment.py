@@ -29,6 +29,17 @@ def inherited() -> dict[str, str]:
     }
 
 
+def for_commands(configured: Mapping[str, str | None]) -> dict[str, str]:
+    """What we inherited, with `CI` set so that no runner watches, prompts or records, and then `env:`."""
+    ours = {"CI": "true", "GATE_IN_CI": "true" if in_ci() else "false"}
+    return {name: value for name, value in {**inherited(), **ours, **configured}.items() if value is not None}
+
+
+def in_ci() -> bool:
+    """Inside another run `CI` is always set, so that run says where it really is."""
+    return os.environ.get("GATE_IN_CI", os.environ.get("CI", "")).lower() not in ("", "0", "false")
+
+
 def find_venv(folders: Iterable[Path]) -> Path | None:
     candidates = (folder / name for folder in folders for name in VENV_NAMES)
     return next((path for path in candidates if (path / "pyvenv.cfg").is_file()), None)

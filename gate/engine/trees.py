@@ -27,7 +27,10 @@ class RunTree(NamedTuple):
 
 
 def run_environment(project: Project, run: RunFolder) -> dict[str, str]:
-    return environment.inherited() | {"GATE_RUN": run.id, "GATE_PROJECT": str(project.root)}
+    return environment.for_commands(project.config.env) | {
+        "GATE_RUN": run.id,
+        "GATE_PROJECT": str(project.root),
+    }
 
 
 def working_tree(project: Project, run: RunFolder, commit: str | None) -> RunTree:
@@ -84,7 +87,8 @@ def variant_tree(
         lender, env = main.top, dict(main.env)
     else:
         lender = project.git.top
-        env = environment.inherited() | {name: main.env[name] for name in ("GATE_RUN", "GATE_PROJECT")}
+        env = environment.for_commands(project.config.env)
+        env |= {name: main.env[name] for name in ("GATE_RUN", "GATE_PROJECT")}
     env = borrow_tools(lender, top, project.prefix, env, NodeModules(main.top))
     return _workdir(project, top, env, lender, folder / "leaked-imports")
 

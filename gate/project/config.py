@@ -56,6 +56,8 @@ class Config:
     check: str = "make check"
     e2e: str | None = None
     setup: str | None = None
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    """For every command. None takes a variable away."""
     link: tuple[str, ...] = ()
     volatile: tuple[str, ...] = ()
     isolation: Literal["clean", "in-place"] = "clean"

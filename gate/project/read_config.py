@@ -1,7 +1,7 @@
 """Reading `gate.yaml`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,7 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
                 raise refuse((key,), f"{key}: {path} is not inside the project", "Give a path inside it.")
     return Config(
         **{key: settings[key] for key in _PLAIN_KEYS if key in settings},
+        env=_variables(settings.get("env", {}), document.as_typed, refuse),
         link=_paths(settings.get("link")),
         volatile=_paths(settings.get("volatile")),
         services=tuple(_service(name, keys or {}) for name, keys in settings.get("services", {}).items()),
@@ -94,6 +95,20 @@ def _check_judge(review: dict[str, Any], refuse: Refuse) -> None:
     if not re.fullmatch(r"[A-Za-z_]\w*", review.get("api_key_env", "_")):
         fix = "Give the variable's name, and keep the key itself in the environment."
         raise refuse(("review", "api_key_env"), "review.api_key_env is not a variable's name", fix)
+
+
+def _variables(
+    env: dict[str, Any], as_typed: Mapping[JsonPath, str], refuse: Refuse
+) -> dict[str, str | None]:
+    variables: dict[str, str | None] = {}
+    for name, value in env.items():
+        text = as_typed.get(("env", name), str(value))
+        if not re.fullmatch(r"[^\s=\0]+", name) or "\0" in text:
+            raise refuse(
+                ("env", name), f"env: {name!r} cannot be set as a variable", "Write it as NAME: value."
+            )
+        variables[name] = None if value is None else text
+    return variables
 
 
 def _paths(value: str | list[str] | None) -> tuple[str, ...]:

@@ -26,6 +26,8 @@ class YamlDocument:
         """Tags are never acted on. `allow_tags` is for other tools' files, which use them."""
         self._name = name
         self._lines: dict[JsonPath, int] = {}
+        self.as_typed: dict[JsonPath, str] = {}
+        """Each scalar's own text, in which `1.10` is not `1.1`."""
         text = _with_plain_spaces(text) if "\t" in text or "\xa0" in text else text
         try:
             root = yaml.compose(text, yaml.SafeLoader)
@@ -49,6 +51,7 @@ class YamlDocument:
             return [self._plain(item, (*path, number)) for number, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, path)
+        self.as_typed[path] = node.value
         return _scalar(node.value) if isinstance(node, yaml.ScalarNode) and not node.style else node.value
 
     def _mapping(self, node: yaml.MappingNode, path: JsonPath) -> dict[str, Any]:

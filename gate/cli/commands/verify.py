@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import click
@@ -53,10 +52,11 @@ def command(
     from gate.claims.output.run_text import run_text
     from gate.claims.verify import verify
     from gate.cli.reports import reporting
+    from gate.engine.environment import in_ci
     from gate.terminal.stderr_progress import progress_on_stderr
 
     if strict is None:
-        strict = os.environ.get("CI", "").lower() not in ("", "0", "false")
+        strict = in_ci()
     with reporting(invocation, junit, markdown) as publish, progress_on_stderr() as progress:
         project = invocation.project()
         if combine:
