@@ -8,10 +8,10 @@ from gate.engine.approvals import remember_request
 from gate.engine.results import Evidence, FeatureResult
 from gate.engine.session import Session
 from gate.project.criterion import Criterion
-from gate.review.choose_judge import choose_judge, open_judge
 from gate.review.criteria import is_prohibition, needs_a_judge
-from gate.review.reviewer import contract_to_meet, has_moved_on, subject_of, where_work_began
-from gate.review.stages import Reviewer
+from gate.review.judges.choose import choose_judge, open_judge
+from gate.review.prepare import contract_to_meet, has_moved_on, subject_of, where_work_began
+from gate.review.reviewer import Reviewer
 from gate.review.subject import Subject
 from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review, Verdict

@@ -48,21 +48,30 @@ def read_answer(reply: str, criteria: Sequence[Criterion]) -> Answer:
     if not answers:
         start = " ".join(reply.split())[:80]
         return Answer({}, [], f"the reply is cut off or is not the JSON asked for: {start or 'it is empty'}")
-    given: dict[str, list[Any]] = {}
-    for entry in (entry for answer in answers for entry in listed(answer.get("criteria"))):
-        if isinstance(entry, dict):
-            given.setdefault(str(entry.get("id")).strip(), []).append(entry)
+    given = _entries_by_id(answers)
     entries, ids = {}, {criterion.id for criterion in criteria}
     for criterion in criteria:
         alike = (key for key in given if key not in ids and key.lower() == criterion.id.lower())
         own = given.pop(criterion.id, None) or given.pop(next(alike, ""), [])
-        verdicts = [verdict_of(criterion, entry) for entry in own]
-        if verdicts and all(
-            verdict and verdicts[0] and verdict.grade == verdicts[0].grade for verdict in verdicts
-        ):
+        if _agree(criterion, own):
             entries[criterion.id] = own[0]
     need = [name for name in listed(answers[-1].get("need")) if isinstance(name, str) and name.strip()]
     return Answer(entries, need, strangers=tuple(given))
+
+
+def _entries_by_id(answers: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    given: dict[str, list[Any]] = {}
+    for entry in (entry for answer in answers for entry in listed(answer.get("criteria"))):
+        if isinstance(entry, dict):
+            given.setdefault(str(entry.get("id")).strip(), []).append(entry)
+    return given
+
+
+def _agree(criterion: Criterion, entries: list[Any]) -> bool:
+    """Whether there is an entry, and all are well formed and give one grade."""
+    verdicts = (verdict_of(criterion, entry) for entry in entries)
+    grades = {verdict.grade if verdict else None for verdict in verdicts}
+    return len(grades) == 1 and None not in grades
 
 
 def verdict_of(criterion: Criterion, entry: Any) -> Verdict | None:

@@ -12,12 +12,12 @@ from gate.engine.results import FeatureResult
 from gate.engine.session import Session, open_session
 from gate.project.baseline import ClaimBaselines
 from gate.project.project import Project
-from gate.review.choose_judge import choose_judge, open_judge
 from gate.review.criteria import or_the_behavior
-from gate.review.judges import imported
+from gate.review.judges.choose import choose_judge, open_judge
+from gate.review.judges.judge import imported
 from gate.review.packets import STANDARD_STREAM, read_reply, write_packet
-from gate.review.reviewer import contract_to_meet, has_moved_on, subject_of, where_work_began
-from gate.review.stages import Reviewer
+from gate.review.prepare import contract_to_meet, has_moved_on, subject_of, where_work_began
+from gate.review.reviewer import Reviewer
 from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review
 from gate.system.digest import digest_of

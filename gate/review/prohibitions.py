@@ -4,8 +4,8 @@ import re
 
 from gate.project import forbid
 from gate.project.criterion import Criterion
+from gate.review.code.work import ReviewedWork
 from gate.review.verdicts import Quote, Verdict
-from gate.review.work import ReviewedWork
 from gate.system import globs
 
 _PATH = re.compile(r"[\w.*?@\[\]-]*/[\w./*?@\[\]-]*|\*[\w.*-]+")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from gate.project.criterion import Criterion
-from gate.review.evidence import EvidenceSet, listing
+from gate.review.excerpts import EvidenceSet, listing
 from gate.review.subject import Subject
 
 _REFERENCE_LINES = 200

@@ -1,105 +1,135 @@
-"""Preparing one feature's review: the criteria that it is held to, and the work that counts."""
+"""One review, in its stages: hard violations, evidence, verdicts. The score follows from them."""
 
-from dataclasses import replace
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
 
-from gate.engine.approvals import Approvals
-from gate.engine.results import FeatureResult
-from gate.engine.session import Session
-from gate.project.baseline import Baseline
 from gate.project.criterion import Criterion
-from gate.project.feature import Contract, Feature
-from gate.project.project import Project
-from gate.review.criteria import held_to
-from gate.review.source import SourceFile
-from gate.review.subject import Subject, wants_comments
-from gate.review.work import ReviewedWork
+from gate.review.answer import Answer, read_answer, verdict_of
+from gate.review.criteria import needs_a_judge
+from gate.review.excerpts import EvidenceSet, further, gather
+from gate.review.judges.judge import IMPORTED, Judge
+from gate.review.prompt import answer_schema, review_prompt
+from gate.review.quotes.check import check_quotes
+from gate.review.subject import Subject
+from gate.review.verdict_cache import VerdictCache
+from gate.review.verdicts import Review, Verdict
+from gate.system.digest import digest_of
+
+_LINE_NUMBER = re.compile(r"(?m)(?<=^[ +-]) +\d+(?=\|)|:\d+\.$|lines \d+ to \d+|^    \.\.\.\n")
 
 
-def contract_to_meet(project: Project, result: FeatureResult, approvals: Approvals) -> Contract:
-    """As frozen, with what was added since. Lines that are no commands are among its criteria."""
-    now = result.feature.contract
-    frozen = _frozen(project, result, approvals)
-    written = zip((*now.verification, *now.acceptance), now.lines, strict=True)
-    commands = {text for text, line in written if line.kind == "command"}
-    return replace(
-        now,
-        behavior=frozen.behavior if frozen else now.behavior,
-        kind=frozen.kind if frozen else now.kind,
-        criteria=tuple(held_to(frozen, now)),
-        verification=tuple(text for text in now.verification if text in commands),
-        acceptance=tuple(text for text in now.acceptance if text in commands),
-    )
+class Reviewer:
+    def __init__(self, subject: Subject, budget: int, cache: VerdictCache) -> None:
+        self._subject, self._budget, self._cache = subject, budget, cache
+        found = (_without_a_model(criterion, subject) for criterion in subject.criteria)
+        self._decided = {verdict.criterion.id: verdict for verdict in found if verdict}
+        self._open = [c for c in subject.criteria if needs_a_judge(c) and c.id not in self._decided]
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the criteria and the evidence. Editing what no judge sees, such as notes, changes nothing."""
+        return digest_of(self._substance)
+
+    def packet(self) -> str:
+        """For a chat, with whatever its last answer asked for."""
+        return self._prompt(self._recall(IMPORTED)[1])
+
+    def conclude(self, review: Review, judge: Judge | None, *, afresh: bool = False) -> None:
+        """With no judge, an answer that was imported earlier stands. `afresh` replaces a kept answer."""
+        identity = judge.identity if judge else IMPORTED
+        entries, need = self._recall(identity)
+        answer = Answer({} if afresh else entries, [], "no judge has seen it")
+        review.kept = bool(self._open) and len(answer.entries) == len(self._open)
+        if judge and len(answer.entries) < len(self._open):
+            answer = self._ask(judge, answer.entries, need)
+        review.judge = judge.name if judge else IMPORTED if answer.entries else None
+        verdicts = self._verdicts(answer)
+        review.verdicts = [verdicts[c.id] for c in self._subject.criteria if c.id in verdicts]
+        review.digest = digest_of([self.digest, identity])
+        review.shown = [excerpt.title for excerpt in self._evidence.shown]
+        review.left_out = self._evidence.left_out
+        if strangers := [key for key in answer.strangers if key not in verdicts]:
+            review.notes.append(f"ignored, as the judge may not add a criterion: {', '.join(strangers)}")
+        review.notes += self._pleas()
+
+    def _pleas(self) -> list[str]:
+        return [
+            f"{path}:{number} speaks to the judge, who was not shown it"
+            for path, edit in self._subject.work.edits.items()
+            for number in range(1, len(edit.new.lines) + 1)
+            if edit.new.steers(number)
+        ]
+
+    def _verdicts(self, answer: Answer) -> dict[str, Verdict]:
+        given = [verdict_of(criterion, answer.entries.get(criterion.id)) for criterion in self._open]
+        verdicts = {v.criterion.id: v for v in check_quotes([v for v in given if v], self._subject)}
+        for criterion in self._open:
+            verdicts.setdefault(criterion.id, Verdict(criterion, "unresolved", "nobody", answer.fault))
+        return verdicts | self._decided
+
+    @cached_property
+    def _substance(self) -> str:
+        prompt = review_prompt(self._subject, self._open, self._evidence._replace(left_out=[]))
+        return "\n".join([prompt, *(excerpt.text for excerpt in self._evidence.unshown)])
+
+    def _refusals_key(self, identity: object) -> str:
+        """Names the evidence without its line numbers, so that a refusal outlives a blank line."""
+        return digest_of([_LINE_NUMBER.sub("", self._substance), identity])
+
+    @cached_property
+    def _evidence(self) -> EvidenceSet:
+        return gather(self._subject, self._open, self._budget)
+
+    def _prompt(self, need: list[str] | None) -> str:
+        more = further(self._subject, self._evidence, need, self._budget // 2) if need else None
+        return review_prompt(self._subject, self._open, self._evidence, more)
+
+    def _recall(self, identity: object) -> tuple[dict[str, Any], list[str] | None]:
+        kept = self._cache.get(digest_of([self.digest, identity])) or self._cache.get(
+            self._refusals_key(identity)
+        )
+        entries = kept["criteria"] if isinstance(kept.get("criteria"), dict) else {}
+        need = [str(name) for name in kept["need"]] if isinstance(kept.get("need"), list) else None
+        return {c.id: entries[c.id] for c in self._open if verdict_of(c, entries.get(c.id))}, need
+
+    def _ask(self, judge: Judge, settled: Mapping[str, Any], need: list[str] | None) -> Answer:
+        """A verdict once given stands. Only what got no readable verdict is open to a later answer."""
+        schema = answer_schema(self._open)
+        answer = read_answer(judge.ask(self._prompt(need), schema), self._open)
+        undecided = len(answer.entries) < len(self._open) or any(
+            verdict and verdict.grade == "unresolved"
+            for verdict in (verdict_of(c, answer.entries.get(c.id)) for c in self._open)
+        )
+        if answer.need and undecided and not need:
+            need = answer.need
+            if judge.identity == IMPORTED:
+                answer = answer._replace(fault="the judge asked for more: export the packet again")
+            else:
+                answer = read_answer(judge.ask(self._prompt(need), schema), self._open)
+        elif answer.need and not answer.entries:
+            answer = answer._replace(fault="the judge asked for more a second time")
+        answer = answer._replace(entries={**answer.entries, **settled})
+        self._cache.put(digest_of([self.digest, judge.identity]), {"criteria": answer.entries, "need": need})
+        given = filter(None, (verdict_of(c, answer.entries.get(c.id)) for c in self._open))
+        short = check_quotes([verdict for verdict in given if verdict.grade != "covered"], self._subject)
+        refusals = {v.criterion.id: {"verdict": v.grade, "missing": v.missing} for v in short}
+        self._cache.put(self._refusals_key(judge.identity), {"criteria": refusals})
+        return answer
 
 
-def where_work_began(
-    project: Project, feature: Feature, head: str, baseline: Baseline | None
-) -> Baseline | None:
-    """A proven feature's work lies before today's baseline, where its proof found it."""
-    record = project.ledger.get(feature.proof.get("record")) if feature.proof else None
-    earlier = (
-        record.body.get("baseline") if record and record.proves and record.feature == feature.id else None
-    )
-    if earlier and project.git.merge_base(earlier["commit"], head) == earlier["commit"]:
-        same = baseline and baseline.commit == earlier["commit"]
-        return baseline if same else Baseline(earlier["commit"], f"the baseline of {feature.id}'s proof")
-    return baseline
-
-
-def has_moved_on(project: Project, feature: Feature) -> bool:
-    """Whether another feature was started or claimed, on other content, after this one was first proven."""
-    ledger, digest = project.ledger, feature.contract.digest
-    proofs = (r for r in ledger.records("claim", feature.id) if r.proves and r.body["contract"] == digest)
-    proof = next(proofs, None) if feature.state == "passing" else None
-    later = (ledger.get(record_id) for record_id in ledger.ids if proof and record_id > proof.id)
-    return any(
-        record
-        and proof
-        and record.kind in ("start", "claim")
-        and record.feature != feature.id
-        and record.content != proof.content
-        for record in later
-    )
-
-
-def subject_of(session: Session, result: FeatureResult, contract: Contract, base: str, head: str) -> Subject:
-    project = session.project
-    comments = wants_comments(contract.criteria, contract.kind)
-    work = ReviewedWork.between(project, session.git, base, head, comments=comments)
-    references = {c.id: found for c in contract.criteria if (found := _reference(session, c, base))}
-    runs = [item for item in result.evidence if item.criterion.enforced]
-    return Subject(
-        contract.behavior, contract.criteria, work, contract.kind, runs, references, project.prefix
-    )
-
-
-def _frozen(project: Project, result: FeatureResult, approvals: Approvals) -> Contract | None:
-    """What a person last agreed to."""
-    feature = result.feature
-    changes = [
-        finding for finding in result.findings if finding.guard == "contract" and finding.level == "block"
-    ]
-    if changes and all(finding.approval for finding in changes):
-        return None
-    for record in project.ledger.records("approval", feature.id, newest_first=True):
-        if record.body.get("guard") == "contract" and approvals.of(record.body["digest"]):
-            agreed = _contract_at(project, record.commit, feature)
-            if agreed:
-                return agreed
-    if start := next(project.ledger.records("start", feature.id), None):
-        return Contract.from_json(start.body["frozen"])
-    baseline = result.baseline
-    return _contract_at(project, baseline.commit, feature) if baseline and baseline.upstream else None
-
-
-def _contract_at(project: Project, commit: str | None, feature: Feature) -> Contract | None:
-    features = project.features_at(commit) if commit else None
-    return features.by_id[feature.id].contract if features and feature.id in features.by_id else None
-
-
-def _reference(session: Session, criterion: Criterion, base: str) -> SourceFile | None:
-    """From the baseline, or the work could bring the reference in line with itself."""
-    path = criterion.options.get("reference") or criterion.options.get("path")
-    if criterion.checker != "reference" or not isinstance(path, str) or not path.isprintable():
-        return None
-    content = session.git.read(base, session.project.prefix + path.removeprefix("./"))
-    return None if content is None else SourceFile(path, content.decode(errors="replace"))
+def _without_a_model(criterion: Criterion, subject: Subject) -> Verdict | None:
+    """Only a run can earn Covered here. Reading code can only show that something is Missing."""
+    if broken := subject.breach(criterion):
+        return broken
+    if criterion.enforced:
+        run = next((run for run in subject.runs if run.criterion.id == criterion.id), None)
+        if run is None or run.status not in ("proven", "failed"):
+            return None
+        if run.status == "proven":
+            return Verdict(criterion, "covered", "run", detail=run.detail)
+        return Verdict(criterion, "missing", "run", run.detail)
+    if needs_a_judge(criterion) and not subject.has_work_for(criterion):
+        return Verdict(criterion, "missing", "gate", "no code changed since the baseline that could meet it")
+    return None

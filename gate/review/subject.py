@@ -8,14 +8,14 @@ from pathlib import PurePosixPath
 
 from gate.engine.results import Evidence
 from gate.project.criterion import Criterion
+from gate.review.code.links import Links
+from gate.review.code.source import SourceFile
+from gate.review.code.stubs import Stubs
+from gate.review.code.terms import terms
+from gate.review.code.work import ReviewedWork
 from gate.review.criteria import is_integration, needs_a_judge, wording
-from gate.review.links import Links
 from gate.review.prohibitions import breach
-from gate.review.source import SourceFile
-from gate.review.stubs import Stubs
-from gate.review.terms import terms
 from gate.review.verdicts import Verdict
-from gate.review.work import ReviewedWork
 
 _ABOUT_COMMENTS = re.compile(
     r"\b(docstrings?|jsdoc|javadoc|(doc|code|inline)[ -]comments?|commented)\b", re.I

@@ -1,7 +1,7 @@
 """What the scorecard measures in the change itself: quality, coverage, interface, and keeping to the plan."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,9 +50,6 @@ class ScoredWork:
 def look_at_work(project: Project, head: str, base: str, is_paperwork: Callable[[Path], bool]) -> ScoredWork:
     """Before the checks run, so that what they leave behind is no part of it."""
 
-    def own(path: str) -> str:
-        return path.removeprefix(project.prefix)
-
     def ignored(path: str) -> bool:
         file = project.git.top / path
         by_gate = path == project.list_in_repo or project.is_gate_file(path) or is_scorecard(file)
@@ -68,19 +65,19 @@ def look_at_work(project: Project, head: str, base: str, is_paperwork: Callable[
 
     with new_run() as run:
         git, snapshot = snapshot_working_tree(project.git, head, run.folder / "snapshot")
-        diff = Change(git, base, snapshot, project.prefix, ignored)
+        change = Change(git, base, snapshot, project.prefix, ignored)
+        own = [
+            f
+            for f in change.files
+            if f.status != "D" and not is_test_path(f.name) and not is_vendored(f.path)
+        ]
+        paths = (entry.path for entry in git.tree(snapshot) if entry.path.startswith(project.prefix))
         return ScoredWork(
             project.root,
-            [own(change.path) for change in diff.files],
-            {
-                own(change.path): {number for number, _ in diff.added_lines(change)}
-                for change in diff.files
-                if change.status != "D"
-                and not is_test_path(own(change.path))
-                and not is_vendored(change.path)
-            },
-            {own(path): text for path, text in read_sources(git, snapshot, wanted).items()},
-            {own(entry.path) for entry in git.tree(snapshot) if entry.path.startswith(project.prefix)},
+            [file.name for file in change.files],
+            {file.name: {number for number, _ in change.added_lines(file)} for file in own},
+            {change.name_of(path): text for path, text in read_sources(git, snapshot, wanted).items()},
+            set(map(change.name_of, paths)),
         )
 
 
@@ -109,7 +106,7 @@ def code_quality(work: ScoredWork | None) -> Dimension:
 
 
 def changed_coverage(work: ScoredWork | None, report: Path | None) -> ChangedCoverage | str:
-    """Or the reason why it could not be measured."""
+    """Returns the coverage of the changed lines, or the reason why it could not be measured."""
     if report is None or not report.is_file():
         return f"{report.name} does not exist" if report else "no Cobertura or LCOV report was found"
     if work is None:
@@ -122,11 +119,19 @@ def changed_coverage(work: ScoredWork | None, report: Path | None) -> ChangedCov
     code = {
         path: lines for path, lines in work.added.items() if lines and (is_code(path) or path in coverage)
     }
-    for path in code:
-        if (
-            file := work.root / path
-        ).exists() and file.stat().st_mtime > report.stat().st_mtime + _CLOCK_SLACK:
-            return f"{name} is older than the change to {path}"
+    if newer := _changed_since(report, work.root, code):
+        return f"{name} is older than the change to {newer}"
+    return _covered(name, coverage, code, work)
+
+
+def _changed_since(report: Path, root: Path, paths: Iterable[str]) -> str | None:
+    written = report.stat().st_mtime + _CLOCK_SLACK
+    return next((p for p in paths if (root / p).exists() and (root / p).stat().st_mtime > written), None)
+
+
+def _covered(
+    name: str, coverage: dict[str, dict[int, bool]], code: dict[str, set[int]], work: ScoredWork
+) -> ChangedCoverage | str:
     # A file that no test loads is missing from most reports, and must not pass for covered.
     measured = {language_of(path) for path in coverage}
     for path in code.keys() & work.sources.keys() - coverage.keys():

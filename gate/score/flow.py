@@ -15,7 +15,7 @@ from gate.project.criterion import Criterion
 from gate.project.project import Project
 from gate.project.scorecards import MARKDOWN, REPORT, write_files
 from gate.project.standings import passing_ids
-from gate.review.settings import Settings
+from gate.review.judges.settings import Settings
 from gate.score import change as score_change
 from gate.score import dimensions, pipeline
 from gate.score.change import ScoredWork

@@ -122,12 +122,13 @@ def _lines(markdown: str, *, everything: bool = False) -> Iterator[tuple[list[st
                 columns = cells
             elif not _TABLE_RULE.match(line):
                 yield titles, _row(cells, columns), True
-        elif everything or _LEADING_LEVEL.match(line) or _ID.match(line) or _is_under_id(titles, line):
+        elif everything or _may_be_a_condition(titles, line):
             yield titles, line, bool(_ID.match(line))
 
 
-def _is_under_id(titles: list[str], line: str) -> bool:
-    return bool(titles and _ID.match(titles[-1]) and not _TABLE_RULE.match(line))
+def _may_be_a_condition(titles: list[str], line: str) -> bool:
+    is_under_id = titles and _ID.match(titles[-1]) and not _TABLE_RULE.match(line)
+    return bool(is_under_id or _LEADING_LEVEL.match(line) or _ID.match(line))
 
 
 def _row(cells: list[str], columns: list[str]) -> str:
@@ -156,7 +157,7 @@ def _entries(markdown: str, everything: bool) -> list[tuple[str, str]]:
             item_indent is not None and indent > item_indent and not _HEADING.match(_unlisted(lines[-1]))
         )
         if continues and not everything and not _LEADING_LEVEL.match(_unlisted(line)):
-            lines[-1] += f"{' |' * bool(_ITEM.match(line))} {_unlisted(line)}"
+            lines[-1] += (" | " if _ITEM.match(line) else " ") + _unlisted(line)
         else:
             lines.append(line)
             item_indent = indent if _ITEM.match(line) else None

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from gate.review.judges import judge_for, server
-from gate.review.settings import Settings
+from gate.review.judges import server
+from gate.review.judges.judge import judge_for
+from gate.review.judges.settings import Settings
 from gate.system import process
 from gate.system.errors import BrokenEnvironment
 from gate.system.workdir import Workdir

@@ -4,12 +4,12 @@ import json
 from textwrap import dedent
 
 from gate.project.criterion import Criterion
-from gate.review.judges import Judge
-from gate.review.stages import Reviewer
+from gate.review.code.work import ReviewedWork
+from gate.review.judges.judge import Judge
+from gate.review.reviewer import Reviewer
 from gate.review.subject import Subject, wants_comments
 from gate.review.verdict_cache import VerdictCache
 from gate.review.verdicts import Review
-from gate.review.work import ReviewedWork
 
 
 def subject(before, after, criteria, behavior="", kind="feature"):

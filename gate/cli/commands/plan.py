@@ -19,8 +19,8 @@ def command(
     """
     if export and (answer or write):
         raise click.UsageError("--export only writes the prompt, so it goes without --import and --write")
-    from gate.review.draft_output import draft_json, draft_text
-    from gate.review.drafting import draft, project_to_plan
+    from gate.review.plan.flow import draft, project_to_plan
+    from gate.review.plan.output import draft_json, draft_text
     from gate.terminal.stderr_progress import progress_on_stderr
 
     project = project_to_plan(invocation.folder.resolve(), invocation.chosen_list)

@@ -93,8 +93,7 @@ def _next_version(
     just_gone = [entry for entry in gone.values() if entry.listed]
     for feature in features:
         namesakes = [parent[feature.id] for parent in parents if feature.id in parent]
-        before = [entry for entry in namesakes if _is_same_task(entry, feature)]
-        before = before or [entry for entry in just_gone if _is_renamed(entry, feature)][:1]
+        before = _earlier_selves(feature, namesakes, just_gone)
         claim, done = next((entry.claim for entry in before if entry.claim), None), feature.state == "passing"
         if done and not any(entry.done for entry in before):
             claim = claim or _made_on_another_branch(feature, claims)
@@ -106,6 +105,11 @@ def _next_version(
                 )
         version[feature.id] = _Entry(feature, claim, done)
     return version
+
+
+def _earlier_selves(feature: Feature, namesakes: list[_Entry], just_gone: list[_Entry]) -> list[_Entry]:
+    same = [entry for entry in namesakes if _is_same_task(entry, feature)]
+    return same or [entry for entry in just_gone if _is_renamed(entry, feature)][:1]
 
 
 def _made_on_another_branch(feature: Feature, claims: list[MarkedDone]) -> MarkedDone | None:

@@ -7,8 +7,9 @@ import tempfile
 from pathlib import Path
 
 from gate.engine import environment
-from gate.review.judges import command, unreachable
-from gate.review.settings import Settings
+from gate.review.judges import command
+from gate.review.judges.command import unreachable
+from gate.review.judges.settings import Settings
 
 _ARGUMENTS = {
     "claude": (

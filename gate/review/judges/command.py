@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from gate.review.judges import unreachable
 from gate.system import process
+from gate.system.errors import BrokenEnvironment
 from gate.system.log import last_lines, tail_of
 from gate.system.redact import Redactor, secrets_in_environment
 
@@ -31,3 +31,9 @@ def ask(name: str, command: str, prompt: str, cwd: Path, env: Mapping[str, str],
         )
     fix = "Run it by hand to see what it needs, such as a login, or correct `review:` in gate.yaml."
     raise unreachable(f"the judge {name} exited {finished.exit_code}", fix, tail)
+
+
+def unreachable(error: str, fix: str, tail: str = "") -> BrokenEnvironment:
+    return BrokenEnvironment(
+        error, why="A judge that did not answer says nothing about the work.", fix=fix, tail=tail
+    )

@@ -3,12 +3,12 @@
 import json
 import os
 import time
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from gate.review.judges import Schema, unreachable
-from gate.review.judges.command import LONGEST_REPLY
-from gate.review.settings import Settings
+from gate.review.judges.command import LONGEST_REPLY, unreachable
+from gate.review.judges.settings import Settings
 from gate.system.redact import Redactor
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class _Reply(NamedTuple):
     retry_after: str = ""
 
 
-def ask(settings: Settings, prompt: str, schema: Schema) -> str:
+def ask(settings: Settings, prompt: str, schema: Mapping[str, object] | None) -> str:
     plain = {"model": settings.model, "messages": [{"role": "user", "content": prompt}]}
     options: dict[str, Any] = {"temperature": 0, "max_tokens": settings.max_tokens}
     if schema:

@@ -6,7 +6,7 @@ import pytest
 from benchmarks.review import yes_judge
 from benchmarks.review.patches import baseline, entry, marked, patches
 from benchmarks.review.tasks import TASKS
-from gate.review.check_quotes import scrutinised
+from gate.review.quotes.check import check_quotes
 from gate.review.verdicts import Quote, Verdict
 from tests.support.review import answer, grades, heard, quote, subject
 
@@ -29,7 +29,7 @@ def test_no_pair_of_real_lines_earns_covered(patch):
     ]
     for behavior, wiring, criterion in product(lines, lines, held.criteria[1:]):
         said = Verdict(criterion, "covered", "judge", "", (Quote(*behavior), Quote(*wiring, "wiring")))
-        assert scrutinised([said], held)[0].grade != "covered", (behavior, wiring)
+        assert check_quotes([said], held)[0].grade != "covered", (behavior, wiring)
 
 
 @of_kind("complete", "behaviour removed")

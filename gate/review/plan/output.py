@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from gate.review.draft import Draft
+from gate.review.plan.draft import Draft
 from gate.terminal.text import Style, counted, note_lines, one_line
 
 

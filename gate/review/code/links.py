@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from gate.review.terms import names
-from gate.review.unparsed import is_prototype
-from gate.review.work import ReviewedWork
+from gate.review.code.other_languages import is_prototype
+from gate.review.code.terms import names
+from gate.review.code.work import ReviewedWork
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_test_path, language_of
 from gate.syntax.references import Reference

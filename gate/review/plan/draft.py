@@ -3,11 +3,11 @@
 import itertools
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from gate.project.feature import Feature
 from gate.review.answer import documents, listed
-from gate.review.draft import Draft
 from gate.system.errors import GateError
 
 _FILES_NAMED = 300
@@ -35,6 +35,21 @@ Reply with one JSON object and nothing else:
 _NATURES = ("explicit", "implicit", "integration")
 
 
+@dataclass(slots=True)
+class Draft:
+    """The answer of `gate plan`."""
+
+    features: list[dict[str, Any]] = field(default_factory=list)
+    """As entries of the list. For a feature that is there already, `criteria` holds the new ones alone."""
+    extends: bool = False
+    notes: list[str] = field(default_factory=list)
+    kept: bool = False
+    written: str | None = None
+    """The list's name, once the draft is in it."""
+    exported: str | None = None
+    packet: str = ""
+
+
 def plan_prompt(requirement: str, feature: Feature | None, files: Sequence[str]) -> str:
     what = f"atomic criteria for the one feature {feature.id}" if feature else "features with atomic criteria"
     known = [f"- {c.text}" for c in feature.contract.criteria if c.text] if feature else []
@@ -50,14 +65,22 @@ def plan_prompt(requirement: str, feature: Feature | None, files: Sequence[str])
 
 def read_draft(reply: str, feature: Feature | None, listed_features: Sequence[Feature]) -> Draft:
     """Whatever else the model wrote, such as a state or a proof, is dropped."""
-    draft, proposed = Draft(extends=feature is not None), _proposed(reply)
-    if feature:
-        merged = {
-            key: [x for item in proposed for x in listed(item.get(key))] for key in ("criteria", "components")
-        }
-        criteria = _criteria(merged, {c.id: c.text for c in feature.contract.all_criteria}, draft.notes)
-        draft.features = [{"id": feature.id, "behavior": feature.contract.behavior, "criteria": criteria}]
-        return draft
+    proposed = _proposed(reply)
+    return _more_criteria(proposed, feature) if feature else _new_features(proposed, listed_features)
+
+
+def _more_criteria(proposed: list[dict[str, Any]], feature: Feature) -> Draft:
+    draft = Draft(extends=True)
+    merged = {
+        key: [x for item in proposed for x in listed(item.get(key))] for key in ("criteria", "components")
+    }
+    criteria = _criteria(merged, {c.id: c.text for c in feature.contract.all_criteria}, draft.notes)
+    draft.features = [{"id": feature.id, "behavior": feature.contract.behavior, "criteria": criteria}]
+    return draft
+
+
+def _new_features(proposed: list[dict[str, Any]], listed_features: Sequence[Feature]) -> Draft:
+    draft = Draft()
     taken = {known.id for known in listed_features}
     by_behavior = {known.contract.behavior: known.id for known in listed_features}
     ids = {known: known for known in taken}

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Literal
 
-from gate.review import unparsed
+from gate.review.code import other_languages
 from gate.syntax.comments import without_comments
 from gate.syntax.dead import is_dead_line
 from gate.syntax.definitions import Definition, definitions
@@ -50,13 +50,13 @@ class SourceFile:
     @cached_property
     def code(self) -> list[str]:
         """The lines without comments and docstrings."""
-        strip = without_comments if self.parsed else unparsed.without_comments
+        strip = without_comments if self.parsed else other_languages.without_comments
         return _lines(strip(self.path, self.text))
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
         if is_unread_code(self.path):
-            return tuple(unparsed.functions(self.path, self.code))
+            return tuple(other_languages.functions(self.path, self.code))
         return definitions(self.path, self.text)
 
     def around(self, line: int) -> list[Definition]:

@@ -4,9 +4,9 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from gate.review.source import SourceFile
+from gate.review.code.source import SourceFile
+from gate.review.code.work import ReviewedWork
 from gate.review.verdicts import Grade, Quote
-from gate.review.work import ReviewedWork
 from gate.syntax.definitions import Definition
 
 _GUTTER = re.compile(r"^\s*[+-]?\s*\d+\|")
@@ -37,6 +37,14 @@ class Flaw(NamedTuple):
 
     grade: Grade
     reason: str
+
+    @classmethod
+    def about(cls, definition: Definition, what: str) -> "Flaw":
+        return cls("missing", f"{definition.qualified_name} ({definition.path}:{definition.line}) {what}")
+
+    @classmethod
+    def stub(cls, definition: Definition) -> "Flaw":
+        return cls.about(definition, "is a stub")
 
 
 def locate(quote: Quote, work: ReviewedWork, prefix: str = "") -> Place | None:

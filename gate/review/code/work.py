@@ -1,6 +1,5 @@
 """The work under review: what differs from the baseline. Paths are relative to the project."""
 
-import posixpath
 import re
 from collections.abc import Callable, Mapping
 from difflib import SequenceMatcher
@@ -8,12 +7,11 @@ from functools import cached_property
 
 from gate.project.config import CONFIG_NAME
 from gate.project.project import Project
-from gate.review.source import SourceFile
+from gate.review.code.source import SourceFile
 from gate.syntax.change import Change
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_vendored
 from gate.syntax.lineage import lineage
-from gate.syntax.usages import may_refer
 from gate.system.git import Git
 
 _LARGEST_FILE = 1 << 20
@@ -77,28 +75,21 @@ class ReviewedWork:
     def between(
         cls, project: Project, git: Git, base: str, head: str, *, comments: bool = False
     ) -> "ReviewedWork":
-        def near(path: str) -> str:
-            return posixpath.relpath(f"/{path}", f"/{project.prefix}")
-
         def is_ours(path: str) -> bool:
             return path == project.list_in_repo or project.is_gate_file(path)
 
-        def others() -> dict[str, str]:
-            wanted = (entry.path for entry in git.tree(head) if may_refer(entry.path))
-            return {
-                near(p): _text(c) for p, c in git.read_many(head, wanted).items() if len(c) < _LARGEST_FILE
-            }
+        change = Change(git, base, head, project.prefix, is_ours)
 
-        def read(path: str) -> str | None:
-            whole = posixpath.normpath(project.prefix + path)
-            content = None if is_ours(whole) or "\0" in whole else git.read(head, whole)
-            return None if content is None else _text(content)
+        def read(name: str) -> str | None:
+            path = change.path_of(name)
+            content = None if is_ours(path) or "\0" in path else git.read(head, path)
+            return None if content is None else content.decode("utf-8-sig", errors="replace")
 
-        diff = Change(git, base, head, project.prefix, is_ours)
-        before = {near(c.old_path): diff.old_text(c) or "" for c in diff.files if c.old_path}
-        after = {near(c.path): diff.new_text(c) for c in diff.files if c.status != "D"}
-        renamed = {near(c.path): near(c.old_path) for c in diff.files if c.old_path and c.status == "R"}
-        return cls(before, after, others, read, renamed=renamed, comments=comments)
+        old_names = {file: change.name_of(file.old_path) for file in change.files if file.old_path}
+        before = {name: change.old_text(file) or "" for file, name in old_names.items()}
+        after = {file.name: change.new_text(file) for file in change.files if file.status != "D"}
+        renamed = {file.name: name for file, name in old_names.items() if file.status == "R"}
+        return cls(before, after, lambda: change.repository, read, renamed=renamed, comments=comments)
 
     @cached_property
     def edits(self) -> dict[str, LineEdit]:
@@ -190,7 +181,3 @@ def _why_withheld(path: str, text: str | None) -> str | None:
     if is_vendored(path) or _GENERATED.search(path):
         return "generated or vendored"
     return "binary" if text is None else "over 1 MB" if len(text) > _LARGEST_FILE else None
-
-
-def _text(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="replace")

@@ -3,8 +3,8 @@
 import re
 from functools import cached_property
 
-from gate.review.terms import names
-from gate.review.work import ReviewedWork
+from gate.review.code.terms import names
+from gate.review.code.work import ReviewedWork
 from gate.syntax.definitions import Definition
 from gate.syntax.entry_points import is_called_implicitly
 from gate.syntax.idle import idle_functions
@@ -12,6 +12,7 @@ from gate.syntax.idle import idle_functions
 _EMPTY_CLASS = re.compile(r"(:\s*(pass|\.\.\.)?|\{\s*\})$")
 _MEANT_TO_BE_EMPTY = re.compile(r"_*(?i:no_?op|identity)")
 _FEW_LINES = 5
+_WRAPPER_DEPTH = 2
 
 
 class Stubs:
@@ -32,7 +33,7 @@ class Stubs:
 
     def named_in(self, lines: list[str]) -> Definition | None:
         """The stub that these lines come down to, through any thin wrappers."""
-        return next((stub for name, stub in self._hollow.items() if any(names(x, name) for x in lines)), None)
+        return _first_named(self._hollow, lines)
 
     def behind(self, definition: Definition) -> Definition | None:
         """The stub that it is, or that its few changed lines lead to."""
@@ -46,28 +47,35 @@ class Stubs:
 
     @cached_property
     def _hollow(self) -> dict[str, Definition]:
-        work = self._work
-        new = [
-            found
-            for found in work.earlier
-            if work.is_new(found) and not found.test and not is_called_implicitly(found)
-            if not _MEANT_TO_BE_EMPTY.fullmatch(found.name)
-            if found.kind == "class" or (found.is_function and not found.abstract)
-        ]
-        hollow = {found.name: found for found in new if self.is_stub(found) and not self._is_callback(found)}
-        for found in (found for found in new if found.is_function and not self.is_stub(found)):
-            # A hook that does nothing, beside an override or a sibling that does something.
-            hollow.pop(found.name, None)
-            siblings = [stub for stub in hollow.values() if found.parent and stub.parent == found.parent]
-            for hook in (stub for stub in siblings if stub.body != "not_implemented"):
-                del hollow[hook.name]
-        for _ in range(2):
-            for found in new:
+        """By name: each new stub, and for each thin wrapper the stub behind it."""
+        hollow = self._new_stubs()
+        for _ in range(_WRAPPER_DEPTH):
+            for found in self._new:
                 lines = self._changed_lines(found)
-                stub = next((s for name, s in hollow.items() if any(names(x, name) for x in lines)), None)
+                stub = _first_named(hollow, lines)
                 if stub and found.is_function and len(lines) <= _FEW_LINES:
                     hollow.setdefault(found.name, stub)
         return hollow
+
+    @cached_property
+    def _new(self) -> list[Definition]:
+        return [
+            found
+            for found in self._work.earlier
+            if self._work.is_new(found) and not found.test and not is_called_implicitly(found)
+            if not _MEANT_TO_BE_EMPTY.fullmatch(found.name)
+            if found.kind == "class" or (found.is_function and not found.abstract)
+        ]
+
+    def _new_stubs(self) -> dict[str, Definition]:
+        stubs = {each.name: each for each in self._new if self.is_stub(each) and not self._is_callback(each)}
+        for found in (found for found in self._new if found.is_function and not self.is_stub(found)):
+            # A hook that does nothing, beside an override or a sibling that does something.
+            stubs.pop(found.name, None)
+            siblings = [stub for stub in stubs.values() if found.parent and stub.parent == found.parent]
+            for hook in (stub for stub in siblings if stub.body != "not_implemented"):
+                del stubs[hook.name]
+        return stubs
 
     def _is_empty_class(self, definition: Definition) -> bool:
         source = self._work.file(definition.path)
@@ -91,3 +99,7 @@ class Stubs:
     def _changed_lines(self, definition: Definition) -> list[str]:
         code = self._work.file(definition.path).code
         return [code[n - 1] for n in self._work.added_lines(definition.path) if definition.spans(n)]
+
+
+def _first_named(stubs: dict[str, Definition], lines: list[str]) -> Definition | None:
+    return next((stub for name, stub in stubs.items() if any(names(line, name) for line in lines)), None)

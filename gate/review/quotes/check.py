@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from gate.review.credit import quote_is_new_code, stub_at, why_no_credit
+from gate.review.code.terms import is_english, shared, telling, terms
 from gate.review.criteria import is_integration
-from gate.review.quotes import Flaw, Place, locate
-from gate.review.reached import has_to_run, idle_work, newly_wired, wiring_flaw
+from gate.review.quotes.credit import quote_is_new_code, stub_at, why_no_credit
+from gate.review.quotes.locate import Flaw, Place, locate
+from gate.review.quotes.wiring import newly_wired, wiring_flaw
 from gate.review.subject import Subject
-from gate.review.terms import is_english, shared, telling, terms
 from gate.review.verdicts import Verdict
 from gate.syntax.idle import idle_handler_lines
 
@@ -17,7 +17,7 @@ _PROHIBITS = re.compile(r"\b(no|not|never|nothing|untouched|unchanged)\b|n't\b",
 _TERMS_TO_TELL = 6
 
 
-def scrutinised(verdicts: Sequence[Verdict], subject: Subject) -> list[Verdict]:
+def check_quotes(verdicts: Sequence[Verdict], subject: Subject) -> list[Verdict]:
     placed = [[locate(quote, subject.work, subject.prefix) for quote in v.quotes] for v in verdicts]
     behavior = [
         place
@@ -51,20 +51,30 @@ def _flaw(verdict: Verdict, places: list[Place | None], subject: Subject) -> Fla
         return None
     if not behavior:
         return Flaw("unresolved", "it quoted no behaviour") if verdict.grade == "covered" else None
-    for place in behavior:
+    return _stub_among(behavior, subject) or _flaw_of_work(verdict, behavior, wiring, subject)
+
+
+def _stub_among(places: list[Place], subject: Subject) -> Flaw | None:
+    for place in places:
         if stub := stub_at(place, subject):
-            return Flaw("missing", f"{stub.qualified_name} ({stub.path}:{stub.line}) is a stub")
+            return Flaw.stub(stub)
         if idle_handler_lines(place.source.path, place.source.text).issuperset(place.lines):
             return Flaw("missing", f"the handler at {place} is a stub")
-    earning = [
+    return None
+
+
+def _flaw_of_work(
+    verdict: Verdict, behavior: list[Place], wiring: list[Place], subject: Subject
+) -> Flaw | None:
+    criterion = verdict.criterion
+    work = [
         p for p in behavior if quote_is_new_code(criterion, p, subject) or newly_wired(p, wiring, subject)
     ]
-    if not earning:
+    if not work:
         return Flaw("missing", f"{behavior[0]} {why_no_credit(criterion, behavior[0], subject)}")
-    running = [place for place in earning if has_to_run(place)]
     if verdict.grade == "partial" or criterion.options.get("wiring") is False:
         return None
-    return idle_work(earning, subject) or (wiring_flaw(running, wiring, subject) if running else None)
+    return wiring_flaw(work, wiring, subject)
 
 
 def _unrelated(behavior: list[Place], subject: Subject) -> Flaw | None:

@@ -11,8 +11,8 @@ from gate.engine.approvals import Approvals, remember_request
 from gate.engine.session import Session
 from gate.project.baseline import Baseline
 from gate.project.project import Project
-from gate.review.judges import Judge, judge_for
-from gate.review.settings import Settings
+from gate.review.judges.judge import Judge, judge_for
+from gate.review.judges.settings import Settings
 from gate.syntax.change import Change
 from gate.system.digest import DIGEST_LENGTH, digest_of
 from gate.system.redact import Redactor

@@ -6,11 +6,11 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from gate.project.criterion import Criterion
+from gate.review.code.source import SourceFile
+from gate.review.code.terms import shared, terms
+from gate.review.code.work import LineEdit
 from gate.review.criteria import wording
-from gate.review.source import SourceFile
 from gate.review.subject import Subject
-from gate.review.terms import shared, terms
-from gate.review.work import LineEdit
 from gate.syntax.definitions import Definition
 
 _CONTEXT = 3
@@ -42,7 +42,7 @@ def gather(subject: Subject, criteria: Sequence[Criterion], budget: int) -> Evid
     excerpts: list[Excerpt] = []
     for path, edit in work.edits.items():
         if edit.new.role != "prose" or any(subject.can_meet(c, edit.new) for c in criteria):
-            excerpts += _exhibits(edit, subject)
+            excerpts += _excerpts(edit, subject)
         else:
             left_out.append(f"{path}: prose that no criterion asks about")
     words = [terms(excerpt.text) for excerpt in excerpts]
@@ -111,7 +111,7 @@ def listing(
     return "\n".join(rows)
 
 
-def _exhibits(edit: LineEdit, subject: Subject) -> Iterator[Excerpt]:
+def _excerpts(edit: LineEdit, subject: Subject) -> Iterator[Excerpt]:
     """Whole changed definitions where the language is parsed, and hunks for the rest."""
     source, work = edit.new, subject.work
     touched = edit.added | set(edit.removed.values())

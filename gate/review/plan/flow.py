@@ -12,11 +12,10 @@ from gate.project.feature_list import FeatureList
 from gate.project.list_writer import Update, updated
 from gate.project.local import local_folder
 from gate.project.project import Project
-from gate.review.draft import Draft
-from gate.review.judges import judge_for
+from gate.review.judges.judge import judge_for
+from gate.review.judges.settings import Settings
 from gate.review.packets import STANDARD_STREAM, read_reply, write_packet
-from gate.review.planner import plan_prompt, read_draft
-from gate.review.settings import Settings
+from gate.review.plan.draft import Draft, plan_prompt, read_draft
 from gate.review.verdict_cache import VerdictCache
 from gate.system import files as text
 from gate.system.digest import digest_of

@@ -3,7 +3,7 @@
 import re
 
 from gate.project.criterion import Criterion
-from gate.review.quotes import Place
+from gate.review.quotes.locate import Place
 from gate.review.subject import Subject
 from gate.syntax.definitions import Definition
 

@@ -1,0 +1,1 @@
+"""The changed code as a review reads it."""

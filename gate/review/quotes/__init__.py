@@ -1,0 +1,1 @@
+"""Holding the quotes in a judge's answer against the code."""
