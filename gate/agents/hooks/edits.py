@@ -1,4 +1,7 @@
-"""What a file would hold after one call of an editing tool, in any host's spelling."""
+"""What files would hold after one call of an editing tool, in any host's spelling."""
+
+import os
+import re
 
 from gate.agents.hooks.payload import first_text
 
@@ -6,6 +9,10 @@ _CONTENT_KEYS = ("content", "contents", "file_text", "fileText")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
 _NEW_KEYS = ("new_string", "new_str", "newString", "newText", "insert_text")
 _EDITING_WORDS = ("edit", "write", "create", "replace", "delete", "remove")
+_FILE_HEADER = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File:(.*)\n?", re.MULTILINE)
+_MOVE = re.compile(r"\*\*\* Move to:(.*)\n?")
+_HUNK_HEADER = re.compile(r"^@@(.*)\n?", re.MULTILINE)
+_END_OF_FILE = "*** End of File"
 
 Changes = dict[str, str | None]
 """Each path's new content: empty for a deleted file, None when the edit does not apply or is of an unknown kind."""
@@ -42,7 +49,7 @@ def current_text(path: str) -> str:
     return content.decode(codec, "replace").lstrip("\ufeff").replace("\r\n", "\n")
 
 
-def find_lines(lines: list[str], wanted: list[str], start: int = 0) -> int | None:
+def _find_lines(lines: list[str], wanted: list[str], start: int = 0) -> int | None:
     """Exactly if possible, or else regardless of indentation, as Codex and Gemini do."""
     for loosen in (str.__str__, str.rstrip, str.strip):
         have, want = list(map(loosen, lines)), list(map(loosen, wanted))
@@ -65,5 +72,42 @@ def _applied(step: dict[str, object], content: str) -> str | None:
         )
         return content.replace(old, new, -1 if everywhere else 1)
     wanted = old.strip("\n").split("\n")
-    at = find_lines(lines, wanted)
+    at = _find_lines(lines, wanted)
     return None if at is None else "\n".join([*lines[:at], new, *lines[at + len(wanted) :]])
+
+
+def patch_changes(patch: str, folder: str) -> Changes:
+    """For an `apply_patch` call, which is how Codex edits."""
+    _, *parts = _FILE_HEADER.split(patch.replace("\r\n", "\n").rpartition("*** End Patch")[0] or patch)
+    results: Changes = {}
+    for action, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        path = os.path.realpath(os.path.join(folder, name.strip()))
+        if action != "Update":
+            results[path] = "\n".join(line[1:] for line in body.split("\n") if line.startswith("+"))
+            continue
+        before = results[path] if path in results else current_text(path)
+        if move := _MOVE.match(body):
+            results[path] = ""
+            path, body = os.path.realpath(os.path.join(folder, move[1].strip())), body[move.end() :]
+        results[path] = None if before is None else _patched(before, body)
+    return results
+
+
+def _patched(content: str, body: str) -> str | None:
+    lines, position = content.removesuffix("\n").split("\n"), 0
+    parts = ["", *_HUNK_HEADER.split(body)]
+    for anchor, hunk in zip(parts[::2], parts[1::2], strict=True):
+        if anchor.strip() and (found := _find_lines(lines, [anchor.strip()], position)) is not None:
+            position = found + 1
+        if not hunk.strip():
+            continue
+        rows = hunk.rstrip("\n").split("\n")
+        old = [row[1:] for row in rows if row[:1] in ("", " ", "-")]
+        new = [row[1:] for row in rows if row[:1] in ("", " ", "+")]
+        start = max(0, len(lines) - len(old)) if _END_OF_FILE in rows or not old else position
+        at = _find_lines(lines, old, start)
+        if at is None:
+            return None
+        lines[at : at + len(old)] = new
+        position = at + len(new)
+    return "\n".join(lines) + "\n"

@@ -32,14 +32,14 @@ def _objection(payload: Payload) -> str | None:
             line.partition(":")[2] for line in command.split("\n") if line.strip().startswith(_PATCH_HEADERS)
         ]
         if any(may_be_guarded(folder, name.strip()) for name in names):
+            from gate.agents.hooks.edits import patch_changes
             from gate.agents.hooks.judge_edit import objection_to
-            from gate.agents.hooks.patch import patch_changes
 
             return objection_to(patch_changes(command, folder))
         return None
     if "approve" in command:
+        from gate.agents.hooks.approve_calls import calls_approve
         from gate.agents.hooks.refusals import APPROVAL
-        from gate.agents.hooks.shell import calls_approve
 
         if calls_approve(command):
             return APPROVAL

@@ -57,14 +57,27 @@ def claim_in(message: str, ids: Iterable[str]) -> SaidDone:
     admitted = frozenset(feature_id for clause in setbacks for feature_id in clause.ids)
     # What is admitted of a named feature takes back nothing about another.
     taken_back = {clause.sentence for clause in admissions if not clause.ids}
-    needs_answer = any(clause.asks and not phrases.OFFER.search(clause.text) for clause in clauses[-2:])
-    is_report = needs_answer or any(not clause.ids for clause in setbacks)
-    own = [c for c in told if c.sentence not in taken_back and not phrases.LESSER_WORK.search(c.text)]
+    is_report = _needs_an_answer(clauses) or any(not clause.ids for clause in setbacks)
+    claims = _claims([clause for clause in told if clause.sentence not in taken_back], is_report=is_report)
+    return _said_by(claims, admitted, is_taken_back=bool(taken_back))
+
+
+def _needs_an_answer(clauses: list[_Clause]) -> bool:
+    return any(clause.asks and not phrases.OFFER.search(clause.text) for clause in clauses[-2:])
+
+
+def _claims(clauses: list[_Clause], *, is_report: bool) -> list[_Clause]:
+    """In a progress report only an outright "done" counts."""
+    own = [clause for clause in clauses if not phrases.LESSER_WORK.search(clause.text)]
     claims = [c for c in own if _states(phrases.OUTRIGHT, c) or (not is_report and _implies(c))]
     if not (claims or is_report) and any(_states(phrases.CHANGED, clause) for clause in own):
-        claims = [clause for clause in own if _states(phrases.SHOWN_TO_WORK, clause)]
+        return [clause for clause in own if _states(phrases.SHOWN_TO_WORK, clause)]
+    return claims
+
+
+def _said_by(claims: list[_Clause], admitted: frozenset[str], *, is_taken_back: bool) -> SaidDone:
     named = [feature_id for clause in claims for feature_id in clause.ids if feature_id not in admitted]
-    general = "" if taken_back else "\n".join(clause.text for clause in claims if not clause.ids)
+    general = "" if is_taken_back else "\n".join(clause.text for clause in claims if not clause.ids)
     claim = SaidDone(list(dict.fromkeys(named)), bool(general), admitted=admitted)
     if phrases.EVERY_FEATURE.search(general):
         return claim._replace(about="list")

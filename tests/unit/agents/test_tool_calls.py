@@ -1,9 +1,8 @@
 import pytest
 
 from gate.agents.hooks import guarded
-from gate.agents.hooks.edits import tool_changes
-from gate.agents.hooks.patch import patch_changes
-from gate.agents.hooks.shell import calls_approve
+from gate.agents.hooks.approve_calls import calls_approve
+from gate.agents.hooks.edits import patch_changes, tool_changes
 from gate.project.config import CONFIG_NAME
 from gate.project.feature_list import LIST_NAMES
 from gate.project.ledger import LEDGER
