@@ -3,16 +3,15 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gate.detect.workflows import Script
+from gate.syntax.shell import Pipeline, ShellCommand, parse_shell
 
-_PIECE = re.compile(r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$?\([^()]*\)|(?!&&|(?<!\S)#)[^;\n])+|#[^\n]*|&&""")
-_OPENS = re.compile(r"(?:(?:then|do|else)\s+)?(?:if|for|while|until|case)\b|.*\{$")
-_CLOSES = re.compile(r"(?:fi|done|esac)\b|\}")
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?.*?^\s*\1$", re.DOTALL | re.MULTILINE)
-_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)=('[^']*'|\"[^\"]*\"|\$\([^()]*\)|\S*)")
+_CI_EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
+_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)(:?-)?")
 _ALWAYS_SET = {"HOME", "PATH", "PWD", "USER", "TMPDIR"}
 # Addresses and credentials are CI's own. These change what a check does.
@@ -34,32 +33,73 @@ class Command(NamedTuple):
 
 
 def commands_of(script: Script) -> Iterator[Command]:
-    folders, depth, has_server = [_moved(".", script.folder)], 0, False
+    source = re.sub(r"[ \t]*\\\n\s*", " ", script.text)
+    # CI fills these in before the shell sees them.
+    parsed = parse_shell(_CI_EXPRESSION.sub(lambda found: "_" * len(found[0]), source))
     known = {name: shlex.quote(str(v)) for name, v in script.env.items() if "$" not in str(v)}
-    source = _HEREDOC.sub("<<", re.sub(r"[ \t]*\\\n\s*", " ", script.text))
-    for piece in _PIECE.findall(source):
-        text = piece.strip()
-        depth += bool(_OPENS.match(text)) - bool(_CLOSES.match(text))
-        if not text or text.startswith(("#", "&&")):
-            continue
-        if listing := _GOFMT.search(text):
-            yield Command(f'test -z "{listing[0]}"', folders[-1], {}, "$" not in folders[-1])
-        elif not depth and (inner := re.fullmatch(r"\((.*)\)", text, re.DOTALL)):
-            yield from commands_of(script._replace(text=inner[1], folder=folders[-1]))
-        elif text in ("popd", "cd -"):
-            folders = folders[:-1] or folders
-        elif not depth and (moved := re.fullmatch(r"(?:cd|pushd)\s+(['\"]?)([^'\"]+)\1", text)):
-            folders.append(_moved(folders[-1], moved[2]))
-        elif assigned := _ASSIGNMENT.fullmatch(text):
-            if not set(_needed(assigned[2])) - {assigned[1]} and "${{" not in text:
-                known[assigned[1]] = assigned[2]
+    reader = _Reader(source, [_moved(".", script.folder)], known, is_tied=not parsed.is_understood)
+    return reader.commands(parsed.pipelines)
+
+
+@dataclass
+class _Reader:
+    """Follows a script's folder and variables from one command to the next."""
+
+    source: str
+    folders: list[str]
+    known: dict[str, str]
+    is_tied: bool
+    """Whether what follows depends on a condition, a loop or a server that the script started."""
+
+    def commands(self, pipelines: Sequence[Pipeline]) -> Iterator[Command]:
+        for group in _alternatives(pipelines):
+            first, last = group[0].stages[0], group[-1].stages[-1]
+            text = ("! " if group[0].negated else "") + self.source[first.start : last.end]
+            self.is_tied |= group[-1].in_background
+            if listing := _GOFMT.search(text):
+                yield Command(f'test -z "{listing[0]}"', self.folders[-1], {}, "$" not in self.folders[-1])
+            elif first is last and first.keyword:
+                yield from self._inside(first).commands(first.body)
+            elif first is not last or not self._follow(first, text):
+                yield self._command(f"{text} &" if group[-1].in_background else text)
+
+    def _inside(self, compound: ShellCommand) -> "_Reader":
+        if compound.keyword == "(":
+            return replace(self, folders=list(self.folders), known=dict(self.known))
+        return replace(self, folders=list(self.folders), is_tied=True)
+
+    def _follow(self, command: ShellCommand, text: str) -> bool:
+        """Notes a change of folder or a variable. Returns whether the command was one."""
+        if command.words in (("popd",), ("cd", "-")):
+            self.folders = self.folders[:-1] or self.folders
+        elif len(command.words) == 2 and command.words[0] in ("cd", "pushd"):
+            self.folders.append(
+                _moved(self.folders[-1], text.split(maxsplit=1)[1].replace('"', "").strip("'"))
+            )
+        elif len(command.assignments + command.words[1:]) == 1 and command.words[:1] in ((), ("export",)):
+            assigned = _ASSIGNMENT.fullmatch(text)
+            if assigned and not set(_needed(assigned[2])) - {assigned[1]} and "${{" not in text:
+                self.known[assigned[1]] = assigned[2]
         else:
-            needed = _needed(text)
-            variables = {n: v for n, v in known.items() if n in needed or _SHAPES_A_CHECK.fullmatch(n)}
-            has_server |= text.endswith("&")
-            is_tied = depth or has_server or "$" in folders[-1] or set(needed) - known.keys()
-            text = re.sub(r"^(?:then|do|else)\s+", "", text)
-            yield Command(text, folders[-1], variables, not is_tied and _stands_alone(text))
+            return False
+        return True
+
+    def _command(self, text: str) -> Command:
+        needed, folder = _needed(text), self.folders[-1]
+        variables = {n: v for n, v in self.known.items() if n in needed or _SHAPES_A_CHECK.fullmatch(n)}
+        is_tied = self.is_tied or "$" in folder or set(needed) - self.known.keys()
+        return Command(text, folder, variables, not is_tied and _stands_alone(text))
+
+
+def _alternatives(pipelines: Sequence[Pipeline]) -> list[list[Pipeline]]:
+    """Keeps `a || b` together, since neither half means anything alone."""
+    groups: list[list[Pipeline]] = []
+    for pipeline in pipelines:
+        if pipeline.after == "||" and groups:
+            groups[-1].append(pipeline)
+        else:
+            groups.append([pipeline])
+    return groups
 
 
 def _moved(folder: str, to: str) -> str:

@@ -13,6 +13,7 @@ from gate.engine.results import Check
 from gate.project.local import LOCAL, local_folder
 from gate.project.project import Project
 from gate.runners.watch import Watch
+from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import process
 from gate.system.errors import Problem
 from gate.system.log import last_lines, plain_text
@@ -81,7 +82,7 @@ class Runner:
         if make.goals_of(command) and (targets := self.make_targets(workdir, folder)):
             effective = make.unshadowed(command, targets, folder, self._scratch / f"{log.stem}.mk")
         full_env = {**(env or workdir.env), **watch.env}
-        finished = process.run(effective, cwd=folder, env=full_env, log=log, timeout=timeout)
+        finished = process.run(forgive_sigpipe(effective), cwd=folder, env=full_env, log=log, timeout=timeout)
         self._keep_log_folder()
         output = plain_text(log.read_bytes())
         tail = last_lines(self.redactor.text(output[-100_000:]))

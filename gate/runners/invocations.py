@@ -1,16 +1,18 @@
 """What a command's text shows: which programs it calls, and which of them are test runners."""
 
 import re
-import shlex
 from functools import lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
+
+from gate.syntax.shell import parse_shell, walk
 
 # These start nothing else, so whatever they print or write is no test report.
 _PLAIN = re.compile(
     r":|\[\[?|cat|cd|cmp|cp|curl|cut|date|diff|echo|exit|false|git|grep|head|jq|ls|mkdir|mv|printf|psql|pwd"
     r"|rg|rm|seq|set|sleep|sort|stat|tail|tee|test|touch|tr|true|uniq|wc|wget|which|yes"
 )
-_KEYWORD = re.compile(r"[!{}]|if|then|elif|else|fi|while|until|do|done|time|exec|env")
+_PRELUDE = re.compile(r"time|exec|env|\w+=.*", re.DOTALL)
 _LAUNCHER = re.compile(r"bunx|gate|hatch|npx|pdm|pipenv|pnpm|poetry|timeout|uvx?|xvfb-run|yarn")
 _BY_NAME = {"pytest": "pytest", "py.test": "pytest", "jest": "jest", "vitest": "vitest", "mocha": "mocha"}
 _BY_WORD = {
@@ -20,9 +22,6 @@ _BY_WORD = {
     ("playwright", "test"): "playwright",
 }
 _PYTHON = re.compile(r"(python|pypy)[\d.]*$")
-_ASSIGNMENT = re.compile(r"\w+=")
-_SHELL_SYNTAX = re.compile(r"""[\\'"`;&|()<>\n#]""")
-_HIDES_OUTPUT = re.compile(r">(?!&)|(?<!\|)\|(?!\||&?\s*tee\b)")
 
 
 class Invocation(NamedTuple):
@@ -54,20 +53,16 @@ class Invocation(NamedTuple):
 
 @lru_cache(maxsize=256)
 def invocations(command: str) -> tuple[Invocation, ...]:
-    found = []
-    for words in _simple_commands(command):
-        while words and (_KEYWORD.fullmatch(words[0]) or _ASSIGNMENT.match(words[0])):
-            del words[0]
-        if words:
-            found.append(Invocation(tuple(words)))
-    return tuple(found)
+    calls = (tuple(dropwhile(_PRELUDE.fullmatch, call.words)) for call in parse_shell(command).commands)
+    return tuple(Invocation(words) for words in calls if words)
 
 
 def is_plain(command: str) -> bool:
     """Whether it is certain to start no test runner."""
     if "$(" in command or "`" in command:
         return False
-    return all(_PLAIN.fullmatch(call.words[0]) for call in invocations(command))
+    programs = (call.words[0] for call in invocations(command))
+    return parse_shell(command).is_understood and all(map(_PLAIN.fullmatch, programs))
 
 
 def named_runners(command: str) -> list[str]:
@@ -75,29 +70,11 @@ def named_runners(command: str) -> list[str]:
 
 
 def hides_output(command: str) -> bool:
-    return bool(_HIDES_OUTPUT.search(re.sub(r"""'[^']*'|"[^"]*\"""", "", command)))
-
-
-def _simple_commands(command: str) -> list[list[str]]:
-    if not _SHELL_SYNTAX.search(command):
-        return [command.split()]
-    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars=";&|()<>\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    commands: list[list[str]] = [[]]
-    redirected = False
-    try:
-        for token in lexer:
-            operator = bool(token) and not token.strip(";&|()<>\n")
-            if operator and "(" not in token and ("<" in token or ">" in token):
-                redirected = True
-                if commands[-1][-1:] in (["1"], ["2"]):
-                    commands[-1].pop()
-            elif operator:
-                commands.append([])
-            elif redirected:
-                redirected = False
-            else:
-                commands[-1].append(token)
-    except ValueError:
-        return [["bash", "-c", command]]
-    return commands
+    """Whether any output goes to a file, a variable or a pipe other than `tee`, and not to the log."""
+    for pipeline in walk(parse_shell(command).pipelines):
+        if any(stage.words[:1] != ("tee",) for stage in pipeline.stages[1:]):
+            return True
+        for stage in pipeline.stages:
+            if stage.substitutions or any(r.operator.endswith((">", ">|")) for r in stage.redirects):
+                return True
+    return False

@@ -9,6 +9,7 @@ from gate.project.config import App
 from gate.services.interface import AppFailed
 from gate.services.net import free_port, listening, request, wait_until
 from gate.services.variables import LOOPBACK, url_host
+from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import process
 from gate.system.errors import BrokenEnvironment
 from gate.system.log import tail_of
@@ -55,7 +56,7 @@ def run_app(app: App, workdir: Workdir, log: Path) -> Iterator[Mapping[str, str]
     # Node binds `localhost` to ::1 alone.
     readiness = Readiness(app.ready, port, (LOOPBACK, "::1") if socket.has_ipv6 else (LOOPBACK,))
     with process.background(
-        app.run.replace("{port}", str(port)), cwd=workdir.project, env=env, log=log
+        forgive_sigpipe(app.run.replace("{port}", str(port))), cwd=workdir.project, env=env, log=log
     ) as child:
         failure = readiness.wait(lambda: child.running, app.timeout)
         if readiness.host:

@@ -16,7 +16,6 @@ from typing import NamedTuple
 from gate.system import interrupts
 from gate.system.errors import BrokenEnvironment
 from gate.system.log import CappedLog
-from gate.system.pipefail import forgive_sigpipe
 
 GRACE_SECONDS = 5.0
 _POLL_SECONDS = 0.05
@@ -37,7 +36,7 @@ class Child:
     def __init__(self, command: str, *, cwd: Path, env: Mapping[str, str], log: Path) -> None:
         self._log = CappedLog(log)
         self.process = subprocess.Popen(
-            [_bash(), "-o", "pipefail", "-c", forgive_sigpipe(command)],
+            [_bash(), "-o", "pipefail", "-c", command],
             cwd=cwd,
             env=env,
             stdin=subprocess.DEVNULL,

@@ -2,12 +2,13 @@ import os
 
 import pytest
 
+from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import log as logs
 from gate.system.process import run
 
 
 def exit_code(command, folder):
-    return run(command, cwd=folder, env=os.environ, log=folder / "log", timeout=60).exit_code
+    return run(forgive_sigpipe(command), cwd=folder, env=os.environ, log=folder / "log", timeout=60).exit_code
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,9 @@ def exit_code(command, folder):
         ("echo test case done; yes | head -1", 0),
         ("cat <<'END' | grep -qx 'a | b'\na | b\nEND\nyes | head -1", 0),
         ("if (true) then echo y | grep -q y; fi", 0),
+        ("true && yes 2>&1 | cat | head -1 >/dev/null\ntrue && exit 7 >/dev/null", 7),
+        ('test "`yes é | head -1`" = é && yes | cat | grep -q y', 0),
+        ("time { echo y; } | grep -q y", 0),
         ("false; echo $? | grep -x 0", 1),
     ],
 )

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import process
 from gate.system.errors import BrokenEnvironment
 from gate.system.log import last_lines, tail_of
@@ -18,7 +19,9 @@ def ask(name: str, command: str, prompt: str, cwd: Path, env: Mapping[str, str],
         question, answer, log = (Path(folder, part) for part in ("prompt", "answer", "log"))
         question.write_text(prompt, encoding="utf-8", errors="replace")
         answer.touch()
-        redirected = f"exec <{shlex.quote(str(question))} >{shlex.quote(str(answer))}\n{command}"
+        redirected = (
+            f"exec <{shlex.quote(str(question))} >{shlex.quote(str(answer))}\n{forgive_sigpipe(command)}"
+        )
         finished = process.run(redirected, cwd=cwd, env=env, log=log, timeout=timeout)
         with answer.open("rb") as file:
             reply = file.read(LONGEST_REPLY).decode(errors="replace")
