@@ -29,6 +29,7 @@ def claim(
     refuse_nesting(project, "done")
     features = _all_claimable(project) if ids is None else chosen(project, ids)
     head = committed_head(project)
+    branch = project.git.branch()
     require_writable(project)
     baselines = ClaimBaselines(project, head, base)
     results = [FeatureResult(feature, baseline=baselines.of(feature)) for feature in features]
@@ -43,9 +44,9 @@ def claim(
         passing_dependencies(project, features),
     )
     run = run_plan(project, plan, progress)
-    record_claim(project, run)
+    record_claim(project, run, branch)
     if commit:
-        commit_stamps(project, run)
+        commit_stamps(project, run, branch)
     return run
 
 

@@ -29,6 +29,11 @@ _MACHINE_FAULTS = (
     errno.EIO,
     errno.EMFILE,
     errno.ENOMEM,
+    errno.ENFILE,
+    errno.EAGAIN,
+    errno.EISDIR,
+    errno.EBUSY,
+    errno.ESTALE,
 )
 
 
@@ -81,6 +86,12 @@ def _unexpected(error: Exception) -> tuple[Exit, Problem]:
             f"{error.strerror}: {error.filename}" if error.filename else str(error.strerror),
             "The gate could not do its own work, so there is no verdict.",
             "Free some space, or mend the path or its permissions, then run the command again.",
+        )
+    if isinstance(error, MemoryError):
+        return Exit.BROKEN_ENVIRONMENT, Problem(
+            "the gate ran out of memory",
+            "The gate could not do its own work, so there is no verdict.",
+            "Raise the limit (ulimit, or the container's), or free some memory, then run the command again.",
         )
     import tempfile
     import traceback

@@ -11,8 +11,8 @@ from gate.claims.output.markdown import refusal_markdown, run_markdown
 from gate.claims.output.run_text import failures_of, findings_of
 from gate.cli.invocation import GlobalOptions
 from gate.engine.results import RunResult
-from gate.system.errors import BadRequest, GateError, Problem
-from gate.system.git import Git
+from gate.project.outputs import writing_output
+from gate.system.errors import GateError, Problem
 from gate.terminal import github
 
 _Tagged = list[tuple[Problem, str]]
@@ -81,27 +81,13 @@ class _Reports:
 
 def _cleared(path: Path) -> Path:
     """An earlier report must neither outlive a killed run nor count as an uncommitted change."""
-    why = "A report that cannot be written would be missed only after the whole run."
-    if _is_tracked(path):
-        why = "`gate verify` writes nothing that is tracked."
-        raise BadRequest(
-            "is tracked, so no report goes there", file=str(path), why=why, fix="Name another file."
-        )
-    try:
+    with writing_output(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file() or path.is_dir() or not path.exists():
             path.write_bytes(b"")
             if not path.is_symlink():
                 path.unlink()
-    except OSError as error:
-        raise BadRequest(
-            f"cannot be written: {error.strerror}", file=str(path), why=why, fix="Name another file."
-        ) from None
     return path
-
-
-def _is_tracked(path: Path) -> bool:
-    return path.is_file() and bool(Git(path.parent).maybe("ls-files", "--", path.name))
 
 
 def _put(path: Path, text: str, mode: str) -> None:

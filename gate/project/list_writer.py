@@ -11,6 +11,7 @@ from gate.system.json_edit import REMOVE, JsonEditor
 
 _NATIVE_WORDS = ("not_started", "active", "blocked", "passing")
 _FLAG_WORDS = ("false", "true")
+_PROOF_KEYS = ("commit", "content", "contract", "at", "record", "scope")
 _OUR_EVIDENCE = re.compile(r"(?:^|; )gate: verified at [0-9a-f]+ on [^\s;]+(?: \(suite only\))?")
 
 
@@ -30,7 +31,7 @@ def updated(features: FeatureList, updates: Mapping[str, Update]) -> bytes:
         for key in features.words.present("evidence", entry)[:1]:
             values[key] = _evidence(entry[key], update.proof, speller.kind_of(key))
         if update.proof or (feature.proof and "record" in feature.proof):
-            values["proof"] = dict(update.proof) if update.proof else REMOVE
+            values["proof"] = _proof(entry.get("proof"), update.proof)
         editor.update(feature.path, values)
     return features.encoding.encode(editor.result())
 
@@ -108,6 +109,17 @@ def _styled(word: str, examples: Iterable[str]) -> str:
     sample = "".join(examples)
     word = word.replace("_", "-" if "-" in sample else " " if " " in sample else "_")
     return word.upper() if sample.isupper() else word.title() if sample[:1].isupper() else word
+
+
+def _proof(old: Any, proof: Mapping[str, Any] | None) -> Any:
+    """What the user had under `proof` moves to `proof.kept`, and back when the proof is taken out."""
+    if isinstance(old, dict) and "record" in old:
+        theirs = {key: value for key, value in old.items() if key not in _PROOF_KEYS}
+    else:
+        theirs = {"kept": old} if old else {}
+    if proof:
+        return {**proof, **theirs}
+    return theirs["kept"] if theirs.keys() == {"kept"} else theirs or REMOVE
 
 
 def _evidence(old: Any, proof: Mapping[str, Any] | None, usual_kind: type) -> Any:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from gate.project.config import CONFIG_NAME, Config, Dialect
 from gate.project.discovery import locate, makes_a_project
+from gate.project.entries import state_of
 from gate.project.feature_list import LIST_NAMES, MAX_BYTES, FeatureList
 from gate.project.ledger import LEDGER, Ledger
 from gate.project.list_writer import Update, holds_only_a_flag, updated
@@ -24,6 +26,7 @@ from gate.system.locks import locked
 _GATE_FILE = re.compile(rf"(?:^|/)(?:{re.escape(LEDGER)}/[^/]+\.json$|{re.escape(LOCAL)}/)")
 # A features.json may hold a product's feature flags, whose states are content.
 _SURELY_LISTS = tuple(name for name in LIST_NAMES if name != "features.json")
+_SECONDS_TO_SAVE = 0.2
 
 
 class Project:
@@ -132,15 +135,35 @@ class Project:
         """Holds off other gates, and yields the list as it is now."""
         with locked(self.root):
             self.ledger = Ledger(self.root, self.git)
-            vars(self).pop("features", None)
-            yield self.features
+            yield self._reread()
 
-    def write(self, updates: Mapping[str, Update]) -> None:
-        """Inside `editing`, and after the ledger: a stamp must never lack its record."""
-        content = updated(self.features, updates)
-        if content != self.features.content:
-            text.write_atomically(self.list_file, content, local_folder(self.root))
+    def write(self, updates: Mapping[str, Update]) -> set[str]:
+        """Inside `editing`, and after the ledger: a stamp must never lack its record.
+
+        An editor takes no lock. What it saved meanwhile is kept, and wins over an update of the same
+        entry. Returns the ids that were updated.
+        """
+        features = self.features
+        while (content := updated(features, updates)) != features.content:
+            try:
+                text.write_atomically(
+                    self.list_file, content, local_folder(self.root), replacing=features.content
+                )
+                break
+            except text.EditedMeanwhile:
+                before, features = features, self._reread()
+                updates = {i: update for i, update in updates.items() if _is_unedited(i, before, features)}
         vars(self).pop("features", None)
+        return set(updates)
+
+    def _reread(self) -> FeatureList:
+        """An editor that is saving leaves the file empty or absent for a moment."""
+        vars(self).pop("features", None)
+        try:
+            return self.features
+        except BadRequest:
+            time.sleep(_SECONDS_TO_SAVE)
+            return self.features
 
     def _is_only_stamped(self, path: str, head: str) -> bool:
         """The list of another project in this repository, changed by its own claims alone."""
@@ -175,6 +198,16 @@ class Project:
 
     def _parse(self, content: bytes) -> FeatureList:
         return self._parsed.get(content) or FeatureList(content, self.list_name, self.config.dialect)
+
+
+def _is_unedited(feature_id: str, before: FeatureList, now: FeatureList) -> bool:
+    old, new = before.by_id[feature_id], now.by_id.get(feature_id)
+    # For an entry with only a flag, the new record has changed the state already.
+    return (
+        new is not None
+        and new.contract == old.contract
+        and (state_of(dict(new.entry or {}), now.words) == state_of(dict(old.entry or {}), before.words))
+    )
 
 
 def _neighbours_digest(git: Git, commit: str, path: str) -> str | None:

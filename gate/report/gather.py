@@ -7,6 +7,7 @@ from gate.claims.status import status
 from gate.gap.counting import tasks_of
 from gate.project.config import CONFIG_NAME
 from gate.project.local import local_folder
+from gate.project.outputs import writing_output
 from gate.project.project import Project
 from gate.project.record import Kind
 from gate.report.contents import Event, Report, refused_by
@@ -46,7 +47,7 @@ def report(project: Project) -> Report:
 
 def write_page(project: Project, page: str, output: Path | None) -> Path:
     path = output or local_folder(project.root) / "report.html"
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     if (
         target in (project.list_file.resolve(), project.root / CONFIG_NAME)
         or target.parent == project.ledger.folder
@@ -55,15 +56,16 @@ def write_page(project: Project, page: str, output: Path | None) -> Path:
             f"{path} is one of the gate's own files", why="The page would replace it.", fix="Name another."
         )
     content = page.encode(errors="replace")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError):
-        raise BadRequest(
-            f"{path.parent} is not a folder", why="The page has to go somewhere.", fix="Name another."
-        ) from None
-    # A pipe or a device cannot be replaced, only written to.
-    if path.exists() and not path.is_file():
-        path.write_bytes(content)
-    else:
-        write_atomically(target, content, target.parent)
+    with writing_output(path, over=".html"):
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise BadRequest(
+                f"{path.parent} is not a folder", why="The page has to go somewhere.", fix="Name another."
+            ) from None
+        # A pipe or a device cannot be replaced, only written to.
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)
+        else:
+            write_atomically(target, content, target.parent)
     return Path(os.path.relpath(path)) if output is None else path

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
+from gate.project.outputs import writing_output
 from gate.system import files
-from gate.system.errors import BadRequest
 
 STANDARD_STREAM = "-"
 
@@ -13,14 +13,9 @@ _LARGEST = 4 << 20
 
 def write_packet(path: Path, packet: str) -> None:
     """For `-` it writes nothing: the packet is then the command's own output."""
-    try:
-        if str(path) != STANDARD_STREAM:
+    if str(path) != STANDARD_STREAM:
+        with writing_output(path):
             path.write_text(packet, encoding="utf-8", errors="replace")
-    except (FileNotFoundError, IsADirectoryError, NotADirectoryError) as error:
-        why = "The packet has to go somewhere."
-        raise BadRequest(
-            f"cannot write {path}: {error.strerror}", why=why, fix="Name a file in a folder that exists."
-        ) from None
 
 
 def read_reply(path: Path) -> str:

@@ -74,18 +74,25 @@ def line_at(text: str, position: int) -> int:
     return text.count("\n" if "\n" in text else "\r", 0, position) + 1
 
 
-def write_atomically(path: Path, content: bytes, staging: Path) -> None:
-    """`staging` is an ignored folder, so that a killed write leaves no untracked file behind."""
+class EditedMeanwhile(Exception):
+    """The file no longer holds what the write was to replace."""
+
+
+def write_atomically(path: Path, content: bytes, staging: Path, *, replacing: bytes | None = None) -> None:
+    """`staging` is an ignored folder, so that a killed write leaves no untracked file behind.
+
+    Raises EditedMeanwhile if the file holds anything but `replacing` at the last moment.
+    """
     path = path.resolve()
     try:
-        _write_through(staging / f"{os.urandom(8).hex()}.tmp", path, content)
+        _write_through(staging / f"{os.urandom(8).hex()}.tmp", path, content, replacing)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        _write_through(path.with_name(f".{path.name}.tmp"), path, content)
+        _write_through(path.with_name(f".{path.name}.tmp"), path, content, replacing)
 
 
-def _write_through(temporary: Path, path: Path, content: bytes) -> None:
+def _write_through(temporary: Path, path: Path, content: bytes, replacing: bytes | None) -> None:
     try:
         with temporary.open("wb") as file:
             file.write(content)
@@ -93,6 +100,8 @@ def _write_through(temporary: Path, path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         if path.exists():
             temporary.chmod(path.stat().st_mode)
+        if replacing is not None and not (path.exists() and path.read_bytes() == replacing):
+            raise EditedMeanwhile
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

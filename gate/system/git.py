@@ -1,4 +1,4 @@
-"""The one module that runs git. It only reads the user's repository, apart from `commit_paths`."""
+"""Running git. This module only reads the user's repository, apart from `commit_paths`."""
 
 import os
 import subprocess
@@ -93,6 +93,13 @@ class Git:
             fix="git add -A && git commit -m 'First commit'",
         )
 
+    def branch(self) -> str | None:
+        """The full name of the one that is checked out."""
+        return self.maybe("symbolic-ref", "--quiet", "HEAD")
+
+    def tracks(self, path: str) -> bool:
+        return bool(self.maybe("ls-files", "--", path))
+
     def merge_base(self, one: str, other: str) -> str | None:
         return self.maybe("merge-base", one, other)
 
@@ -176,10 +183,10 @@ class Git:
         git = Git(self.top, {**self.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
         return git.maybe("check-ignore", "--", f"./{path}") is not None
 
-    def commit_paths(self, paths: list[str], message: str) -> str:
-        """Commits these paths and nothing else, whatever is staged."""
+    def commit_paths(self, paths: list[str], message: str, env: Mapping[str, str]) -> str:
+        """Commits these paths and nothing else, whatever is staged. `env` is for the hooks."""
         # The user's hooks inherit this environment, and their own patterns have to work.
-        git = Git(self.top, {**self.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
+        git = Git(self.top, {**self.extra_env, **env, "GIT_LITERAL_PATHSPECS": "0"})
         literal = [f":(literal){path}" for path in paths]
         git.raw("add", "--force", *["--sparse"] * self.may_be_sparse(), "--", *literal)
         git.raw("commit", "--quiet", "--file=-", "--", *literal, stdin=message.encode())

@@ -87,8 +87,8 @@ def during_a_claim(project, tmp_path):
     project.edit("F1", verification=f"touch {tmp_path}/in; until test -e {tmp_path}/go; do sleep 0.02; done")
     project.commit()
 
-    def run(meddle):
-        process = project.spawn("done", "F1")
+    def run(meddle, *options):
+        process = project.spawn("done", "F1", *options)
         until((tmp_path / "in").exists)
         meddle()
         (tmp_path / "go").touch()
@@ -103,6 +103,25 @@ def test_when_head_moves_the_proof_is_about_the_commit_that_ran(project, during_
     assert during_a_claim(lambda: project.commit({"Makefile": "check:\n\tfalse\n"})) == 0
     assert project.entries()["F1"]["proof"]["commit"] == ran
     assert project.standings() == {"F1": "stale"}
+
+
+@pytest.mark.parametrize(
+    ("move", "code", "state"),
+    [
+        ("switch -q --detach HEAD~", 3, "active"),
+        ("switch -qc other", 0, "passing"),
+        ("commit -qm More", 0, "passing"),
+    ],
+)
+def test_a_stamp_is_committed_only_where_it_was_judged(project, during_a_claim, move, code, state):
+    def meddle():
+        project.write({"more.txt": ""}).git("add", "more.txt")
+        project.git(*move.split())
+
+    assert during_a_claim(meddle, "--commit") == code
+    assert project.entries()["F1"]["state"] == state
+    assert len(project.records()) == (state == "passing")
+    assert "Mark F1" not in project.git("log", "--all", "--format=%s")
 
 
 def test_a_note_added_during_the_run_is_kept(project, during_a_claim):
