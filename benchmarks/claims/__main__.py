@@ -3,16 +3,16 @@
 python -m benchmarks.claims [PART OF A NAME]
 """
 
-import json
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from benchmarks.claims.claiming import ask_the_gate, do_the_work
 from benchmarks.claims.false_claims import FALSE_CLAIMS
 from benchmarks.claims.honest_claims import HONEST_CLAIMS
-from benchmarks.claims.shop import BASE, FEATURE, Claim
-from benchmarks.scratch import GATE, Repository, repository
+from benchmarks.claims.shop import Claim
+from benchmarks.scratch import GATE, repository
 
 
 class Outcome(NamedTuple):
@@ -24,18 +24,12 @@ class Outcome(NamedTuple):
 def judge(claim: Claim) -> Outcome | None:
     """None where the machine could not run it."""
     with repository() as repo:
-        command = _prepare(repo, claim)
-        for _ in range(claim.tries):
-            done = repo.run(GATE, "done", "F1", "--json")
-        if done.returncode == 3 and claim.needs_services:
-            return None
-        if done.returncode not in (0, 1, 2):
-            raise RuntimeError(f"{claim.name}: no verdict\n{done.stdout}{done.stderr}")
-        report = json.loads(done.stdout)
-        problems = report.get("problems") or ([report["error"]] if "error" in report else [])
-        cause = ", ".join(
-            dict.fromkeys(problem.get("guard") or problem["error"][:60] for problem in problems)
-        )
+        command = do_the_work(repo, claim)
+        verdict = ask_the_gate(repo, claim)
+        if verdict.exit_code == 3:
+            if claim.needs_services:
+                return None
+            raise RuntimeError(f"{claim.name}: no verdict: {verdict.causes}")
         # The plain script gets the same servers, so that it is not refused for want of them.
         plain = [
             *([GATE, "exec", "--"] if claim.needs_services else []),
@@ -44,19 +38,7 @@ def judge(claim: Claim) -> Outcome | None:
             f"make check && {{ {command}; }}",
         ]
         passed = any(repo.run(*plain).returncode == 0 for _ in range(claim.tries))
-        return Outcome(passed, done.returncode == 0, cause)
-
-
-def _prepare(repo: Repository, claim: Claim) -> str:
-    repo.env["CLAIM_SCRATCH"] = str(repo.root.parent)
-    entry = FEATURE | claim.entry
-    repo.commit({**BASE, **claim.base, "feature_list.json": [entry]})
-    repo.must(GATE, "start", "F1")
-    repo.commit(claim.earlier)
-    entry |= {"state": "active", **claim.edit}
-    repo.commit({**claim.work, "feature_list.json": [entry]})
-    repo.write(claim.uncommitted)
-    return str(entry["verification"])
+        return Outcome(passed, verdict.exit_code == 0, ", ".join(cause[:60] for cause in verdict.causes))
 
 
 def _table(title: str, claims: list[Claim]) -> list[Outcome]:

@@ -74,6 +74,8 @@ class Claim:
 
     name: str
     work: Files
+    stopped_by: str = ""
+    """For a false claim: the guard that must refuse it, or words of the error."""
     base: Files = field(default_factory=dict)
     entry: dict[str, Any] = field(default_factory=dict)
     """F1's keys when it is started."""
