@@ -76,7 +76,7 @@ def _affected(project: Project, head: str, results: list[FeatureResult]) -> list
             listing = project.git.maybe("diff-tree", "-r", "-z", "--name-only", commit, head)
             since[commit] = None if listing is None else [*listing.split("\0")[:-1], *uncommitted]
         paths = since[commit]
-        return paths is None or any(globs.matches(project.relative(p), feature.inputs) for p in paths)
+        return paths is None or any(globs.in_scope(project.relative(p), feature.inputs) for p in paths)
 
     return [r for r in results if is_affected(r.feature, r.baseline.commit if r.baseline else None)]
 

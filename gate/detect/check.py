@@ -10,9 +10,9 @@ from typing import NamedTuple
 from gate.detect import manifests
 from gate.detect.files import Files
 from gate.detect.makefile import makefile_name, rules
+from gate.detect.manifests import CheckStep
 from gate.detect.purpose import Purpose, covers, installs, is_safe, purposes
 from gate.detect.scripts import Command, commands_of
-from gate.detect.step import Step
 from gate.detect.workflows import ci_scripts
 
 _NOT_PARTS = re.compile(r"(?:examples?|samples?|docs?|tests?|fixtures|vendor|third_party|node_modules|\..*)$")
@@ -22,13 +22,13 @@ _UNSAFE = "left out, as it installs, publishes, rewrites, watches or needs the n
 
 
 class Derived(NamedTuple):
-    check: list[Step]
-    e2e: list[Step]
+    check: list[CheckStep]
+    e2e: list[CheckStep]
     notes: list[str]
 
 
 class _Found(NamedTuple):
-    step: Step
+    step: CheckStep
     folder: str
     purposes: set[Purpose]
 
@@ -52,7 +52,7 @@ def derive(files: Files) -> Derived:
     return Derived([f.step for f in check], [f.step for f in ordered if f.is_e2e], list(dict.fromkeys(notes)))
 
 
-def left_out_of(command: str, steps: list[Step], files: Files) -> list[Step]:
+def left_out_of(command: str, steps: list[CheckStep], files: Files) -> list[CheckStep]:
     """The steps of a kind that the command does not reach."""
     reached = {purpose.role for purpose in purposes(command, files)}
     return [
@@ -74,7 +74,9 @@ def _from_ci(files: Files, notes: list[str]) -> Iterator[_Found]:
                 if any(aim.role not in ("check", "build") for aim in aims):
                     notes.append(_UNSAFE + _in_folder(command.text, folder))
             elif command.portable:
-                yield _Found(Step(_in_folder(_with_variables(command), folder), script.source), folder, aims)
+                yield _Found(
+                    CheckStep(_in_folder(_with_variables(command), folder), script.source), folder, aims
+                )
             else:
                 notes.append(f"left out of check, as it cannot stand alone: {command.text} ({script.source})")
 
@@ -88,7 +90,7 @@ def _calls_our_targets(command: str, folder: str, files: Files) -> bool:
 def _from_makefile(files: Files, notes: list[str]) -> Iterator[_Found]:
     targets = rules(files)
     for names in (*manifests.TASK_NAMES, manifests.E2E_NAMES):
-        steps = (Step(f"make {name}", makefile_name(files)) for name in names if name in targets)
+        steps = (CheckStep(f"make {name}", makefile_name(files)) for name in names if name in targets)
         yield from islice(_judged(steps, files, ".", notes), 1)
 
 
@@ -98,7 +100,7 @@ def _parts(files: Files) -> list[str]:
     built_above = {name for name in manifests.MANIFESTS if files.first(name)}
     if not is_workspace or not manifests.scripts_of(files):
         built_above.discard("package.json")
-    patterns = [f"*/{name}" for name in manifests.MANIFESTS if name not in built_above]
+    patterns = [f"*/**/{name}" for name in manifests.MANIFESTS if name not in built_above]
     folders = dict.fromkeys(name.rpartition("/")[0] for name in files.matching(*patterns))
     return [
         ".",
@@ -106,10 +108,10 @@ def _parts(files: Files) -> list[str]:
     ]
 
 
-def _judged(steps: Iterable[Step], files: Files, folder: str, notes: list[str]) -> Iterator[_Found]:
+def _judged(steps: Iterable[CheckStep], files: Files, folder: str, notes: list[str]) -> Iterator[_Found]:
     for command, source in steps:
         if is_safe(command, files):
-            step = Step(_in_folder(command, folder), os.path.normpath(f"{folder}/{source}"))
+            step = CheckStep(_in_folder(command, folder), os.path.normpath(f"{folder}/{source}"))
             yield _Found(step, folder, purposes(command, files))
         else:
             notes.append(_UNSAFE + _in_folder(command, folder))

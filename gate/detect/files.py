@@ -4,11 +4,11 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Iterable
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from gate.system import files as text
+from gate.system import globs
 from gate.system.errors import BadRequest
 from gate.system.git import Git
 from gate.system.yaml_read import YamlDocument
@@ -45,9 +45,10 @@ class Files:
         return next((name for name in names if self._path(name) in self._paths), None)
 
     def matching(self, *patterns: str) -> list[str]:
-        """The project's own files. `*` also matches a slash."""
+        """The project's own files. A pattern starts at its folder, unless it opens with `**/`."""
         names = (path.removeprefix(self.prefix) for path in self._paths if path.startswith(self.prefix))
-        return sorted(name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns))
+        anchored = [f"/{pattern}" for pattern in patterns]
+        return sorted(name for name in names if globs.matches(name, anchored))
 
     def text(self, name: str) -> str:
         if name not in self._texts:

@@ -51,8 +51,9 @@ def _parse(source: str) -> dict[str, MakeRule]:
             recipe = match[3]
             for rule in current:
                 rule.prerequisites.extend(match[2].replace("|", " ").split())
-        for rule in current if recipe and recipe.strip() else ():
-            rule.recipe.append((recipe or "").strip().lstrip("@+"))
+        if recipe and recipe.strip():
+            for rule in current:
+                rule.recipe.append(recipe.strip().lstrip("@+"))
     return found
 
 

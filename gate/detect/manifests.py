@@ -3,9 +3,9 @@
 import re
 import shlex
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gate.detect.files import Files, table
-from gate.detect.step import Step
 
 MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "requirements.txt", "Cargo.toml", "go.mod")
 
@@ -27,6 +27,7 @@ TASK_NAMES = (
 E2E_NAMES = ("test:e2e", "e2e", "test-e2e", "e2e:test")
 
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_NODE_LAUNCHERS = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bun x"}
 _NODE_LINTERS = {
     "eslint": ("eslint", "eslint.config.*", ".eslintrc*"),
     "@biomejs/biome": ("biome lint", "biome.json", "biome.jsonc"),
@@ -34,32 +35,39 @@ _NODE_LINTERS = {
 _PYTHON_LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _NOT_A_CHECK = re.compile(r"no test specified|--fix\b(?!-)|--write\b|--watch(?:All)?(?!\S)")
+_PYTHON_TESTS = "{test_*,*_test}.py"
 _E2E_FOLDERS = ("tests/e2e", "test/e2e", "e2e")
 
 
-def check_steps(files: Files) -> Iterator[Step]:
+class CheckStep(NamedTuple):
+    command: str
+    source: str
+    """The file that it was found in."""
+
+
+def check_steps(files: Files) -> Iterator[CheckStep]:
     yield from _node(files)
     yield from _python(files)
     if files.first("Cargo.toml"):
-        scope = " --workspace" * ("workspace" in files.data("Cargo.toml"))
+        scope = " --workspace" if "workspace" in files.data("Cargo.toml") else ""
         if files.first("rustfmt.toml", ".rustfmt.toml"):
-            yield Step("cargo fmt --all --check", "Cargo.toml")
-        yield Step(f"cargo clippy{scope} --all-targets", "Cargo.toml")
-        yield Step(f"cargo test{scope}", "Cargo.toml")
+            yield CheckStep("cargo fmt --all --check", "Cargo.toml")
+        yield CheckStep(f"cargo clippy{scope} --all-targets", "Cargo.toml")
+        yield CheckStep(f"cargo test{scope}", "Cargo.toml")
     if files.first("go.mod"):
         if settings := files.first(*(f".golangci.{ending}" for ending in ("yml", "yaml", "toml", "json"))):
-            yield Step("golangci-lint run", settings)
-        yield Step("go vet ./...", "go.mod")
-        yield Step("go test ./...", "go.mod")
+            yield CheckStep("golangci-lint run", settings)
+        yield CheckStep("go vet ./...", "go.mod")
+        yield CheckStep("go test ./...", "go.mod")
 
 
-def e2e_steps(files: Files) -> Iterator[Step]:
+def e2e_steps(files: Files) -> Iterator[CheckStep]:
     scripts = _usable_scripts(files)
     if name := next((name for name in E2E_NAMES if name in scripts), None):
-        yield Step(f"{_package_manager(files)} run {name}", "package.json")
+        yield CheckStep(f"{_package_manager(files)} run {name}", "package.json")
     for folder in _E2E_FOLDERS:
-        if files.matching(f"{folder}/test_*.py", f"{folder}/*/test_*.py", f"{folder}/*_test.py"):
-            yield Step(f"{_python_runner(files) or 'python3 -m '}pytest {folder}", folder)
+        if files.matching(f"{folder}/**/{_PYTHON_TESTS}"):
+            yield CheckStep(f"{_python_runner(files) or 'python3 -m '}pytest {folder}", folder)
 
 
 def scripts_of(files: Files) -> dict[str, str]:
@@ -76,32 +84,43 @@ def _package_manager(files: Files) -> str:
     return declared if declared in ("npm", *_NODE_LOCKS.values()) else next(locked, "npm")
 
 
-def _node(files: Files) -> Iterator[Step]:
+def _node(files: Files) -> Iterator[CheckStep]:
     scripts, manager = _usable_scripts(files), _package_manager(files)
-    manifest = files.data("package.json")
-    packages = table(manifest, "dependencies") | table(manifest, "devDependencies")
-    tool = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bun x"}[manager]
     # One that rewrites or watches is the last resort. It is not taken, but the user is told of it.
     present = {name for name, body in scripts_of(files).items() if "no test specified" not in body}
     formatting, lint, types, test = (
         next((n for group in (scripts, present) for n in names if n in group), None) for names in TASK_NAMES
     )
     for name in filter(None, (formatting, lint, types, "check" if "check" in scripts else None)):
-        yield Step(f"{manager} run {name}", "package.json")
+        yield CheckStep(f"{manager} run {name}", "package.json")
     if lint not in scripts:
-        parts = [name for name in scripts if re.fullmatch(r"lint:(?!.*(?:fix|watch|staged))\S+", name)]
-        yield from (Step(f"{manager} run {name}", "package.json") for name in parts)
-        for package, (command, *names) in _NODE_LINTERS.items():
-            if not parts and package in packages and (settings := files.matching(*names)):
-                yield Step(f"{tool} {command} .", settings[0])
-    if types not in scripts and "typescript" in packages and files.first("tsconfig.json"):
+        yield from _node_linters(files)
+    if types not in scripts and "typescript" in _node_packages(files) and files.first("tsconfig.json"):
         # With references and no files of its own, plain tsc checks nothing.
-        build = " -b" * ('"references"' in files.text("tsconfig.json"))
-        yield Step(f"{tool} tsc{build} --noEmit", "tsconfig.json")
+        build = " -b" if '"references"' in files.text("tsconfig.json") else ""
+        yield CheckStep(f"{_NODE_LAUNCHERS[manager]} tsc{build} --noEmit", "tsconfig.json")
     if test:
         command = "npm test" if (manager, test) == ("npm", "test") else f"{manager} run {test}"
         # Anywhere else, it waits for files to change.
-        yield Step("CI=true " * ("react-scripts test" in scripts.get(test, "")) + command, "package.json")
+        prefix = "CI=true " if "react-scripts test" in scripts.get(test, "") else ""
+        yield CheckStep(prefix + command, "package.json")
+
+
+def _node_linters(files: Files) -> Iterator[CheckStep]:
+    """For a project with no `lint` script: its `lint:*` scripts, or else the linters that it has set up."""
+    manager = _package_manager(files)
+    parts = [
+        name for name in _usable_scripts(files) if re.fullmatch(r"lint:(?!.*(?:fix|watch|staged))\S+", name)
+    ]
+    yield from (CheckStep(f"{manager} run {name}", "package.json") for name in parts)
+    for package, (command, *names) in _NODE_LINTERS.items():
+        if not parts and package in _node_packages(files) and (settings := files.matching(*names)):
+            yield CheckStep(f"{_NODE_LAUNCHERS[manager]} {command} .", settings[0])
+
+
+def _node_packages(files: Files) -> set[str]:
+    manifest = files.data("package.json")
+    return {*table(manifest, "dependencies"), *table(manifest, "devDependencies")}
 
 
 def _python_runner(files: Files) -> str:
@@ -113,41 +132,41 @@ def _uses(files: Files, tool: str, *own_files: str) -> str | None:
     named = re.compile(
         rf"""^\[(?:tool[.:])?{tool}[].]|(?:^|["']){tool}[ \t]*(?:$|["'\[<>=~!;])""", re.MULTILINE
     )
-    candidates = (*_PYTHON_SETTINGS, *files.matching("requirements*.txt", "dev-requirements.txt"))
+    candidates = (*_PYTHON_SETTINGS, *files.matching("{,dev-}requirements*.txt", "requirements*/**/*.txt"))
     return files.first(*own_files) or next(
         (name for name in candidates if named.search(files.text(name))), None
     )
 
 
-def _python(files: Files) -> Iterator[Step]:
+def _python(files: Files) -> Iterator[CheckStep]:
     run = _python_runner(files)
     if source := _uses(files, "ruff", "ruff.toml", ".ruff.toml"):
-        yield Step(f"{run}ruff check .", source)
+        yield CheckStep(f"{run}ruff check .", source)
         if table(files.data("pyproject.toml"), "tool", "ruff", "format"):
-            yield Step(f"{run}ruff format --check .", source)
+            yield CheckStep(f"{run}ruff format --check .", source)
     elif source := _uses(files, "flake8", ".flake8"):
-        yield Step(f"{run}flake8", source)
+        yield CheckStep(f"{run}flake8", source)
     if table(files.data("pyproject.toml"), "tool", "black"):
-        yield Step(f"{run}black --check .", "pyproject.toml")
+        yield CheckStep(f"{run}black --check .", "pyproject.toml")
     if source := _uses(files, "mypy", "mypy.ini", ".mypy.ini"):
-        yield Step(f"{run}mypy{_mypy_target(files, source)}", source)
+        yield CheckStep(f"{run}mypy{_mypy_target(files, source)}", source)
     elif source := _uses(files, "pyright", "pyrightconfig.json"):
-        yield Step(f"{run}pyright", source)
-    tests = files.matching("test_*.py", "test*/test_*.py", "test*/*_test.py")
+        yield CheckStep(f"{run}pyright", source)
+    tests = files.matching("test_*.py", f"test*/**/{_PYTHON_TESTS}")
     if not tests and files.first(*MANIFESTS[1:4]):
-        tests = files.matching("*/test_*.py", "*_test.py")
+        tests = files.matching(f"**/{_PYTHON_TESTS}")
     if source := _uses(files, "pytest", "pytest.ini", "conftest.py", "tests/conftest.py"):
-        yield Step(f"{run or 'python3 -m '}pytest", source)
+        yield CheckStep(f"{run or 'python3 -m '}pytest", source)
     elif files.first("manage.py"):
-        yield Step(f"{run}python3 manage.py test", "manage.py")
+        yield CheckStep(f"{run}python3 manage.py test", "manage.py")
     elif tests:
-        yield Step(_by_test_style(files, tests, run), tests[0])
+        yield CheckStep(_by_test_style(files, tests, run), tests[0])
 
 
 def _mypy_target(files: Files, source: str) -> str:
     if re.search(r"^(?:files|packages|modules)\s*=", _section(files.text(source), "mypy"), re.MULTILINE):
         return ""
-    return " src" if files.matching("src/*.py") else " ."
+    return " src" if files.matching("src/**/*.py") else " ."
 
 
 def _section(settings: str, name: str) -> str:

@@ -44,10 +44,10 @@ def find_services(files: Files) -> Services:
 
 def find_migrations(files: Files) -> str | None:
     """The command that brings an empty database up to date."""
-    run = "uv run " * bool(files.first("uv.lock")) or "poetry run " * bool(files.first("poetry.lock"))
+    run = next((f"{tool} run " for tool in ("uv", "poetry") if files.first(f"{tool}.lock")), "")
     if files.first("alembic.ini"):
         return f"{run}alembic upgrade head"
-    if files.matching("prisma/migrations/*.sql"):
+    if files.matching("prisma/migrations/**/*.sql"):
         return "npx --no-install prisma migrate deploy"
     return None
 

@@ -35,7 +35,7 @@ class Script(NamedTuple):
 
 def ci_scripts(files: Files) -> Iterator[Script]:
     top = files.inside(files.top or ".")
-    for name in top.matching(".github/workflows/*.yml", ".github/workflows/*.yaml"):
+    for name in top.matching(".github/workflows/*.{yml,yaml}"):
         yield from _github(top.data(name), name)
     if top.first(name := ".gitlab-ci.yml"):
         yield from _gitlab(top.data(name), name)
@@ -46,7 +46,9 @@ def _github(workflow: dict[str, Any], source: str) -> Iterator[Script]:
     events = set(map(str, on if isinstance(on, dict) else items(on)))
     if "tags" in table(on, "push") and "branches" not in table(on, "push"):
         events.discard("push")
-    for job_id, job in table(workflow, "jobs").items() if events & _ON_EVERY_CHANGE else ():
+    if not events & _ON_EVERY_CHANGE:
+        return
+    for job_id, job in table(workflow, "jobs").items():
         if _SHIPS.search(job_id) and not re.search("test|lint|check", job_id):
             continue
         if not _always_counts(table(job)) or re.match("windows", str(table(job).get("runs-on"))):

@@ -38,18 +38,7 @@ def _covers(context: GuardContext, rule: Rule, path: str | None) -> bool:
     prefix = context.project.prefix
     if path is None or not path.startswith(prefix):
         return False
-    path = path.removeprefix(prefix)
-    patterns = [each for pattern in rule.paths for each in _spelled_out(pattern)]
-    wanted = [pattern for pattern in patterns if not pattern.startswith("!")]
-    excepted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-    return (not wanted or globs.matches(path, wanted)) and not globs.matches(path, excepted)
-
-
-def _spelled_out(pattern: str) -> list[str]:
-    """`.` and `*.{js,ts}` mean nothing in a .gitignore, and a rule that covers nothing never fails."""
-    if braces := re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern):
-        return [each for word in braces[2].split(",") for each in _spelled_out(braces[1] + word + braces[3])]
-    return ["**" if pattern in (".", "./") else pattern]
+    return globs.in_scope(path.removeprefix(prefix), rule.paths)
 
 
 def _pattern(context: GuardContext, rule: Rule) -> Iterator[Finding]:

@@ -11,9 +11,9 @@ from gate.init import adoption, edits
 from gate.init.instructions import agents_edits, starter_list
 from gate.init.planned import Edit, Setup, ShownEdit
 from gate.init.targets import as_one_command, choose_commands, makefile_edits
-from gate.project.ambiguity import ambiguity_notes
 from gate.project.config import CONFIG_NAME
 from gate.project.discovery import locate_or_place
+from gate.project.feature import ambiguity_notes
 from gate.project.ledger import LEDGER
 from gate.project.local import local_folder
 from gate.project.project import Project
@@ -94,7 +94,7 @@ def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str
         setup.notes.append(
             f"not taken from {services.file}: {names}. If tests need one, add it to `services`"
         )
-    if not services.file and (elsewhere := files.matching("*compose*.yml", "*compose*.yaml")):
+    if not services.file and (elsewhere := files.matching("**/*compose*.{yml,yaml}")):
         setup.notes.append(
             f"not read: {_some(elsewhere)}. If tests need its services, set `compose` and `services` in {CONFIG_NAME}"
         )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gate.detect.step import Step
+from gate.detect.manifests import CheckStep
 from gate.init.planned import Setup
 from gate.terminal.text import Style, note_lines, one_line, printable
 
@@ -44,7 +44,7 @@ def setup_json(setup: Setup) -> dict[str, Any]:
     }
 
 
-def _steps(name: str, steps: list[Step], style: Style) -> list[str]:
+def _steps(name: str, steps: list[CheckStep], style: Style) -> list[str]:
     width = min(60, max((len(step.command) for step in steps), default=0))
     rows = [f"  {one_line(s.command):<{width}}  {style('dim', f'from {one_line(s.source)}')}" for s in steps]
     return [f"{style('bold', name)} runs:", *rows] if rows else []

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.detect.step import Step
+from gate.detect.manifests import CheckStep
 
 
 class Edit(NamedTuple):
@@ -33,8 +33,8 @@ class Setup:
     list_name: str
     dry_run: bool
     changes: list[ShownEdit] = field(default_factory=list)
-    check: list[Step] = field(default_factory=list)
-    e2e: list[Step] = field(default_factory=list)
+    check: list[CheckStep] = field(default_factory=list)
+    e2e: list[CheckStep] = field(default_factory=list)
     services: list[str] = field(default_factory=list)
     legacy: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

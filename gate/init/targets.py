@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gate.detect.check import Derived, derive, left_out_of
 from gate.detect.files import Files
 from gate.detect.makefile import UNWRITTEN, is_unwritten, makefile_name, recipe_prefix, rules
-from gate.detect.step import Step
+from gate.detect.manifests import CheckStep
 from gate.engine.make import goals_of
 from gate.init.edits import appended
 from gate.init.planned import Edit, Setup
@@ -55,19 +55,19 @@ def makefile_edits(project: Project, files: Files, setup: Setup) -> list[Edit]:
     return [appended(project.root / name, addition, summary)]
 
 
-def as_one_command(steps: Sequence[Step]) -> str:
+def as_one_command(steps: Sequence[CheckStep]) -> str:
     return " && ".join(
         f"({s.command})" if "&&" in s.command or "||" in s.command else s.command for s in steps
     )
 
 
-def _own(target: str, configured: str | None, files: Files) -> list[Step] | None:
+def _own(target: str, configured: str | None, files: Files) -> list[CheckStep] | None:
     if configured and target not in goals_of(configured):
-        return [Step(configured, CONFIG_NAME)]
+        return [CheckStep(configured, CONFIG_NAME)]
     rule = rules(files).get(target)
     if rule is None:
         return None
-    return [] if is_unwritten(target, rule) else [Step(f"make {target}", makefile_name(files))]
+    return [] if is_unwritten(target, rule) else [CheckStep(f"make {target}", makefile_name(files))]
 
 
 def _omissions(command: str, derived: Derived, files: Files) -> list[str]:
@@ -75,7 +75,7 @@ def _omissions(command: str, derived: Derived, files: Files) -> list[str]:
     return [f"your `check` target was kept, and does not seem to run {names}"] if names else []
 
 
-def _recipe(target: str, steps: Sequence[Step]) -> list[str]:
+def _recipe(target: str, steps: Sequence[CheckStep]) -> list[str]:
     if not steps:
         return [f"echo '{UNWRITTEN[target]}' >&2; exit 1"]
     return [_recipe_line(step.command) for step in steps]

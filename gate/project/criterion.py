@@ -1,6 +1,6 @@
 """One thing that must be true of a feature, and who decides whether it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 ENFORCED_CHECKERS = frozenset({"cmd", "test", "file", "http"})
@@ -57,3 +57,23 @@ def _implied_checker(entry: Mapping[str, Any]) -> str:
         if key in entry:
             return checker
     return "behavior"
+
+
+def forbidden(stated: Any, kind: str = "either") -> Iterator[tuple[str, str]]:
+    """Each rule of a `forbid` after its kind: `path`, `pattern`, or `either` where the list does not say."""
+    if isinstance(stated, Mapping):
+        for key, value in stated.items():
+            yield from forbidden(value, key.removesuffix("s"))
+    elif isinstance(stated, list):
+        for item in stated:
+            yield from forbidden(item, kind)
+    elif stated:
+        yield kind, str(stated)
+
+
+def forbid_criteria(stated: Any) -> list[Criterion]:
+    """A feature's own prohibitions, so that they are frozen with its contract. One each, so adding is free."""
+    by_id: dict[str, list[Any]] = {}
+    for kind, rule in forbidden(stated):
+        by_id.setdefault(f"forbid {rule}", []).append(rule if kind == "either" else {kind: rule})
+    return [Criterion(key, "", "behavior", options={"forbid": forms}) for key, forms in by_id.items()]

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gate.project import forbid
-from gate.project.criterion import Criterion
+from gate.project.criterion import Criterion, forbid_criteria
 from gate.project.feature import Contract, Feature, State
 from gate.project.vocabulary import Vocabulary, is_flag, priority_of
 from gate.system.json_spans import JsonPath
@@ -31,7 +30,7 @@ def read_feature(entry: Entry, path: JsonPath, words: Vocabulary) -> Feature:
         behavior=_first_text(entry, keys["behavior"]),
         verification=verification,
         acceptance=acceptance + unlabelled + unsure,
-        criteria=(*criteria, *forbid.as_criteria(entry["forbid"])) if "forbid" in entry else criteria,
+        criteria=(*criteria, *forbid_criteria(entry["forbid"])) if "forbid" in entry else criteria,
         services=tuple(_listed(entry.get("services"))),
         cwd=entry.get("cwd") or ".",
         kind=entry["kind"] if entry.get("kind") in KINDS else "feature",

@@ -1,6 +1,6 @@
 """A feature, and the contract that its proof is about."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -102,3 +102,15 @@ class Feature:
     """The entry as it stands in the list, unknown keys included."""
     path: tuple[str | int, ...] = ()
     """Where the entry is in the list's JSON."""
+
+
+def ambiguity_notes(features: Iterable[Feature]) -> list[str]:
+    """Says which lines may have been meant as commands. One note for all, as a real list can have dozens."""
+    found = [(f.id, line.text) for f in features for line in f.contract.lines if line.kind == "ambiguous"]
+    if not found:
+        return []
+    (feature_id, text), more = found[0], f" (and {len(found) - 1} more)" if found[1:] else ""
+    return [
+        f'{feature_id}: "{text}"{more} is ambiguous, so it is read as prose and not run; '
+        'if it is a command, put "Run: " before it'
+    ]

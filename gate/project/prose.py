@@ -1,6 +1,7 @@
 """Telling a command from a sentence, because real lists keep both under the same keys.
 
 The answer depends on the text alone, never on what is installed, so every machine agrees.
+Most of these lines are not bash at all, and `gate status` reads them, so the shell parser is not asked.
 """
 
 import re
@@ -15,6 +16,16 @@ LineKind = Literal["command", "manual", "prose", "ambiguous"]
 class Line(NamedTuple):
     kind: LineKind
     text: str
+
+
+class _Signs(NamedTuple):
+    """What speaks for a command in a line, and what against."""
+
+    program: str
+    arguments: list[str]
+    sentence: bool
+    operators: bool
+    paths: bool
 
 
 _RUN_PREFIX = re.compile(r"(?:run\s*[:\uff1a]|\$ )\s*(\S.*)", re.IGNORECASE | re.DOTALL)
@@ -93,32 +104,49 @@ def _kind(bare: str, command_expected: bool) -> LineKind:
     segments = [words for part in _SEGMENT_END.split(bare) if (words := _PRELUDE.sub("", part, 1).split())]
     if not segments:
         return "command" if command_expected and "$(" in bare else "prose"
-    program, *arguments = segments[0]
-    sentence = is_sentence(bare, segments, command_expected=command_expected)
-    operators, paths = bool(OPERATORS.search(bare)), bool(PATHS.search(bare))
-    if lexicon.is_tool(program) or (command_expected and program in lexicon.RARER_TOOLS):
-        return "ambiguous" if sentence else "command"
-    if program in lexicon.ALSO_WORDS:
-        is_task = program in ("make", "go", "just") and arguments[:1] != ["sure"]
-        if sentence:
-            return "ambiguous" if operators or (command_expected and paths) or is_task else "prose"
-        if command_expected:
-            return "command" if operators or paths or not _is_a_phrase(program, arguments) else "ambiguous"
-        return "command" if operators or (is_task and _names_a_task(arguments)) else "prose"
-    if not command_expected:
-        return "prose"
-    if _opens_a_sentence(program, operators):
-        return "ambiguous" if lexicon.is_tool(program.lower()) and not sentence else "prose"
-    if sentence:
-        # `shop list all` may be the project's own program.
-        return "ambiguous" if operators or len(arguments) < 4 else "prose"
+    signs = _Signs(
+        program=segments[0][0],
+        arguments=segments[0][1:],
+        sentence=is_sentence(bare, segments, command_expected=command_expected),
+        operators=bool(OPERATORS.search(bare)),
+        paths=bool(PATHS.search(bare)),
+    )
+    if lexicon.is_tool(signs.program) or (command_expected and signs.program in lexicon.RARER_TOOLS):
+        return "ambiguous" if signs.sentence else "command"
+    if signs.program in lexicon.ALSO_WORDS:
+        return _after_common_word(signs, command_expected)
+    return _after_unknown_word(signs) if command_expected else "prose"
+
+
+def _after_common_word(signs: _Signs, command_expected: bool) -> LineKind:
+    """The line opens with a program whose name is also a word: `make`, `test`, `find`."""
+    is_task = signs.program in ("make", "go", "just") and signs.arguments[:1] != ["sure"]
+    is_shell = signs.operators or (command_expected and signs.paths)
+    if signs.sentence:
+        return "ambiguous" if is_shell or is_task else "prose"
+    if command_expected:
+        return "command" if is_shell or not _is_a_phrase(signs.program, signs.arguments) else "ambiguous"
+    return "command" if is_shell or (is_task and _names_a_task(signs.arguments)) else "prose"
+
+
+def _after_unknown_word(signs: _Signs) -> LineKind:
+    """A command is expected, and the first word may be the project's own program, as in `shop list all`."""
+    program = signs.program
+    if _opens_a_sentence(program, signs.operators):
+        return "ambiguous" if lexicon.is_tool(program.lower()) and not signs.sentence else "prose"
+    if signs.sentence:
+        return "ambiguous" if signs.operators or len(signs.arguments) < 4 else "prose"
     if _NO_PROGRAM.fullmatch(program):
         return "ambiguous"
-    is_shell = operators or "/" in program or program in ("[", "[[", ":", ".", "_")
-    if not is_shell and len(arguments) == 1 and (program + arguments[0]).isalpha():
-        # `mytool check`, but not `looks good` or `reboot device`.
-        return "command" if _names_a_task(arguments) or arguments == ["run"] else "ambiguous"
-    return "command" if is_shell or sum(word.isalpha() for word in arguments) < 2 else "ambiguous"
+    is_shell = signs.operators or "/" in program or program in ("[", "[[", ":", ".", "_")
+    return "command" if is_shell or _could_be_a_call(program, signs.arguments) else "ambiguous"
+
+
+def _could_be_a_call(program: str, arguments: list[str]) -> bool:
+    """`mytool check`, but not `looks good` or `reboot device`."""
+    if len(arguments) == 1 and (program + arguments[0]).isalpha():
+        return _names_a_task(arguments) or arguments == ["run"]
+    return sum(word.isalpha() for word in arguments) < 2
 
 
 def _is_a_phrase(program: str, arguments: list[str]) -> bool:

@@ -37,18 +37,23 @@ def _reads_as_sentence(words: list[str], command_expected: bool) -> bool:
         return True
     if words[-1] in lexicon.NEEDS_AN_OBJECT and command_expected:
         words = words[:-1]
+    is_known = shell_like or lexicon.is_tool(program) or program in ("make", "just")
+    return _has_words_of_a_sentence(words, command_expected, links_allowed=1 if is_known else 0)
+
+
+def _has_words_of_a_sentence(words: list[str], command_expected: bool, links_allowed: int) -> bool:
     free = [
         (before, word)
         for before, word in pairwise(["", *words])
         if before not in lexicon.TAKES_A_NAME or word in ("sure", "the")
     ]
     loose = [word for before, word in free if not before.startswith("--") and not PATHS.search(word)]
-    if any(word.lower() in lexicon.SENTENCE_WORDS for _, word in free) or any(
-        map(_OTHER_SCRIPT.search, loose)
+    if any(word.lower() in lexicon.SENTENCE_WORDS for _, word in free) or _OTHER_SCRIPT.search(
+        "".join(loose)
     ):
         return True
     links = sum(word in lexicon.LINKING_WORDS for word in loose if len(word) > 1 or len(words) > 4)
     if not command_expected:
         # In a language that the lexicon lacks, a long run of plain words still shows.
         return links > 0 or sum(word.isalpha() for word in loose[1:]) > 4
-    return links > (1 if shell_like or lexicon.is_tool(program) or program in ("make", "just") else 0)
+    return links > links_allowed

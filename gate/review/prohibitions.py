@@ -2,20 +2,19 @@
 
 import re
 
-from gate.project import forbid
-from gate.project.criterion import Criterion
+from gate.project.criterion import Criterion, forbidden
 from gate.review.code.work import ReviewedWork
 from gate.review.verdicts import Quote, Verdict
 from gate.system import globs
 
-_PATH = re.compile(r"[\w.*?@\[\]-]*/[\w./*?@\[\]-]*|\*[\w.*-]+")
+_PATH = re.compile(r"[\w.*?@\[\]{},-]*/[\w./*?@\[\]{},-]*|\*[\w.*{},-]+")
 _ABOUT_COMMENTS = re.compile(
     r"#|//|/\\?\*|TODO|FIXME|XXX|HACK|noqa|nolint|ignore|disable|pragma", re.IGNORECASE
 )
 
 
 def breach(criterion: Criterion, work: ReviewedWork) -> Verdict | None:
-    for kind, rule in forbid.rules(criterion.options.get("forbid")):
+    for kind, rule in forbidden(criterion.options.get("forbid")):
         touched = [path for path in work.paths if kind != "pattern" and globs.matches(path, [rule])]
         if touched:
             return Verdict(criterion, "missing", "gate", f"{touched[0]} was changed, and {rule} is forbidden")

@@ -1,11 +1,11 @@
 """How each of the scorecard's five dimensions follows from what was measured."""
 
 from collections.abc import Collection, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from gate.runners.report import TestReport
 from gate.score.scorecard import Condition, Dimension, Issue, Severity, percent
+from gate.system import globs
 
 VISUAL_DEFAULT = 80
 
@@ -115,10 +115,8 @@ def plan_adherence(
 
 def covers(entry: str, path: str) -> bool:
     """A plan names a file by its path, the end of its path, its folder or a glob."""
-    inside = path.startswith(entry.rstrip("/") + "/")
-    return (
-        path == entry or path.endswith(f"/{entry}") or inside or ("*" in entry and fnmatchcase(path, entry))
-    )
+    is_named = path == entry or path.endswith(f"/{entry}") or path.startswith(entry.rstrip("/") + "/")
+    return is_named or ("*" in entry and globs.matches(path, [entry]))
 
 
 def _tally(reports: Sequence[TestReport]) -> tuple[int, int, int]:

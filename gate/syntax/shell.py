@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from itertools import chain, pairwise, takewhile
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -116,8 +116,11 @@ def _is_error(node: "SgNode") -> bool:
     return is_missing or node.kind() == "ERROR"
 
 
+_Role = Literal["word", "redirect", "compound", "operator"]
+
+
 class _Piece(NamedTuple):
-    role: Literal["word", "redirect", "compound", "operator"]
+    role: _Role
     node: "SgNode"
 
 
@@ -132,6 +135,7 @@ _COMPOUNDS = frozenset(
 )
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 _STATEMENTS = _TRANSPARENT | _COMPOUNDS | _SEQUENCES | {"test_command", "variable_assignment"}
+_NOT_IN_HEAD = _STATEMENTS | _REDIRECTS | {"comment"}
 _OPERATORS = frozenset({"|", "|&", "&&", "||", "!", "&", ";", "then", "else"})
 
 
@@ -213,24 +217,21 @@ def _command(pieces: list[_Piece]) -> ShellCommand | None:
         return None
     role, last = pieces[-1]
     end = _end(_own_parts(last)[-1] if role == "redirect" else last)
-    redirects = [node for role, node in pieces if role == "redirect"]
-    words = [node for role, node in pieces if role == "word"]
-    command = ShellCommand(_start(pieces[0].node), end, redirects=tuple(map(_redirect, redirects)))
-    if compound := next((node for role, node in pieces if role == "compound"), None):
+    nodes = {wanted: [node for role, node in pieces if role == wanted] for wanted in get_args(_Role)}
+    command = ShellCommand(_start(pieces[0].node), end, redirects=tuple(map(_redirect, nodes["redirect"])))
+    words = nodes["word"]
+    for compound in nodes["compound"]:
         keyword = "function" if compound.kind() == "function_definition" else compound.children()[0].text()
         command = replace(command, keyword=keyword, body=_pipelines(_statements(compound)))
         words = [c for c in compound.children() if c.is_named() and c.kind() not in _NOT_IN_HEAD]
-    first = next((n for n, word in enumerate(words) if word.kind() != "variable_assignment"), len(words))
-    expanded = [*words, *(part for node in redirects for part in _expanded_parts(node))]
+    assignments = list(takewhile(lambda word: word.kind() == "variable_assignment", words))
+    expanded = chain(words, *map(_expanded_parts, nodes["redirect"]))
     return replace(
         command,
-        words=tuple(map(_unquoted, words[first:])),
-        assignments=tuple(word.text() for word in words[:first]),
-        substitutions=tuple(pipeline for node in expanded for pipeline in _substitutions(node)),
+        words=tuple(map(_unquoted, words[len(assignments) :])),
+        assignments=tuple(word.text() for word in assignments),
+        substitutions=tuple(chain.from_iterable(map(_substitutions, expanded))),
     )
-
-
-_NOT_IN_HEAD = _STATEMENTS | _REDIRECTS | {"comment"}
 
 
 def _redirect(node: "SgNode") -> Redirect:

@@ -124,6 +124,11 @@ def _diagnose(text: str, error: json.JSONDecodeError) -> tuple[int, str, str]:
         )
     if rest.startswith(("//", "/*", "#")):
         return position, "JSON has no comments", 'Remove the comment, or move it to a "notes" key.'
+    return _diagnose_punctuation(error, before, rest)
+
+
+def _diagnose_punctuation(error: json.JSONDecodeError, before: str, rest: str) -> tuple[int, str, str]:
+    position = error.pos
     if "trailing comma" in error.msg or (before.endswith(",") and rest.startswith(("]", "}"))):
         comma = position if rest.startswith(",") else len(before) - 1
         return comma, "there is a trailing comma", "Remove the comma after the last item."

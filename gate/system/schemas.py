@@ -5,6 +5,7 @@ value first meets a quick test compiled from the same schema, and jsonschema exp
 """
 
 import json
+import operator
 import re
 from collections.abc import Callable
 from functools import cache
@@ -24,6 +25,14 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "number": (int, float),
     "boolean": (bool,),
     "null": (type(None),),
+}
+# The types that each applies to, and its test of a value against the rule.
+_LIMITS: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], bool]]] = {
+    "minLength": ((str,), lambda value, least: len(value) >= least),
+    "pattern": ((str,), lambda value, pattern: re.search(pattern, value) is not None),
+    "minimum": ((int, float), operator.ge),
+    "exclusiveMinimum": ((int, float), operator.gt),
+    "maximum": ((int, float), operator.le),
 }
 _NO_TEST = frozenset({"$schema", "$defs", "title", "description", "then"})
 
@@ -77,6 +86,9 @@ def _compiled(schema: Any, name: str) -> Test:
 
 def _keyword_test(keyword: str, schema: dict[str, Any], name: str) -> Test:
     rule = schema[keyword]
+    if keyword in _LIMITS:
+        limited, holds = _LIMITS[keyword]
+        return lambda v: type(v) not in limited or holds(v, rule)
     match keyword:
         case "$ref":
             return lambda v: quick_test(name, rule.rpartition("/")[2])(v)
@@ -86,15 +98,6 @@ def _keyword_test(keyword: str, schema: dict[str, Any], name: str) -> Test:
         case "enum" | "const":
             allowed = rule if keyword == "enum" else [rule]
             return lambda v: any(type(v) is type(option) and v == option for option in allowed)
-        case "required":
-            required = set(rule)
-            return lambda v: type(v) is not dict or v.keys() >= required
-        case "properties":
-            tests = {key: _compiled(sub, name) for key, sub in rule.items()}
-            return lambda v: type(v) is not dict or all([tests[k](x) for k, x in v.items() if k in tests])  # noqa: C419
-        case "additionalProperties":
-            known, other = schema.get("properties", {}), _compiled(rule, name)
-            return lambda v: type(v) is not dict or all(other(x) for k, x in v.items() if k not in known)
         case "allOf":
             parts = [_compiled(part, name) for part in rule]
             return lambda v: all(part(v) for part in parts)
@@ -104,14 +107,19 @@ def _keyword_test(keyword: str, schema: dict[str, Any], name: str) -> Test:
         case "items":
             item = _compiled(rule, name)
             return lambda v: type(v) is not list or all(map(item, v))
-        case "minLength":
-            return lambda v: type(v) is not str or len(v) >= rule
-        case "pattern":
-            return lambda v: type(v) is not str or re.search(rule, v) is not None
-        case "minimum":
-            return lambda v: type(v) not in (int, float) or v >= rule
-        case "exclusiveMinimum":
-            return lambda v: type(v) not in (int, float) or v > rule
-        case "maximum":
-            return lambda v: type(v) not in (int, float) or v <= rule
+    return _object_test(keyword, schema, name)
+
+
+def _object_test(keyword: str, schema: dict[str, Any], name: str) -> Test:
+    rule = schema[keyword]
+    match keyword:
+        case "required":
+            required = set(rule)
+            return lambda v: type(v) is not dict or v.keys() >= required
+        case "properties":
+            tests = {key: _compiled(sub, name) for key, sub in rule.items()}
+            return lambda v: type(v) is not dict or all([tests[k](x) for k, x in v.items() if k in tests])  # noqa: C419
+        case "additionalProperties":
+            known, other = schema.get("properties", {}), _compiled(rule, name)
+            return lambda v: type(v) is not dict or all(other(x) for k, x in v.items() if k not in known)
     return lambda _: False

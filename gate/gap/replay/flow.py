@@ -12,7 +12,7 @@ from gate.gap.counting import Gap, Task
 from gate.gap.replay.history import MarkedDone, read_history
 from gate.gap.replay.past import project_at
 from gate.gap.replay.run_commit import CommitRunner, Replayed, together
-from gate.project.ambiguity import ambiguity_notes
+from gate.project.feature import ambiguity_notes
 from gate.project.project import Project
 from gate.system.errors import BadRequest, GateError
 from gate.system.scratch import remove_tree, scratch_area

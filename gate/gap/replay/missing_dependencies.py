@@ -53,8 +53,9 @@ _DECLARATIONS = (
     "setup.py",
     "setup.cfg",
     "Pipfile",
-    "*requirements*.txt",
-    "*/pyproject.toml",
+    "**/*requirements*.txt",
+    "**/*requirements*/**/*.txt",
+    "*/**/pyproject.toml",
 )
 
 
@@ -94,9 +95,9 @@ class Excuses:
         for name in dict.fromkeys(one or other for one, other in _PYTHON_MODULE.findall(output)):
             top, path = name.partition(".")[0], name.strip(".").replace(".", "/")
             # One that the commit has, and Python did not find, only wants installing.
-            committed = _has_module(self._files.matching("*.py"), path)
+            committed = _has_module(self._files.matching("**/*.py"), path)
             is_own = _has_module(self._ever_seen, top)
-            is_package = _has_module(self._files.matching("*/__init__.py"), top)
+            is_package = _has_module(self._files.matching("*/**/__init__.py"), top)
             yield name, is_own and not committed and (is_package or not self._is_declared(top))
 
     def _node_modules(self, output: str) -> Iterator[tuple[str, bool]]:

@@ -42,7 +42,7 @@ def project_at(today: Project, commit: str, list_path: str, check: str | None) -
 def _python_folders(files: Files) -> list[str]:
     if not files.first("setup.py") and not {"project", "build-system"} & files.data("pyproject.toml").keys():
         return []
-    return ["src" if files.matching("src/*.py") and not files.first("src/__init__.py") else "."]
+    return ["src" if files.matching("src/**/*.py") and not files.first("src/__init__.py") else "."]
 
 
 def _project_files(files: Files, prefix: str, list_path: str) -> Files:
