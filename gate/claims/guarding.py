@@ -8,6 +8,7 @@ from gate.engine.session import Session
 from gate.guards.context import GuardContext
 from gate.guards.registry import run_guards
 from gate.project.baseline import Baseline
+from gate.project.reference import POLICIES
 
 
 def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
@@ -16,7 +17,7 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
     for baseline, results in _cases(plan, run):
         session.set_base(baseline.commit if baseline else "")
         context = GuardContext(
-            plan.command,
+            POLICIES[plan.command],
             session,
             plan.head,
             plan.content,

@@ -1,16 +1,19 @@
 """What a guard is given. Every guard is a module with `inspect(context: GuardContext) -> Iterable[Finding]`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from gate.engine.experiments import Experiments
 from gate.engine.results import Check, FeatureResult, Finding
 from gate.engine.session import Session
 from gate.project.baseline import Baseline
 from gate.project.config import Config
+from gate.project.feature import Feature
 from gate.project.feature_list import FeatureList
+from gate.project.ownership import Ownership, Span
 from gate.project.project import Project
+from gate.project.reference import Policy, Reference
 from gate.syntax.change import Change
 from gate.system.errors import Problem
 from gate.system.git import Git
@@ -20,7 +23,7 @@ from gate.system.git import Git
 class GuardContext:
     """A run whose `check` passed, and those of its features that share one baseline."""
 
-    command: Literal["done", "try", "verify"]
+    policy: Policy
     session: Session
     head: str
     """In a rehearsal, a snapshot of the working tree: read it through `git`, not `project.git`."""
@@ -56,17 +59,54 @@ class GuardContext:
 
     @property
     def change(self) -> Change:
+        """What this run answers for since the baseline."""
         return self.change_since(self.base)
 
     def change_since(self, commit: str, until: str | None = None) -> Change:
-        """Up to HEAD by default, without the list and the ledger."""
-        project, head = self.project, until or self.head
+        """Up to HEAD by default. A claim leaves out the files that only other features changed."""
+        features = None if self.policy.at_merge else (result.feature.id for result in self.results)
+        return self._change(Span(commit, until or self.head), features)
 
-        def is_ours(path: str) -> bool:
-            return path == project.list_in_repo or project.is_gate_file(path)
+    def reference(self, feature: Feature) -> Reference:
+        """Which earlier commit binds the feature."""
+        return self.session.once(
+            (Reference, self.baseline, feature.id),
+            lambda: Reference(self.project, feature, self.baseline, self.head, self.policy),
+        )
+
+    def spans_of(self, feature: Feature) -> list[Span]:
+        """The runs of commits since the baseline that were made under the feature, oldest first."""
+        return self.ownership.spans_of(feature.id)
+
+    def work_of(self, feature: Feature) -> Change:
+        """The files that were changed under the feature, from before its first commit up to HEAD."""
+        spans = self.spans_of(feature)
+        return self._change(Span(spans[0].since if spans else self.head, self.head), [feature.id])
+
+    @property
+    def ownership(self) -> Ownership:
+        span = Span(self.base, self.head)
+        claimed = self.claimed or {result.feature.id for result in self.results}
+        return self.session.once(
+            (Ownership, span),
+            lambda: Ownership(
+                self.project, self.git, span, self.content, claimed, at_merge=self.policy.at_merge
+            ),
+        )
+
+    def _change(self, span: Span, features: Iterable[str] | None) -> Change:
+        """Without the list and the ledger. With `features`, only the files that were changed under them."""
+        project = self.project
+        owners = None if features is None or not self.comparable else frozenset(features)
+
+        def is_left_out(path: str) -> bool:
+            if path == project.list_in_repo or project.is_gate_file(path):
+                return True
+            return owners is not None and owners.isdisjoint(self.ownership.owners_of(path))
 
         return self.session.once(
-            (Change, commit, head), lambda: Change(self.git, commit, head, project.prefix, is_ours)
+            (Change, span, self.baseline, owners),
+            lambda: Change(self.git, *span, project.prefix, is_left_out),
         )
 
     @property

@@ -22,7 +22,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
             fix = f"If that was not meant: git checkout {context.base[:12]} -- {NAME}"
             yield Finding("warn", Problem("was removed, so it mentions no feature", _WHY, fix, path))
         return
-    if context.command == "verify" and context.baseline is None:
+    if context.policy.at_merge and context.baseline is None:
         yield note(f"with no baseline there is no telling which features {NAME} should mention")
         return
     text = file.read_text(errors="replace")
@@ -57,7 +57,7 @@ def _words(text: str) -> str:
 
 def _merged_before(context: GuardContext, feature: Feature) -> bool:
     """Old entries may be pruned from the notes, and a merge asks nothing of features done before the gate."""
-    if context.command != "verify":
+    if not context.policy.at_merge:
         return False
     before = context.baseline_list.by_id.get(feature.id) if context.baseline_list else None
     return feature.proof is None or (before is not None and before.state == "passing")

@@ -35,7 +35,7 @@ def _added_secrets(hunk: Hunk) -> Iterator[tuple[Secret, int, list[str]]]:
 
 
 def _finding(context: GuardContext, hunk: Hunk, secret: Secret, line: int) -> Finding:
-    uncommitted = context.command == "try" and context.project.git.resolve(hunk.commit) is None
+    uncommitted = context.policy.uncommitted and context.project.git.resolve(hunk.commit) is None
     where = "the working tree" if uncommitted else f"commit {hunk.commit[:12]}"
     if not secret.certain:
         fix = "If it is real, revoke it and read it from the environment. If not, nothing needs doing."

@@ -5,10 +5,12 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from gate.project.feature import Feature
 from gate.project.project import Project
+from gate.project.record import Record
 from gate.system.errors import BadRequest, BrokenEnvironment
 from gate.system.git import Git
 
@@ -44,7 +46,31 @@ class ClaimBaselines:
         )
 
     def of(self, feature: Feature) -> Baseline | None:
-        return self._common or self._first_start(feature) or self._last_proven or self._entry_added(feature)
+        if self._common:
+            return self._common
+        baseline = self._first_start(feature) or self._last_proven or self._entry_added(feature)
+        # Neither a later start nor another feature's proof moves it past what was refused.
+        for refusal in (*self._unsettled(feature.id), *self._refusals_of_removed_features):
+            earlier = refusal.body.get("baseline")
+            if not earlier or earlier["reason"].startswith("--base"):
+                continue
+            commit = self._shared_history(earlier["commit"])
+            if commit and (baseline is None or self._is_before(commit, baseline.commit)):
+                baseline = Baseline(commit, f"as when {refusal.feature} was refused")
+        return baseline
+
+    def _unsettled(self, feature: str | None) -> list[Record]:
+        """The refuted claims since the last proof: of one feature, or of any."""
+        claims = self._project.ledger.records("claim", feature, newest_first=True)
+        recent = takewhile(lambda record: not record.proves, claims)
+        return [record for record in recent if record.is_run and record.outcome == "refuted"]
+
+    @cached_property
+    def _refusals_of_removed_features(self) -> list[Record]:
+        return [each for each in self._unsettled(None) if each.feature not in self._project.features.by_id]
+
+    def _is_before(self, commit: str, other: str) -> bool:
+        return commit != other and self._git.merge_base(commit, other) == commit
 
     def _branch(self) -> Baseline | None:
         remote, local = _default_branches(self._git)

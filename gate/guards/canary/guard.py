@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from gate.engine.results import Check, Finding
 from gate.guards.context import GuardContext
-from gate.guards.testing.own import is_first_proof, own_checks, suite_checks
+from gate.guards.testing.own import own_checks, suite_checks
 from gate.project.feature import Feature
 from gate.runners.report import TestReport
 
@@ -65,7 +65,7 @@ def _is_in_doubt(context: GuardContext, feature: Feature | None, command: str, t
     if not suspect and not any(_has_meddling_conftest(context, folder) for folder in folders):
         return False
     return any(
-        is_first_proof(context, each)
+        context.reference(each).is_new
         for each in ([feature] if feature else (r.feature for r in context.results))
     )
 

@@ -50,12 +50,10 @@ def _bars(context: GuardContext, feature: Feature) -> list[Bar]:
     """The contracts that this one must live up to."""
     before = _on_baseline(context, feature)
     on_baseline = [Bar(before.contract, "the baseline", context.base)] if before else []
-    if context.command == "verify" and before and before.state == "passing":
+    if context.policy.at_merge and before and before.state == "passing":
         return on_baseline
     # A proof settles every change before it. A merge believes no proof, and goes back to the start.
-    own = (None if context.command == "verify" else _last_proven(context, feature)) or _frozen(
-        context, feature
-    )
+    own = (None if context.policy.at_merge else _last_proven(context, feature)) or _frozen(context, feature)
     if own is None:
         return on_baseline
     return [own, *on_baseline] if context.baseline and context.baseline.upstream else [own]

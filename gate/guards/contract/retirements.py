@@ -23,7 +23,7 @@ def retirements(context: GuardContext) -> Iterator[Finding]:
         now = features.by_id.get(old.id)
         if old.state != "passing" or (now and now.state == "passing"):
             continue
-        if context.command != "verify" and (
+        if not context.policy.at_merge and (
             old.id in context.claimed or not (old.proof or old.id in adopted)
         ):
             continue
@@ -37,7 +37,7 @@ def retirements(context: GuardContext) -> Iterator[Finding]:
         )
         # What the gate itself demoted is in the open. It stops a merge, but not other work.
         in_the_open = (
-            context.command != "verify" and now is not None and _demoted_by_the_gate(context, old.id)
+            not context.policy.at_merge and now is not None and _demoted_by_the_gate(context, old.id)
         )
         yield Finding(
             "warn" if in_the_open else "block", problem, old.id, digest_of(["retired", old.id, what])

@@ -1,7 +1,6 @@
 """A feature's tests, read for what they assert and run on the baseline's source."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 
 from gate.engine.results import Check, Finding
 from gate.guards.context import GuardContext, note
@@ -9,7 +8,7 @@ from gate.guards.fails_before.bypassed_assertions import judge_unrun
 from gate.guards.testing.asserts_nothing import asserts_nothing, returns_its_verdict
 from gate.guards.testing.failures import cause_of
 from gate.guards.testing.located import Located, Results
-from gate.guards.testing.own import cases_of, listed, named_tests, started_at
+from gate.guards.testing.own import cases_of, listed, named_tests
 from gate.guards.testing.work import Work, tests_at, work_since
 from gate.project.feature import Feature
 from gate.syntax.testcases import script_as_test
@@ -69,14 +68,9 @@ def _already_passing(
 
 def _brought_only(tests: set[str], context: GuardContext, feature: Feature) -> bool:
     """On a branch, the source may have changed for other features: before its start, or after its proof."""
-    ledger = context.project.ledger
-    own = next((record for record in ledger.records("claim", feature.id) if record.proves), None)
-    proofs = (record for record in ledger.records("claim") if record.proves)
-    earlier = [record.commit for record in takewhile(lambda record: record != own, proofs) if record.commit]
-    start = started_at(context, feature) or (context.git.resolve(earlier[-1]) if earlier else None)
-    end = context.git.resolve(own.commit) if own and own.commit else None
-    work = Work(context, start, end) if start else None
-    return bool(work and tests & {change.path for change in work.test_changes} and not work.source_changes)
+    works = [Work(context, *span) for span in context.spans_of(feature)]
+    brought = any(tests & {change.path for change in work.test_changes} for work in works)
+    return brought and not any(work.source_changes for work in works)
 
 
 def _block(feature: Feature, error: str, fix: str, tests: list[Located]) -> Finding:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext
-from gate.guards.testing.own import is_first_proof, named_scripts, own_checks
+from gate.guards.testing.own import named_scripts, own_checks
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
@@ -15,7 +15,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
             for check in own_checks(context, result)
             if (check.tests.passed if check.tests else named_scripts(context, feature, check.command))
         ]
-        if checks and feature.contract.kind in ("feature", "fix") and is_first_proof(context, feature):
+        if checks and feature.contract.kind in ("feature", "fix") and context.reference(feature).is_new:
             from gate.guards.fails_before.before import judge_before
 
             yield from judge_before(context, feature, checks)

@@ -21,7 +21,7 @@ def was_accepted(context: GuardContext, feature: Feature, check: Check, test: Te
     """The feature is proven, and its command skips no more than it did at that proof."""
     before = context.baseline_list.by_id.get(feature.id) if context.baseline_list else None
     # A merge believes no proof but the base's.
-    entry = before if context.comparable and context.command == "verify" else feature
+    entry = before if context.comparable and context.policy.at_merge else feature
     if entry is None or entry.state != "passing" or not check.tests:
         return False
     record = context.project.ledger.get((entry.proof or {}).get("record"))

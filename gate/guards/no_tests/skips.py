@@ -7,7 +7,7 @@ from gate.engine.results import Check, FeatureResult, Finding
 from gate.guards.context import GuardContext
 from gate.guards.no_tests.old_skips import is_bystander, was_accepted
 from gate.guards.testing.located import Located
-from gate.guards.testing.own import cases_of, is_first_proof, is_suite, listed, named_tests
+from gate.guards.testing.own import cases_of, is_suite, listed, named_tests
 from gate.guards.testing.work import work_since
 from gate.project.feature import Feature
 from gate.runners.report import TestCase
@@ -60,7 +60,7 @@ def _is_own(
     for_platform = bool(_PLATFORM.search(test.message))
     is_fresh = any(_may_be(new, test) for new in fresh)
     if is_suite(context, check.command):
-        return is_fresh and not for_platform and is_first_proof(context, feature)
+        return is_fresh and not for_platform and context.reference(feature).is_new
     named = named_tests(context, feature, check.command)
     if test.file in named if test.file else named:
         if is_fresh:
@@ -69,7 +69,7 @@ def _is_own(
             return False
         return not (brings_tests and is_bystander(context, feature, check, test, named))
     # A command that runs many files: the feature's tests are those that came with it, or else all of them.
-    if not is_first_proof(context, feature):
+    if not context.reference(feature).is_new:
         return False
     return is_fresh or (feature.contract.kind in ("feature", "fix") and not for_platform and not brings_tests)
 

@@ -58,7 +58,7 @@ class _Rules:
             return
         old, new = context.baseline_config, context.project.config
         yield from self.project_check("check", old.check, new.check)
-        if context.command == "verify" and old.e2e and context.whole_project:
+        if context.policy.at_merge and old.e2e and context.whole_project:
             yield from self.project_check("e2e", old.e2e, new.e2e)
         for rule in old.rules:
             if rule.run and rule.level == "block" and self._changed.scripts(rule.run, self._folder):

@@ -33,26 +33,6 @@ def is_suite(context: GuardContext, command: str) -> bool:
     return command.strip() in (context.project.config.check, context.project.config.e2e)
 
 
-def is_first_proof(context: GuardContext, feature: Feature) -> bool:
-    if context.command != "verify":
-        return not any(record.proves for record in context.project.ledger.records("claim", feature.id))
-    before = context.baseline_list.by_id.get(feature.id) if context.baseline_list else None
-    return context.comparable and (before is None or before.state != "passing")
-
-
-def started_at(context: GuardContext, feature: Feature) -> str | None:
-    """The commit of its first `gate start`, if this clone still has it."""
-    start = next(context.project.ledger.records("start", feature.id), None)
-    return context.git.resolve(start.commit) if start and start.commit else None
-
-
-def proven_at(context: GuardContext, feature: Feature) -> str | None:
-    """The commit of its last proof, if this clone still has it."""
-    claims = context.project.ledger.records("claim", feature.id, newest_first=True)
-    proof = next((record for record in claims if record.proves), None)
-    return context.git.resolve(proof.commit) if proof and proof.commit else None
-
-
 def cases_of(checks: Iterable[Check]) -> list[TestCase]:
     return [test for check in checks if check.tests for test in check.tests.cases]
 

@@ -23,7 +23,7 @@ def proofs_since_baseline(context: GuardContext) -> dict[str, list[Feature]]:
     for proof, feature in sorted(stamped, key=lambda pair: str(pair[0].get("record"))):
         if (commit := str(proof.get("commit"))) in since:
             proofs.setdefault(commit, []).append(feature)
-    if context.command == "verify" or not proofs:
+    if context.policy.at_merge or not proofs:
         return proofs
     return {list(proofs)[-1]: [feature for features in proofs.values() for feature in features]}
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from difflib import unified_diff
-from itertools import takewhile
 
 from gate.engine.results import FeatureResult, Finding
 from gate.guards.context import GuardContext
-from gate.guards.testing.own import is_first_proof, listed, own_checks
+from gate.guards.testing.own import listed, own_checks
 from gate.system.errors import Problem
 
 _WHY = "A test that is changed until it passes may now describe the bug."
@@ -46,12 +45,9 @@ def judge_refitted(
 
 def _refusals(context: GuardContext, result: FeatureResult) -> list[str]:
     """The commits of the last and the first claim in which tests failed, on the way to this proof."""
-    if not own_checks(context, result) or (
-        context.command == "verify" and not is_first_proof(context, result.feature)
-    ):
+    if not own_checks(context, result):
         return []
-    claims = context.project.ledger.records("claim", result.feature.id, newest_first=True)
-    recent = claims if context.command == "verify" else takewhile(lambda record: not record.proves, claims)
+    recent = reversed(context.reference(result.feature).refusals)
     commits = [
         record.commit
         for record in recent

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gate.engine.results import FeatureResult, Finding
 from gate.guards.context import GuardContext
-from gate.guards.testing.own import is_first_proof, listed, own_checks, proven_at, started_at
+from gate.guards.testing.own import listed, own_checks
 from gate.guards.testing.proven import files_of, proofs_since_baseline
 from gate.guards.tests_kept.changed_after_refusal import judge_refitted
 from gate.project.feature import Feature
@@ -85,15 +85,9 @@ def _since_proofs(
 
 
 def _frozen_at(context: GuardContext, result: FeatureResult) -> str | None:
-    """Its last proof, which a merge does not believe; else its start; else its entry on the baseline."""
-    feature = result.feature
     if all(is_plain(check.command) for check in own_checks(context, result)):
         return None
-    if context.command == "verify" and not is_first_proof(context, feature):
-        return None
-    on_baseline = context.comparable and context.baseline_list and feature.id in context.baseline_list.by_id
-    proven = proven_at(context, feature) if context.command != "verify" else None
-    return proven or started_at(context, feature) or (context.base if on_baseline else None)
+    return context.reference(result.feature).binding
 
 
 def _could_not_tell(files: list[str]) -> Problem:
