@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from gate.system import files as text
 from gate.system import globs
+from gate.system.decoding import to_text
 from gate.system.errors import BadRequest
+from gate.system.files import read_bytes
 from gate.system.git import Git
 from gate.system.yaml_read import YamlDocument
 
@@ -53,10 +54,7 @@ class Files:
     def text(self, name: str) -> str:
         if name not in self._texts:
             content = self._read(self._path(name)) if self.first(name) else None
-            try:
-                self._texts[name] = text.decode(content or b"", name, _MAX_BYTES)[0].replace("\r\n", "\n")
-            except BadRequest:
-                self._texts[name] = (content or b"")[:_MAX_BYTES].decode(errors="replace")
+            self._texts[name] = to_text((content or b"")[:_MAX_BYTES]).replace("\r\n", "\n")
         return self._texts[name]
 
     def data(self, name: str) -> dict[str, Any]:
@@ -89,6 +87,6 @@ def items(value: Any) -> list[Any]:
 
 def _content(path: Path) -> bytes | None:
     try:
-        return text.read_bytes(path, path.name, _MAX_BYTES)
+        return read_bytes(path, path.name, _MAX_BYTES)
     except BadRequest:
         return None

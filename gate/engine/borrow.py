@@ -9,6 +9,7 @@ from gate.engine.borrow_node import NodeModules
 from gate.engine.borrow_python import borrow_venv
 from gate.engine.managed_venv import managed_venv
 from gate.system.git import Git
+from gate.system.globs import spelled_out
 from gate.system.scratch import remove_tree
 
 _NO_SYNCING = {
@@ -62,7 +63,7 @@ def bring_along(origin: Path, checkout: Path, patterns: Iterable[str]) -> list[s
     """Copies files and links folders, between two project folders. Returns the patterns that found nothing."""
     missing = []
     for pattern in patterns:
-        found = sorted(origin.glob(pattern.rstrip("/")))
+        found = sorted(path for each in spelled_out(pattern) for path in origin.glob(each.rstrip("/")))
         if not found:
             missing.append(pattern)
         for source in found:

@@ -9,6 +9,7 @@ from gate.guards.context import GuardContext
 from gate.guards.unread import unread
 from gate.project.config import Config
 from gate.syntax.languages import is_test_path
+from gate.system.decoding import to_text
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
@@ -70,9 +71,7 @@ def _places(path: str) -> list[str]:
 
 
 def _listed(example: bytes) -> set[str]:
-    return {
-        assigned or bare for assigned, bare in _LISTED.findall(example.decode("utf-8-sig", errors="replace"))
-    }
+    return {assigned or bare for assigned, bare in _LISTED.findall(to_text(example))}
 
 
 def _exported(config: Config) -> set[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gate.init.planned import Edit, ShownEdit
 from gate.system import files
+from gate.system.decoding import codec_of, encode_like, to_text
 from gate.system.errors import BadRequest
 
 _MAX_BYTES = 16 << 20
@@ -20,17 +21,16 @@ def content_of(path: Path) -> bytes | None:
 
 def text_of(path: Path) -> str:
     """For searching: empty where there is no file, and with LF line endings."""
-    content = content_of(path) or b""
-    return content.decode(files.encoding_of(content).codec, "replace").lstrip("\ufeff").replace("\r\n", "\n")
+    return to_text(content_of(path) or b"").replace("\r\n", "\n")
 
 
 def appended(path: Path, addition: str, summary: str) -> Edit:
     """Keeps every byte, and follows the file's encoding and line endings."""
     old = content_of(path) or b""
-    codec = files.encoding_of(old).codec
+    codec = codec_of(old)
     before = text_of(path)
     gap = "" if not before or before.endswith("\n\n") else "\n" if before.endswith("\n") else "\n\n"
-    newline = "\r\n" if "\r\n".encode(codec) in old else "\n"
+    newline = "\r\n" if "\r\n" in to_text(old) else "\n"
     return Edit(path, old + (gap + addition).replace("\n", newline).encode(codec, "replace"), summary)
 
 
@@ -42,8 +42,7 @@ def needed(edits: Iterable[Edit]) -> list[Edit]:
 def described(edit: Edit, root: Path) -> ShownEdit:
     name = os.path.relpath(edit.path, root)
     action = "remove" if edit.content is None else "update" if edit.path.exists() else "create"
-    new = edit.content or b""
-    after = new.decode(files.encoding_of(new).codec, "replace").lstrip("\ufeff")
+    after = to_text(edit.content or b"")
     lines = difflib.unified_diff(text_of(edit.path).splitlines(), after.splitlines(), n=0, lineterm="")
     return ShownEdit(
         name, action, edit.summary, "\n".join(line for line in list(lines)[2:] if line[0] != "@")
@@ -80,7 +79,6 @@ def apply(edits: Iterable[Edit], staging: Callable[[], Path]) -> None:
 def without(path: Path, passage: re.Pattern[str], summary: str) -> list[Edit]:
     """Undoes `appended`. A file with nothing else in it is removed."""
     old = content_of(path) or b""
-    encoding = files.encoding_of(old)
     before = text_of(path)
     if not (found := passage.search(before)):
         return []
@@ -88,5 +86,5 @@ def without(path: Path, passage: re.Pattern[str], summary: str) -> list[Edit]:
     after = (head[:-1] if head.endswith("\n\n") else head) + tail
     if not after.strip() and not path.is_symlink():
         return [Edit(path, None, summary)]
-    newline = "\r\n" if "\r\n".encode(encoding.codec) in old else "\n"
-    return [Edit(path, encoding.encode(after.replace("\n", newline)), summary)]
+    newline = "\r\n" if "\r\n" in to_text(old) else "\n"
+    return [Edit(path, encode_like(old, after.replace("\n", newline)), summary)]

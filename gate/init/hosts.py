@@ -15,6 +15,7 @@ from gate.init.host_settings import KNOWN, Settings
 from gate.init.planned import Edit, Setup
 from gate.project.project import Project
 from gate.system import files
+from gate.system.decoding import encode_like
 from gate.system.errors import BadRequest
 from gate.system.json_edit import REMOVE, JsonEditor
 from gate.system.json_read import parse_json
@@ -78,7 +79,8 @@ def _tools_folder(name: str, project: Project, folder: Path) -> str | None:
 class _SettingsFile:
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
-        self._text, self._encoding = files.decode(content_of(path) or b"", name, _MAX_BYTES)
+        self._content = content_of(path) or b""
+        self._text = files.decode(self._content, name, _MAX_BYTES)
         self.settings: Settings = parse_json(self._text, name) if self._text.strip() else {}
         if fault := host_settings.misshapen(self.settings):
             raise BadRequest(fault, file=name, why=_WHY, fix="Correct the file, then run `gate init` again.")
@@ -92,4 +94,4 @@ class _SettingsFile:
             return [Edit(self.path, json.dumps(settings, indent=2).encode() + b"\n", summary)]
         editor = JsonEditor(self._text)
         editor.update((), dict.fromkeys(self.settings, REMOVE) | settings)
-        return [Edit(self.path, self._encoding.encode(editor.result()), summary)]
+        return [Edit(self.path, encode_like(self._content, editor.result()), summary)]

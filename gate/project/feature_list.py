@@ -35,7 +35,7 @@ class FeatureList:
         """
         self.name, self.content = name, content
         self.words = Vocabulary(dialect)
-        self.text, self.encoding = files.decode(content, name, MAX_BYTES)
+        self.text = files.decode(content, name, MAX_BYTES)
         self.document = parse_json(self.text, name)
         found = list(grouping.find_entries(self.document, self.words))
         self._require_task_list(found)

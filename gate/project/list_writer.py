@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gate.project.feature import Feature, State
 from gate.project.feature_list import FeatureList
 from gate.project.vocabulary import is_flag, usual_word
+from gate.system.decoding import encode_like
 from gate.system.json_edit import REMOVE, JsonEditor
 
 _NATIVE_WORDS = ("not_started", "active", "blocked", "passing")
@@ -33,7 +34,7 @@ def updated(features: FeatureList, updates: Mapping[str, Update]) -> bytes:
         if update.proof or (feature.proof and "record" in feature.proof):
             values["proof"] = _proof(entry.get("proof"), update.proof)
         editor.update(feature.path, values)
-    return features.encoding.encode(editor.result())
+    return encode_like(features.content, editor.result())
 
 
 def holds_only_a_flag(features: FeatureList, feature: Feature) -> bool:

@@ -38,7 +38,7 @@ def load_config(folder: Path) -> Config:
 def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
     from gate.system.yaml_read import YamlDocument
 
-    document = YamlDocument(files.decode(content, name, MAX_BYTES)[0], name)
+    document = YamlDocument(files.decode(content, name, MAX_BYTES), name)
 
     def refuse(path: JsonPath, error: str, fix: str) -> BadRequest:
         why = "A setting that is misread could let a false claim through."

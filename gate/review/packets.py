@@ -20,5 +20,5 @@ def write_packet(path: Path, packet: str) -> None:
 
 def read_reply(path: Path) -> str:
     if str(path) == STANDARD_STREAM:
-        return files.decode(sys.stdin.buffer.read(_LARGEST + 1), "stdin", _LARGEST)[0]
-    return files.decode(files.read_bytes(path, str(path), _LARGEST), str(path), _LARGEST)[0]
+        return files.decode(sys.stdin.buffer.read(_LARGEST + 1), "stdin", _LARGEST)
+    return files.decode(files.read_bytes(path, str(path), _LARGEST), str(path), _LARGEST)

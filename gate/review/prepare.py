@@ -13,6 +13,7 @@ from gate.review.code.source import SourceFile
 from gate.review.code.work import ReviewedWork
 from gate.review.criteria import held_to
 from gate.review.subject import Subject, wants_comments
+from gate.system.decoding import to_text
 
 
 def contract_to_meet(project: Project, result: FeatureResult, approvals: Approvals) -> Contract:
@@ -102,4 +103,4 @@ def _reference(session: Session, criterion: Criterion, base: str) -> SourceFile 
     if criterion.checker != "reference" or not isinstance(path, str) or not path.isprintable():
         return None
     content = session.git.read(base, session.project.prefix + path.removeprefix("./"))
-    return None if content is None else SourceFile(path, content.decode(errors="replace"))
+    return None if content is None else SourceFile(path, to_text(content))

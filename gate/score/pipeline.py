@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gate.system import files
+from gate.system.decoding import encode_like
 from gate.system.errors import BadRequest
 from gate.system.json_edit import JsonEditor
 from gate.system.json_read import parse_json
@@ -23,7 +24,7 @@ _WRITTEN_BY = {STATE: "what sets the pipeline up", HARNESS: "the plan stage", CH
 
 
 def read_document(file: Path, name: str, limit: int = _MAX_BYTES) -> str:
-    return files.decode(files.read_bytes(file, name, limit), name, limit)[0]
+    return files.decode(files.read_bytes(file, name, limit), name, limit)
 
 
 class Pipeline:
@@ -45,7 +46,7 @@ class Pipeline:
 
     def with_score(self, stage: Mapping[str, Any], event: Mapping[str, Any]) -> bytes:
         """`pipeline.json` as it is now, with `agents.score` set and one more entry of history."""
-        state, source, encoding = self._state()
+        state, source, content = self._state()
         earlier = state["agents"].get("score")
         editor = JsonEditor(source)
         editor.update(("agents",), {"score": {**(earlier if isinstance(earlier, dict) else {}), **stage}})
@@ -53,12 +54,11 @@ class Pipeline:
             editor.update((), {"history": [event]})
         else:
             editor.append(("history",), [event])
-        return encoding.encode(editor.result())
+        return encode_like(content, editor.result())
 
-    def _state(self) -> tuple[dict[str, Any], str, files.Encoding]:
-        source, encoding = files.decode(
-            files.read_bytes(self.folder / STATE, STATE, _MAX_BYTES), STATE, _MAX_BYTES
-        )
+    def _state(self) -> tuple[dict[str, Any], str, bytes]:
+        content = files.read_bytes(self.folder / STATE, STATE, _MAX_BYTES)
+        source = files.decode(content, STATE, _MAX_BYTES)
         state = parse_json(source, STATE)
         if not isinstance(state, dict) or not isinstance(state.get("agents"), dict):
             fix = 'Give it one: {"agents": {"generate": {"status": "completed"}}}'
@@ -68,4 +68,4 @@ class Pipeline:
         if not isinstance(state.get("history"), list | None):
             why = "The score is added to it, and nothing in it may be lost."
             raise BadRequest('"history" is not an array', file=STATE, why=why, fix="Make it one.")
-        return state, source, encoding
+        return state, source, content

@@ -1,29 +1,12 @@
 """Text files as editors save them, and writes that happen whole or not at all."""
 
-import codecs
 import errno
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 
+from gate.system.decoding import to_text
 from gate.system.errors import BadRequest
-
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-
-
-class Encoding(NamedTuple):
-    mark: bytes
-    codec: str
-
-    def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.codec)
 
 
 def read_bytes(path: Path, name: str, limit: int) -> bytes:
@@ -39,8 +22,8 @@ def read_bytes(path: Path, name: str, limit: int) -> bytes:
         ) from None
 
 
-def decode(content: bytes, name: str, limit: int) -> tuple[str, Encoding]:
-    """Encoding the text again gives the same bytes."""
+def decode(content: bytes, name: str, limit: int) -> str:
+    """The text of a file that the gate takes instructions from. Refuses what it could misread."""
     if len(content) > limit:
         raise BadRequest(
             f"is larger than {limit >> 20} MB",
@@ -48,12 +31,11 @@ def decode(content: bytes, name: str, limit: int) -> tuple[str, Encoding]:
             why="The limit is far above real use, so this is probably not the file it seems.",
             fix="Move the bulk to other files.",
         )
-    encoding = encoding_of(content)
     try:
-        text = content[len(encoding.mark) :].decode(encoding.codec)
+        text = to_text(content, "strict")
     except UnicodeDecodeError as error:
         raise BadRequest(
-            f"is not valid {encoding.codec.upper()} (byte 0x{error.object[error.start]:02x})",
+            f"is not valid {error.encoding.upper()} (byte 0x{error.object[error.start]:02x})",
             file=name,
             line=error.object[: error.start].count(b"\n") + 1,
             why="Guessing an encoding could change what a command says.",
@@ -67,7 +49,7 @@ def decode(content: bytes, name: str, limit: int) -> tuple[str, Encoding]:
             why="Nothing can be read from two versions at once.",
             fix="Resolve the conflict. Between two stamps of one feature, either side is valid.",
         )
-    return text, encoding
+    return text
 
 
 def line_at(text: str, position: int) -> int:
@@ -105,14 +87,3 @@ def _write_through(temporary: Path, path: Path, content: bytes, replacing: bytes
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-
-
-def encoding_of(content: bytes) -> Encoding:
-    for mark, codec in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            # A tool that did not know the mark may have put another before it.
-            return Encoding(mark * 2 if content.startswith(mark * 2) else mark, codec)
-    # Both formats begin with an ASCII character, so a zero byte gives UTF-16 away.
-    if b"\0" in content[:2]:
-        return Encoding(b"", "utf-16-be" if content[0] == 0 else "utf-16-le")
-    return Encoding(b"", "utf-8")

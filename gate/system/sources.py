@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gate.system.decoding import to_text
 from gate.system.git import Git
 
 # Beyond this a file is generated or data, and parsing it would take seconds.
@@ -10,8 +11,4 @@ MAX_SOURCE_BYTES = 1 << 20
 
 def read_sources(git: Git, commit: str, wanted: Callable[[str], bool]) -> dict[str, str]:
     contents = git.read_many(commit, (entry.path for entry in git.tree(commit) if wanted(entry.path)))
-    return {
-        path: content.decode("utf-8-sig", errors="replace")
-        for path, content in contents.items()
-        if len(content) <= MAX_SOURCE_BYTES
-    }
+    return {path: to_text(content) for path, content in contents.items() if len(content) <= MAX_SOURCE_BYTES}

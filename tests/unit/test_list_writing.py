@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gate.project.config import Dialect
 from gate.project.feature_list import FeatureList
 from gate.project.list_writer import Update, updated
+from gate.system.decoding import encode_like
 from gate.system.json_edit import REMOVE, JsonEditor
 
 PROOF = {"commit": "c0ffee", "content": "1", "contract": "2", "at": "2030-01-01T00:00:00Z", "record": "r"}
@@ -163,7 +164,8 @@ def test_a_stamp_start_block_or_demotion_changes_no_unrelated_byte(content, numb
         assert (changed.state == "passing", changed.proof) == (
             (True, PROOF) if state == "passing" else (False, None)
         )
-        assert (now.encoding, now.authored_digest) == (original.encoding, original.authored_digest)
+        assert encode_like(now.content, "é") == encode_like(original.content, "é")
+        assert now.authored_digest == original.authored_digest
         assert [f.entry for f in now.features if f is not changed] == [
             f.entry for f in original.features if f is not target
         ]

@@ -4,6 +4,7 @@ import os
 import re
 
 from gate.agents.hooks.payload import first_text
+from gate.system.decoding import to_text
 
 _CONTENT_KEYS = ("content", "contents", "file_text", "fileText")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
@@ -41,12 +42,7 @@ def current_text(path: str) -> str:
             content = file.read()
     except OSError:
         return ""
-    codec = "utf-8"
-    if b"\0" in content:
-        from gate.system.files import encoding_of
-
-        codec = encoding_of(content).codec
-    return content.decode(codec, "replace").lstrip("\ufeff").replace("\r\n", "\n")
+    return to_text(content).replace("\r\n", "\n")
 
 
 def _find_lines(lines: list[str], wanted: list[str], start: int = 0) -> int | None:

@@ -10,6 +10,7 @@ import os
 import sys
 
 from gate.agents.hooks.payload import OutOfTime, Payload, Reply
+from gate.system.decoding import to_text
 
 EVENTS = ("start", "pre-tool", "stop")
 
@@ -34,7 +35,7 @@ def run_hook(event: str | None) -> int:
 def _answer(event: str | None) -> Reply:
     if event not in EVENTS or sys.stdin.isatty():
         raise ValueError(f"usage: gate hook {'|'.join(EVENTS)} < payload.json")
-    fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    fields = json.loads(to_text(sys.stdin.buffer.read()))
     if not fields or not isinstance(fields, dict):
         raise ValueError("the payload is not a JSON object with something in it")
     payload = Payload(fields)

@@ -12,6 +12,7 @@ from gate.syntax.change import Change
 from gate.syntax.definitions import Definition
 from gate.syntax.languages import is_vendored
 from gate.syntax.lineage import lineage
+from gate.system.decoding import to_text
 from gate.system.git import Git
 
 _LARGEST_FILE = 1 << 20
@@ -83,7 +84,7 @@ class ReviewedWork:
         def read(name: str) -> str | None:
             path = change.path_of(name)
             content = None if is_ours(path) or "\0" in path else git.read(head, path)
-            return None if content is None else content.decode("utf-8-sig", errors="replace")
+            return None if content is None else to_text(content)
 
         old_names = {file: change.name_of(file.old_path) for file in change.files if file.old_path}
         before = {name: change.old_text(file) or "" for file, name in old_names.items()}

@@ -18,6 +18,7 @@ from gate.review.packets import STANDARD_STREAM, read_reply, write_packet
 from gate.review.plan.draft import Draft, plan_prompt, read_draft
 from gate.review.verdict_cache import VerdictCache
 from gate.system import files as text
+from gate.system.decoding import encode_like
 from gate.system.digest import digest_of
 from gate.system.errors import BadRequest
 from gate.system.git import Git
@@ -157,7 +158,7 @@ def _with_draft(project: Project, features: FeatureList, found: Draft) -> bytes:
         else:
             editor.append(holder, entries)
     # Read back before anything is written, and given their states in the list's own words.
-    grown = FeatureList(features.encoding.encode(editor.result()), features.name, project.config.dialect)
+    grown = FeatureList(encode_like(features.content, editor.result()), features.name, project.config.dialect)
     return updated(
         grown, {entry["id"]: Update("not_started") for entry in found.features if not found.extends}
     )
