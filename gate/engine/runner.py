@@ -16,7 +16,7 @@ from gate.runners.watch import Watch
 from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import process
 from gate.system.errors import Problem
-from gate.system.log import last_lines, plain_text
+from gate.system.log import last_lines, read_log
 from gate.system.redact import Redactor
 from gate.system.workdir import Workdir
 
@@ -45,7 +45,7 @@ class Runner:
 
     def output_of(self, check: Check) -> str:
         """The whole log as plain text, secrets and all."""
-        return plain_text((self._project.root / check.log).read_bytes())
+        return read_log(self._project.root / check.log)
 
     def make_targets(self, workdir: Workdir, folder: Path) -> dict[str, make.Target] | None:
         if folder not in self._targets:
@@ -84,7 +84,7 @@ class Runner:
         full_env = {**(env or workdir.env), **watch.env}
         finished = process.run(forgive_sigpipe(effective), cwd=folder, env=full_env, log=log, timeout=timeout)
         self._keep_log_folder()
-        output = plain_text(log.read_bytes())
+        output = read_log(log)
         tail = last_lines(self.redactor.text(output[-100_000:]))
 
         code, missing = finished.exit_code, None

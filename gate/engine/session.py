@@ -17,7 +17,7 @@ from gate.engine.runner import Runner
 from gate.engine.slots import slot_for
 from gate.project.feature import Feature
 from gate.project.local import new_log_folder
-from gate.project.masking import redactor_for
+from gate.project.masking import redactor_for, secrets_of
 from gate.project.project import Project
 from gate.services import lifecycle
 from gate.services.interface import AppFailed, Snapshot, Stack
@@ -70,6 +70,7 @@ class Session:
         self._snapshot: Snapshot | None = None
         self._memo: dict[Hashable, object] = {}
         self._variant_numbers = itertools.count(1)
+        self._secrets = secrets_of(project)
         self.tree = trees.working_tree(project, run, None)
         self._learn_secrets(frozenset())
 
@@ -298,7 +299,7 @@ class Session:
     def _learn_secrets(self, of_services: frozenset[str]) -> None:
         top = self.workdir.top
         places = {self.run.folder: "<run>", top: ".", venv_beside(top): "<venv>"}
-        self.runner.redactor = redactor_for(self.project, of_services, places)
+        self.runner.redactor = redactor_for(self.project, self._secrets | of_services, places)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gate.syntax.languages import is_code, is_test_path, is_vendored, language_of
+from gate.system.decoding import to_text
 from gate.system.git import Git
 from gate.system.sources import MAX_SOURCE_BYTES, read_sources
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from gate.syntax.definitions import Definition
 
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
+# Of a file. What is longer is data, and is read no further.
+_MOST_TEXT = 16 << 20
 
 
 class FileChange(NamedTuple):
@@ -106,11 +109,11 @@ class Change:
 
     def old_text(self, file: FileChange) -> str | None:
         """None for an added or binary file."""
-        return _as_text(self._old.get(file.old_path or ""))
+        return self._old.get(file.old_path or "")
 
     def new_text(self, file: FileChange) -> str | None:
         """None for a deleted or binary file."""
-        return _as_text(self._new.get(file.path))
+        return self._new.get(file.path)
 
     def patch(self, file: FileChange, context: int = 3) -> str:
         # `--text`, or a line in .gitattributes could hide a file from every guard.
@@ -125,7 +128,7 @@ class Change:
         text = self.new_text(file)
         if text is None:
             return []
-        if file.status == "A":
+        if self.old_text(file) is None:
             return list(enumerate(text.replace("\r\n", "\n").removesuffix("\n").split("\n"), 1))
         added, number = [], 0
         for line in self.patch(file, context=0).split("\n"):
@@ -141,19 +144,17 @@ class Change:
         return [file for file in self.files if is_code(file.name) and not is_vendored(file.name)]
 
     @cached_property
-    def _old(self) -> dict[str, bytes]:
-        return self.git.read_many(self.base, (c.old_path for c in self.files if c.old_path))
+    def _old(self) -> dict[str, str]:
+        return self._texts(self.base, [file.old_path for file in self.files if file.old_path])
 
     @cached_property
-    def _new(self) -> dict[str, bytes]:
-        return self.git.read_many(self.head, (c.path for c in self.files if c.status != "D"))
+    def _new(self) -> dict[str, str]:
+        return self._texts(self.head, [file.path for file in self.files if file.status != "D"])
+
+    def _texts(self, commit: str, paths: list[str]) -> dict[str, str]:
+        found = self.git.read_texts((f"{commit}:{path}" for path in paths), _MOST_TEXT)
+        return {name[len(commit) + 1 :]: to_text(content) for name, content in found.items()}
 
 
 def _is_readable(name: str, text: str) -> bool:
     return bool(language_of(name)) and len(text) <= MAX_SOURCE_BYTES
-
-
-def _as_text(content: bytes | None) -> str | None:
-    return (
-        None if content is None or b"\0" in content[:8000] else content.decode("utf-8-sig", errors="replace")
-    )

@@ -2,9 +2,10 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from gate.system.errors import BadRequest, BrokenEnvironment
 
@@ -17,6 +18,15 @@ REPOSITORY_VARIABLES = frozenset(
         *("REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE"),
     )
 )
+
+
+STREAM_LARGE_FILES = ("-c", "core.bigFileThreshold=8m")
+"""Otherwise git holds a whole file in memory, up to 512 MB."""
+
+_CHUNK = 1 << 20
+# Git's own test for a binary file looks this far for a zero byte.
+_SNIFFED = 8000
+_WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
 
 
 class TreeEntry(NamedTuple):
@@ -68,6 +78,33 @@ class Git:
         if answer.returncode:
             raise _failure(arguments[2] if arguments[0] == "-c" else arguments[0], answer)
         return answer.stdout
+
+    @contextmanager
+    def stream(self, *arguments: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
+        """As `raw`, for output of any size. The block must read it to the end."""
+        import threading
+
+        argv, pipe, complaints = ["git", *STREAM_LARGE_FILES, *arguments], subprocess.PIPE, []
+        with subprocess.Popen(argv, cwd=self.top, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe) as git:
+            assert git.stdout
+
+            def feed() -> None:
+                assert git.stdin and git.stderr
+                with suppress(BrokenPipeError), git.stdin:
+                    git.stdin.write(stdin)
+                complaints.append(git.stderr.read())
+
+            feeder = threading.Thread(target=feed, daemon=True)
+            feeder.start()
+            try:
+                yield git.stdout
+            finally:
+                git.stdout.close()
+                feeder.join()
+        if git.returncode:
+            raise _failure(
+                arguments[0], subprocess.CompletedProcess(argv, git.returncode, b"", complaints[0])
+            )
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.raw(*arguments)).rstrip("\n")
@@ -148,25 +185,48 @@ class Git:
         kind, _, content = answer.stdout.partition(b"\n")
         return content[:-1] if kind == b"blob" else None
 
-    def read_many(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
-        """In one call. Paths that are no file in the commit are left out."""
-        found = self.read_objects(f"{commit}:{path}" for path in paths)
+    def read_many(self, commit: str, paths: Iterable[str], largest: int | None = None) -> dict[str, bytes]:
+        """In one call. Paths that are no file in the commit are left out, as are files above `largest` bytes."""
+        found = self.read_objects((f"{commit}:{path}" for path in paths), largest)
         return {name[len(commit) + 1 :]: content for name, content in found.items()}
 
-    def read_objects(self, names: Iterable[str]) -> dict[str, bytes]:
-        """Each name reads `commit:path`."""
+    def read_objects(self, names: Iterable[str], largest: int | None = None) -> dict[str, bytes]:
+        """Each name reads `commit:path`, or is a hash."""
+        if largest is not None:
+            names = [name for name, size in self.sizes(names).items() if size <= largest]
+        return dict(self._blobs(names))
+
+    def read_texts(self, names: Iterable[str], most: int) -> dict[str, bytes]:
+        """The first `most` bytes of each. Binary files are left out, and never held in memory."""
+        return dict(self._blobs(names, most, binary=False))
+
+    def sizes(self, names: Iterable[str]) -> dict[str, int]:
+        """Of those that are files."""
         wanted = [name for name in names if "\n" not in name]
-        output = self.raw("cat-file", "--batch", stdin=os.fsencode("".join(f"{name}\n" for name in wanted)))
-        found, position = {}, 0
-        for name in wanted:
-            end = output.index(b"\n", position)
-            header, position = output[position:end].split(), end + 1
-            if header[-1].isdigit():
+        if not wanted:
+            return {}
+        rows = self.raw("cat-file", "--batch-check=%(objecttype) %(objectsize)", stdin=_lines(wanted))
+        answers = zip(wanted, rows.split(b"\n"), strict=False)
+        return {name: int(row[5:]) for name, row in answers if row[:5] == b"blob " and row[5:].isdigit()}
+
+    def _blobs(
+        self, names: Iterable[str], most: int | None = None, *, binary: bool = True
+    ) -> Iterator[tuple[str, bytes]]:
+        wanted = [name for name in names if "\n" not in name]
+        if not wanted:
+            return
+        with self.stream("cat-file", "--batch", stdin=_lines(wanted)) as output:
+            for name in wanted:
+                header = output.readline().split()
+                if not header or not header[-1].isdigit():
+                    continue
                 size = int(header[-1])
-                if header[1] == b"blob":
-                    found[name] = output[position : position + size]
-                position += size + 1
-        return found
+                content = output.read(min(size, _SNIFFED))
+                if header[1] == b"blob" and (binary or not is_binary(content)):
+                    content += output.read(max(0, min(size, most or size) - len(content)))
+                    yield name, content
+                for left in range(size + 1 - len(content), 0, -_CHUNK):
+                    output.read(min(left, _CHUNK))
 
     def changed_paths(self, *, untracked: bool = True) -> dict[str, str]:
         """Each path that differs from HEAD, with git's two status letters."""
@@ -195,10 +255,21 @@ class Git:
         return self.head()
 
 
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content[:_SNIFFED] and not content.startswith(_WIDE_TEXT)
+
+
+def _lines(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
+
+
 def _failure(verb: str, answer: "subprocess.CompletedProcess[bytes]") -> BrokenEnvironment:
+    said = (answer.stderr or answer.stdout).decode(errors="replace").strip()[-2000:]
     return BrokenEnvironment(
         f"git {verb} failed",
         why="The gate cannot say anything about a repository that git cannot work with.",
-        fix="Mend what git reports above, then run the command again.",
-        tail=(answer.stderr or answer.stdout).decode(errors="replace").strip()[-2000:],
+        fix="Free some space, or point TMPDIR at a larger disk, then run the command again."
+        if "No space left" in said or "unable to write file" in said
+        else "Mend what git reports above, then run the command again.",
+        tail=said,
     )

@@ -1,9 +1,9 @@
 """What each commit since a baseline added, whether or not it is still there."""
 
 import codecs
-import io
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gate.system.git import Git
@@ -16,6 +16,7 @@ _OPTIONS = (
 )
 # Masked when they are written, and in a long history larger than all the rest.
 _NOT_CLAIMS = ":(exclude,glob)**/.gate/ledger/*-claim-*.json"
+_LARGEST_BINARY = 1 << 20
 
 
 class Hunk(NamedTuple):
@@ -32,11 +33,33 @@ def hunks_since(git: Git, base: str, head: str) -> Iterator[Hunk]:
     """Oldest commit first. A merge counts for what it adds to its first parent."""
     pairs = git.text("rev-list", "--reverse", "--parents", head, f"^{base}").splitlines()
     request = "".join(" ".join(pair.split()[:2]) + "\n" for pair in pairs)
+    large = (f":(exclude,literal){path}" for path in _large_binaries(git, request.encode()))
     with_patterns = Git(git.top, {**git.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
-    output = with_patterns.raw("diff-tree", *_OPTIONS, "--", _NOT_CLAIMS, stdin=request.encode())
+    with with_patterns.stream(
+        "diff-tree", *_OPTIONS, "--", _NOT_CLAIMS, *large, stdin=request.encode()
+    ) as rows:
+        yield from _hunks(rows)
+
+
+def _large_binaries(git: Git, commits: bytes) -> set[str]:
+    """Their paths. To show one as a patch, git would hold it in memory several times over."""
+    options = ("--stdin", "-r", "-z", "-m", "--root", "--no-commit-id")
+    fields = os.fsdecode(git.raw("diff-tree", *options, stdin=commits)).split("\0")
+    versions = {
+        (blob, path)
+        for row, path in zip(fields[::2], fields[1::2], strict=False)
+        for blob in row.split()[2:4]
+    }
+    sizes = git.sizes({blob for blob, _ in versions})
+    large = {blob for blob, size in sizes.items() if size > _LARGEST_BINARY}
+    binary = large - git.read_texts(large, 1).keys()
+    return {path for blob, path in versions if blob in binary}
+
+
+def _hunks(rows: Iterable[bytes]) -> Iterator[Hunk]:
     commit, path, hunk = "", "", None
     # Without its zero bytes, UTF-16 reads as plain text.
-    for row in io.BytesIO(output):
+    for row in rows:
         line = row.replace(b"\0", b"").decode(errors="replace").removesuffix("\n")
         if hunk and line[:1] in ("+", " ", "-", "\\", ""):
             if line.startswith("+"):

@@ -1,15 +1,20 @@
 """A command's output on disk: any size, any encoding, flat memory."""
 
 import hashlib
+import io
 import re
+import shutil
 from collections import deque
 from pathlib import Path
+from typing import BinaryIO
 
 HEAD_BYTES = 8 << 20
 TAIL_BYTES = 8 << 20
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]+")
+_UNDECODED = re.compile("\ufffd.*\ufffd")
+_BLOCK = 64 << 10
 
 
 class CappedLog:
@@ -40,12 +45,14 @@ class CappedLog:
         with self._file:
             if self._dropped:
                 self._put(f"\n[gate: {self._dropped} bytes left out]\n".encode())
-            self._put(b"".join(self._tail))
+            while self._tail:
+                self._put(self._tail.popleft())
             # A `git clean -x` meanwhile takes the logs with it.
             if not self._path.exists():
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._file.seek(0)
-                self._path.write_bytes(self._file.read())
+                with self._path.open("wb") as copy:
+                    shutil.copyfileobj(self._file, copy)
         return self._hash.hexdigest()
 
     def _put(self, chunk: bytes) -> None:
@@ -57,8 +64,24 @@ class CappedLog:
 
 def plain_text(output: bytes) -> str:
     """Output without colours, cursor movement or other control characters."""
-    text = output.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
-    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text))
+    return _read_plain(io.BytesIO(output))
+
+
+def read_log(path: Path) -> str:
+    """As `plain_text`."""
+    with path.open("rb") as file:
+        return _read_plain(file)
+
+
+def _read_plain(file: BinaryIO) -> str:
+    """In blocks, and with what is binary left out: as text it would take many times its size."""
+    blocks = []
+    while block := file.read(_BLOCK) + file.readline(_BLOCK):
+        text = block.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+        if text.count("\ufffd") > _BLOCK // 10:
+            text = _UNDECODED.sub("\ufffd", text)
+        blocks.append(_CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text)))
+    return "".join(blocks)
 
 
 def last_lines(text: str, count: int = 20, width: int = 240) -> str:

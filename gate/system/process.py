@@ -16,10 +16,11 @@ from typing import NamedTuple
 from gate.system import interrupts
 from gate.system.errors import BrokenEnvironment
 from gate.system.log import CappedLog
+from gate.system.strays import GRACE_SECONDS, MARK, Watchdog
 
-GRACE_SECONDS = 5.0
 _POLL_SECONDS = 0.05
 _CHUNK = 1 << 20
+_WATCHDOG = Watchdog()
 
 
 class Finished(NamedTuple):
@@ -35,16 +36,18 @@ class Child:
 
     def __init__(self, command: str, *, cwd: Path, env: Mapping[str, str], log: Path) -> None:
         self._log = CappedLog(log)
+        _WATCHDOG.start(_bash())
         self.process = subprocess.Popen(
             [_bash(), "-o", "pipefail", "-c", command],
             cwd=cwd,
-            env=env,
+            env={**env, MARK: _WATCHDOG.mark},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
             bufsize=0,
         )
+        _WATCHDOG.watch(self.process.pid)
         assert self.process.stdout is not None
         self._pipe = self.process.stdout
         self._output = select.poll()
@@ -80,6 +83,7 @@ class Child:
                     self.pump()
         finally:
             self._signal(signal.SIGKILL)
+            _WATCHDOG.forget(self.process.pid)
             self.process.wait()
         # Bounded, because a descendant that left the group may hold the pipe and write for ever.
         deadline = time.monotonic() + 1

@@ -5,17 +5,26 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
+from gate.system.env_files import assignments
 from gate.system.errors import Problem
 from gate.system.secrets import redact
 
 MASK = "***"
 
 _SECRET_NAME = re.compile(
-    r"PASSW|PASS$|PWD$|SECRET|TOKEN|CREDENTIAL|PRIVATE|(?:^|_)KEY$|API_?KEY", re.IGNORECASE
+    r"PASSW|PASS$|PASSPHRASE|PWD$|SECRET|TOKEN|CREDENTIAL|PRIVATE|(?:^|_)(?:KEY|PW|PIN|SALT|AUTH)$|API_?KEY",
+    re.IGNORECASE,
 )
+# `TOKEN_URL` and `PASSWORD_HASHER` are about a secret, and are none.
+_ABOUT_A_SECRET = re.compile(
+    r"_(?:UR[LI]|HOST|PATH|FILE|DIR|TYPE|NAME|HEADER|HASHER|ALGORITHM|BACKEND|PROVIDER|TTL|LENGTH|ENABLED)$",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d{1,6}|.{0,3}")
+_ADDRESS = re.compile(r"\w[\w+]*://\S*|[.~]*/\S*|[\w.@-]+\.[a-z]+(?::\d+)?")
+_LONGEST_PLAIN = 20
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)([^\s@/]+)(?=@)")
 _INLINE_SECRET = re.compile(r"(\b\w*(?:PASSWORD|SECRET|TOKEN|API_KEY)=)(?:'[^']*'|\"[^\"$]*\"|[^\s$'\"]+)")
-_DOTENV_LINE = re.compile(r"""^\s*(?:export\s+)?([\w.]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*))""", re.M)
 
 
 class Redactor:
@@ -49,16 +58,34 @@ class Redactor:
 
 
 def secrets_in_dotenv(text: str) -> set[str]:
-    """Every value but those too short to be secret, such as `true` or `8000`."""
+    return secrets_among(assignments(text.encode(errors="replace")))
+
+
+def secrets_among(variables: Iterable[tuple[str, str]]) -> set[str]:
+    """Of an env file's names and values: all but the plain words and addresses under ordinary names."""
     found: set[str] = set()
-    for name, double, single, bare in _DOTENV_LINE.findall(text):
-        value = double or single or bare.partition(" #")[0].strip()
-        shortest = 3 if _SECRET_NAME.search(name) else 6
-        found.update(line for line in value.splitlines() if len(line) >= shortest)
+    for name, value in variables:
+        # Node's dotenv also takes backticks for quotes, and any `#` for the start of a comment.
+        lines = {*value.splitlines(), *value.strip("`").partition("#")[0].splitlines()}
+        if is_secret_name(name):
+            found.update(line for line in lines if len(line) >= 3 and line.lower() not in ("true", "false"))
+        else:
+            found.update(line for line in lines if len(line) >= 6 and not is_plain(line))
         found.update(password for _, password in _URL_PASSWORD.findall(value))
     return found
 
 
 def secrets_in_environment(env: Mapping[str, str]) -> set[str]:
-    named = (value for name, value in env.items() if _SECRET_NAME.search(name))
+    named = (value for name, value in env.items() if is_secret_name(name))
     return {value for value in named if len(value) >= 6 and not value.startswith("/")}
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+
+
+def is_plain(value: str) -> bool:
+    """A few words, such as `development` or `us-east-1`, or an address that is made of words."""
+    if _URL_PASSWORD.search(value) or not all(map(_WORD.fullmatch, re.split(r"[-_./:@,=?&+~ ]", value))):
+        return False
+    return len(value) <= _LONGEST_PLAIN or all(_ADDRESS.fullmatch(part.strip()) for part in value.split(","))

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.system import interrupts
+from gate.system import interrupts, strays
 from gate.system.errors import BrokenEnvironment
 from gate.system.locks import locked, locked_if_free
 
@@ -76,14 +76,8 @@ def sweep_dead_runs(release_services: Callable[[RunFolder], None]) -> list[str]:
 
 
 def end_processes(run: RunFolder) -> None:
-    """Kills what the run's commands started outside their process groups. Needs /proc."""
-    marker = f"\0GATE_RUN={run.id}\0".encode()
-    with suppress(FileNotFoundError):
-        for entry in os.scandir("/proc"):
-            if entry.name.isdigit() and int(entry.name) != os.getpid():
-                with suppress(OSError), open(f"{entry.path}/environ", "rb", buffering=0) as file:  # noqa: PTH123
-                    if marker in b"\0" + file.read():
-                        os.kill(int(entry.name), signal.SIGKILL)
+    """Kills what the run's commands started outside their process groups."""
+    strays.send(signal.SIGKILL, strays.processes_with("GATE_RUN", run.id))
 
 
 def remove_tree(path: Path) -> None:

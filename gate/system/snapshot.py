@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from gate.system.git import Git
+from gate.system.git import STREAM_LARGE_FILES, Git
 
 _IDENTITY = {f"GIT_{role}_{part}": "gate" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
@@ -19,6 +19,6 @@ def snapshot_working_tree(git: Git, head: str, scratch: Path) -> tuple[Git, str]
         shutil.copy2(git.path_of("index"), index)
     reader = Git(git.top, {"GIT_OBJECT_DIRECTORY": str(objects)})
     writer = Git(git.top, {**reader.extra_env, **_IDENTITY, "GIT_INDEX_FILE": str(index)})
-    writer.attempt("-c", "core.splitIndex=false", "add", "--all", "--ignore-errors")
+    writer.attempt("-c", "core.splitIndex=false", *STREAM_LARGE_FILES, "add", "--all", "--ignore-errors")
     tree = writer.text("write-tree")
     return reader, writer.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Working tree", tree)

@@ -10,5 +10,7 @@ MAX_SOURCE_BYTES = 1 << 20
 
 
 def read_sources(git: Git, commit: str, wanted: Callable[[str], bool]) -> dict[str, str]:
-    contents = git.read_many(commit, (entry.path for entry in git.tree(commit) if wanted(entry.path)))
-    return {path: to_text(content) for path, content in contents.items() if len(content) <= MAX_SOURCE_BYTES}
+    paths = (entry.path for entry in git.tree(commit) if wanted(entry.path))
+    return {
+        path: to_text(content) for path, content in git.read_many(commit, paths, MAX_SOURCE_BYTES).items()
+    }

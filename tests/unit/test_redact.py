@@ -1,3 +1,9 @@
+import os
+
+import pytest
+
+from gate.project.masking import secrets_of
+from gate.project.project import Project
 from gate.system.redact import Redactor, secrets_in_dotenv, secrets_in_environment
 
 
@@ -32,3 +38,43 @@ def test_dotenv_values_count_unless_too_short_to_be_secret():
 def test_only_variables_named_like_secrets_count():
     env = {"API_TOKEN": "abcdef", "EDITOR": "emacsclient", "PWD": "/somewhere"}
     assert secrets_in_environment(env) == {"abcdef"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "\ufeffACCOUNT={}",
+        "ACCOUNT={}\t# local",
+        "ACCOUNT: {}",
+        "export ACCOUNT := {}\r\n",
+        "ACCOUNT = '{}' # it's mine",
+        "ACCOUNT=`{}`",
+        "ACCOUNT={}#local",
+        "ACCOUNT={}\nACCOUNT=",
+        "BROKEN LINE\nACCOUNT={}",
+    ],
+)
+def test_a_secret_is_found_however_its_line_is_written(line):
+    assert "k7Rw92xq" in secrets_in_dotenv(line.format("k7Rw92xq"))
+
+
+def test_plain_words_and_addresses_are_no_secrets_unless_named_so():
+    plain = "localhost development us-east-1 127.0.0.1 http://localhost:3000/api/v1 noreply@shop.example.com"
+    lines = [f"SETTING={value}" for value in plain.split()]
+    lines += ["TOKEN_TYPE=bearer", "DB_PASSWORD=swordfish", "HOOK=https://chat.example.com/hook/Zk81Xq7w"]
+    assert secrets_in_dotenv("\n".join(lines)) == {"swordfish", "https://chat.example.com/hook/Zk81Xq7w"}
+
+
+def test_every_env_file_counts_but_not_what_is_committed(project):
+    project.commit(
+        {
+            ".gitignore": ".env\nprivate/",
+            "compose.yaml": "POSTGRES_PASSWORD: postgres",
+            "backend/test.env": "API_KEY=test-key-4711\nEDITED_KEY=",
+            "backend/.env": "DB_PASSWORD=postgres\nAPI_KEY=test-key-4711\nPASS=swordfish".encode("utf-16"),
+            "private/prod.env": "ACCOUNT=k7Rw92xq",
+        }
+    )
+    project.write({"backend/test.env": "EDITED_KEY=m3Tz55pd"})
+    found = secrets_of(Project.find(project.root)) - secrets_in_environment(os.environ)
+    assert found == {"swordfish", "k7Rw92xq", "m3Tz55pd"}
