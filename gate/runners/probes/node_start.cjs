@@ -35,7 +35,10 @@ const WATCH = {
       if (choosesReporters(args)) return;
       process.argv.push("--reporter=default");
     }
-    process.argv.push(`--reporter=${__dirname}/vitest_reporter.mjs`);
+    // Vite may refuse to read a file outside the project. It leaves a `data:` address to Node.
+    const file = require("url").pathToFileURL(`${__dirname}/vitest_reporter.mjs`);
+    const source = encodeURIComponent(`export { default } from ${JSON.stringify(file)};`);
+    process.argv.push(`--reporter=data:text/javascript,${source}`);
   },
 
   mocha(runs) {
