@@ -17,7 +17,8 @@ _PATIENCE = 45
 
 _INSTRUCTIONS = (
     "A feature is done only when the `done` tool answers VERIFIED. Take one with `start`, rehearse with `try`, "
-    "commit, then claim with `done`. A GAP REPORT says what to do next. `block` is the honest way to stop."
+    "commit, then claim with `done`. A GAP REPORT says what to do next. If it refuses a change of the "
+    "bar that was meant, `request` its review and claim again. `block` is the honest way to stop."
 )
 _READS = ToolAnnotations(read_only_hint=True)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False)
@@ -31,6 +32,11 @@ Ids = Annotated[
     Sequence[str | int],
     Field(validation_alias=AliasChoices("ids", "id")),
     BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given or []),
+]
+Digests = Annotated[
+    Sequence[str],
+    Field(min_length=1, validation_alias=AliasChoices("digests", "digest")),
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
 ]
 Seconds = Annotated[
     float,
@@ -47,7 +53,7 @@ def serve(folder: Path, chosen_list: Path | None) -> None:
 
     @server.tool(annotations=_READS)
     async def status(context: Context, directory: Folder = None) -> CallToolResult:
-        """Every feature, its state, and what its proof is worth."""
+        """Every feature, its state, what its proof is worth, and what waits for a person."""
         return await calls.quick(context, directory, "status")
 
     @server.tool(annotations=_WRITES)
@@ -88,6 +94,16 @@ def serve(folder: Path, chosen_list: Path | None) -> None:
     ) -> CallToolResult:
         """The result of a `try` or `done` that was still running. With no job, the latest."""
         return await calls.resume(context, directory, wait_seconds, job)
+
+    @server.tool(annotations=_WRITES)
+    async def request(
+        context: Context, digests: Digests, reason: str, directory: Folder = None
+    ) -> CallToolResult:
+        """Ask for review of a changed test, contract or rule that a gap report gave a digest. Then claim again.
+
+        The feature is stamped as in review, and a person accepts the change before the merge.
+        """
+        return await calls.quick(context, directory, "request", f"--reason={reason}", "--", *digests)
 
     @server.tool(annotations=_WRITES)
     async def block(context: Context, id: str | int, reason: str, directory: Folder = None) -> CallToolResult:

@@ -9,6 +9,7 @@ from gate.project.feature import Feature
 from gate.project.feature_list import LIST_NAMES, FeatureList
 from gate.project.ledger import LEDGER
 from gate.project.project import Project
+from gate.project.standing import PROVEN
 from gate.project.standings import adoption_of, standings
 from gate.project.vocabulary import Vocabulary
 from gate.system.errors import Problem
@@ -36,7 +37,8 @@ def audit(project: Project) -> Audit:
     by_standing = {
         name: [key for key, worth in worths.items() if worth.standing in group]
         for name, group in (
-            ("proven", ("fresh", "stale")),
+            ("proven", PROVEN),
+            ("in_review", ("in_review",)),
             ("legacy", ("legacy",)),
             ("unproven", ("unproven",)),
         )
@@ -49,10 +51,7 @@ def audit(project: Project) -> Audit:
 
 def audit_against_base(project: Project, base: str) -> list[Problem]:
     """What only a comparison with the base can show."""
-    folder = f"{project.prefix}{LEDGER}"
-    on_base = {
-        e.path.rpartition("/")[2][:-5] for e in project.git.tree(base, folder) if e.path.endswith(".json")
-    }
+    on_base = project.record_ids_at(base)
     removed = sorted(on_base.difference(project.ledger.ids))
     # Of two adoption records that met in a merge, the later has to go.
     spare = sorted(record_id for record_id in on_base if "-adoption-" in record_id)[1:]

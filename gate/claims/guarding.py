@@ -29,7 +29,7 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
             plan.whole_project,
         )
         with session.progress.step("guards"):
-            findings = [plan.approvals.applied(finding) for finding in run_guards(context, plan.guards)]
+            findings = [plan.approvals.applied(each, baseline) for each in run_guards(context, plan.guards)]
         for finding in findings:
             if finding.feature is not None and finding.feature in by_id:
                 by_id[finding.feature].findings.append(finding)
@@ -39,6 +39,17 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
             # At a merge, such a finding refuses the whole change, and says nothing of each feature.
             for result in results if plan.command != "verify" else ():
                 result.findings.append(finding)
+        _keep_reviews_open(plan, run, results)
+
+
+def _keep_reviews_open(plan: Plan, run: RunResult, results: list[FeatureResult]) -> None:
+    """A claim's record holds all that its own proof rests on. A merge names each change once."""
+    found = [*run.findings, *(finding for result in run.features for finding in result.findings)]
+    for result in results:
+        known = found if plan.command == "verify" else result.findings
+        inherited = list(plan.approvals.inherited(result.feature, result.baseline, known))
+        result.findings += inherited
+        found += inherited
 
 
 def _cases(plan: Plan, run: RunResult) -> list[tuple[Baseline | None, list[FeatureResult]]]:

@@ -4,10 +4,10 @@ import shlex
 from dataclasses import replace
 
 from gate.claims.plan import Plan
-from gate.engine.approvals import remember_request
 from gate.engine.results import Evidence, FeatureResult
 from gate.engine.session import Session
 from gate.project.criterion import Criterion
+from gate.project.pending import Pending, remember
 from gate.review.criteria import is_prohibition, needs_a_judge
 from gate.review.judges.choose import choose_judge, open_judge
 from gate.review.prepare import contract_to_meet, has_moved_on, subject_of, where_work_began
@@ -86,8 +86,6 @@ def _judge(
         reviewer.conclude(review, None if choice.pending else judge)
     result.notes += [*choice.notes, *review.notes]
     what = f"{result.feature.id}, in place of a judge: {'; '.join(c.text for c in judged)}"
-    # With no content, only its digest finds it: `gate approve ID` must not overrule a review in passing.
-    request = {"feature": result.feature.id, "guard": "review", "subject": what, "content": ""}
     verdicts = [
         v._replace(missing=session.redactor.text(v.missing)) for v in review.verdicts if v.criterion in judged
     ]
@@ -96,7 +94,8 @@ def _judge(
         for verdict in verdicts
     ]
     if any(item.problem for item in evidence):
-        remember_request(session.project, digest, request)
+        # With no content, only its digest finds it: `gate approve ID` must not overrule a review in passing.
+        remember(session.project, Pending(digest, what, result.feature.id, "review"))
     return evidence
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gate.project.feature import Feature
+from gate.project.pending import Pending
 from gate.project.standing import Worth
 from gate.system.errors import Problem
 
@@ -17,10 +18,13 @@ class Status(NamedTuple):
     list_name: str
     rows: list[Row]
     notes: list[str]
+    waiting: list[Pending]
 
 
 class Audit(NamedTuple):
     proven: list[str]
+    in_review: list[str]
+    """Also among the proven."""
     legacy: list[str]
     unproven: list[str]
     problems: list[Problem]
@@ -34,14 +38,3 @@ class Move(NamedTuple):
     record: str | None
     """None when the feature was in that state already."""
     reason: str | None = None
-
-
-class Request(NamedTuple):
-    """Something that waits for a person."""
-
-    digest: str
-    subject: str
-    feature: str | None = None
-    guard: str | None = None
-    criterion: str | None = None
-    checklist: tuple[str, ...] = ()

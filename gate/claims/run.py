@@ -8,7 +8,7 @@ from gate.claims.advisory import settle_advisory
 from gate.claims.guarding import apply_guards
 from gate.claims.plan import Plan
 from gate.engine import feature_run
-from gate.engine.approvals import remember_requests
+from gate.engine.approvals import remember_findings
 from gate.engine.criteria import evidence_from
 from gate.engine.leftovers import Leftovers
 from gate.engine.pipeline import prepare, require_check_target, vetted
@@ -42,7 +42,7 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
     _require_dependencies(plan, run)
     for result in run.features:
         result.evidence = result.evidence or feature_run.not_run(result.feature)
-    remember_requests(project, run)
+    remember_findings(project, run)
     run.seconds = time.monotonic() - started
     return run
 

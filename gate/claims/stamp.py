@@ -5,6 +5,7 @@ from typing import Any
 
 from gate.engine import results_json
 from gate.engine.results import FeatureResult, RunResult
+from gate.project.branches import side_branch
 from gate.project.claimant import claimant
 from gate.project.feature_list import FeatureList
 from gate.project.ledger import LEDGER
@@ -20,7 +21,7 @@ from gate.system.locks import is_lent, lending, locked
 
 def record_claim(project: Project, run: RunResult, branch: str | None) -> None:
     """`branch` is the one that was checked out when the run began."""
-    by = claimant(project.git)
+    author = {"by": claimant(project.git), "branch": side_branch(project.git)}
     interrupts.raise_if_received()
     _require_the_work_here(project.git, run.commit, branch)
     try:
@@ -30,7 +31,7 @@ def record_claim(project: Project, run: RunResult, branch: str | None) -> None:
             for result in run.features:
                 _hold_against_the_list(result, features)
                 worth = worths.get(result.feature.id, Worth("none"))
-                if update := _record(project, run, result, worth, by):
+                if update := _record(project, run, result, worth, author):
                     updates[result.feature.id] = update
             written = project.write(updates)
             for result in run.features:
@@ -104,12 +105,12 @@ def _reason_not_to_commit(project: Project, run: RunResult, branch: str | None) 
 
 
 def _record(
-    project: Project, run: RunResult, result: FeatureResult, worth: Worth, by: dict[str, str | None]
+    project: Project, run: RunResult, result: FeatureResult, worth: Worth, author: dict[str, Any]
 ) -> Update | None:
     """Appends the claim to the ledger, and returns what it changes in the list."""
-    if result.verified and worth.standing == "fresh":
+    if result.verified and worth.is_fresh:
         return None
-    fields = _claim_fields(run, result, by)
+    fields = _claim_fields(run, result) | author
     keeps_passing = worth.standing in COUNTS_AS_PASSING and not _refuted_itself(run, result)
     if keeps_passing and not result.verified:
         result.undecided, fields["outcome"] = True, "undecided"
@@ -142,7 +143,7 @@ def _hold_against_the_list(result: FeatureResult, features: FeatureList) -> None
         )
 
 
-def _claim_fields(run: RunResult, result: FeatureResult, by: dict[str, str | None]) -> dict[str, Any]:
+def _claim_fields(run: RunResult, result: FeatureResult) -> dict[str, Any]:
     own = [check for check in result.checks if check not in run.checks]
     return {
         "feature": result.feature.id,
@@ -152,7 +153,6 @@ def _claim_fields(run: RunResult, result: FeatureResult, by: dict[str, str | Non
         "commit": run.commit,
         "content": run.content,
         "contract": result.feature.contract.digest,
-        "by": by,
         "backend": run.backend,
         "baseline": results_json.baseline_json(result.baseline),
         "suite_only": result.suite_only,

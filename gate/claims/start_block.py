@@ -3,6 +3,7 @@
 import shlex
 
 from gate.claims.overview import Move
+from gate.project.branches import side_branch
 from gate.project.claimant import claimant
 from gate.project.feature import Feature
 from gate.project.list_writer import Update
@@ -28,7 +29,8 @@ def start(project: Project, feature_id: str | None) -> Move:
         contract = frozen.body["frozen"] if frozen else feature.contract.to_json()
         digest = frozen.body["contract"] if frozen else feature.contract.digest
         fields = {"feature": feature.id, "commit": head, "contract": digest, "frozen": contract}
-        record = project.ledger.append("start", fields | {"by": claimant(project.git)})
+        author = {"by": claimant(project.git), "branch": side_branch(project.git)}
+        record = project.ledger.append("start", fields | author)
         project.write({feature.id: Update("active")})
     feature.state = "active"
     return Move(feature, record.id)
@@ -86,9 +88,5 @@ def _require_startable(project: Project, feature: Feature, passing: set[str]) ->
 
 def waits_for_a_person(project: Project, feature_id: str) -> bool:
     """Its last claim lacked only an approval. Such a feature does not hold up the others."""
-    last = next((r for r in project.ledger.records("claim", feature_id, newest_first=True) if r.is_run), None)
-    if last is None:
-        return False
-    open_items = [item for item in last.body["criteria"] if item["required"] and item["status"] != "proven"]
-    open_items += [item for item in last.body["guards"] if item["level"] == "block" and not item["approval"]]
-    return bool(open_items) and all(item["digest"] for item in open_items)
+    last = project.ledger.last_run(feature_id)
+    return last is not None and last.waits_for_a_person

@@ -2,6 +2,7 @@
 
 from gate.claims.overview import Row, Status
 from gate.project.feature import Feature
+from gate.project.pending import Pending, Waiting
 from gate.project.project import Project
 from gate.project.standings import current_content, standings
 
@@ -13,7 +14,19 @@ def status(project: Project) -> Status:
     rows = [
         Row(feature, worths[feature.id], _blocked_reason(project, feature)) for feature in features.features
     ]
-    return Status(features.name, rows, features.notes())
+    return Status(features.name, rows, features.notes(), _waiting(project, rows))
+
+
+def _waiting(project: Project, rows: list[Row]) -> list[Pending]:
+    waiting, found = Waiting(project), []
+    for feature, worth, _ in rows:
+        if worth.standing == "in_review" and (proof := project.ledger.get((feature.proof or {})["record"])):
+            found += waiting.under(proof)
+        elif feature.state != "passing" and project.ledger.ids:
+            found += waiting.in_the_way_of(feature)
+    named = {each.digest for each in found}
+    latest = {each.digest: each for each in waiting.not_yet_claimed() if each.digest not in named}
+    return [*found, *latest.values()]
 
 
 def _blocked_reason(project: Project, feature: Feature) -> str | None:

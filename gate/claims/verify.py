@@ -29,7 +29,7 @@ def verify(
 ) -> RunResult:
     refuse_nesting(project, "verify")
     head = committed_head(project)
-    baseline = baselines.for_verify(project.git, head, base)
+    baseline = baselines.for_verify(project.git, head, base, strict=strict)
     base_commit = baseline.commit if baseline else None
     audited = audit(project)
     results, unrunnable = features_to_verify(project, head, baseline, audited.legacy)

@@ -21,6 +21,7 @@ COMMANDS = (
     "try",
     "done",
     "wait",
+    "request",
     "block",
     "exec",
     # Before a merge.

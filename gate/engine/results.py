@@ -14,6 +14,9 @@ from gate.services.usage import Usage
 from gate.system.errors import Exit, Problem
 from gate.terminal.diffs import diff_of
 
+NEVER_REQUESTED = {"secrets": "a secret", "review": "a review's verdict"}
+"""By guard. Only a person who names its digest accepts one of these."""
+
 
 class Outcome(Enum):
     """The one answer to "did it pass?". Exit 0 is not enough: where tests started, they must have passed."""
@@ -131,14 +134,29 @@ class Finding:
     """Who accepted it, and why."""
     expectations: tuple[Expectation, ...] = ()
     """What changed, for the reviewer. No part of the digest."""
+    recorded_diff: str = ""
+    """In place of `expectations`, for a finding that was read back from a record or a report."""
+    request: str | None = None
+    """The reason that `gate request` gave."""
+    in_review: bool = False
+    """The request lets this run go on. In a strict run it does not."""
 
     @property
     def diff(self) -> str:
-        return "\n".join(filter(None, (diff_of(e.name, e.old, e.new) for e in self.expectations)))
+        diffs = (diff_of(each.name, each.old, each.new) for each in self.expectations)
+        return self.recorded_diff or "\n".join(filter(None, diffs))
+
+    @property
+    def headline(self) -> str:
+        return f"[{self.guard}] {self.problem.headline}" if self.guard else self.problem.headline
+
+    @property
+    def requestable(self) -> bool:
+        return self.digest is not None and self.guard not in NEVER_REQUESTED
 
     @property
     def blocks(self) -> bool:
-        return self.level == "block" and self.approval is None
+        return self.level == "block" and self.approval is None and not self.in_review
 
 
 @dataclass(slots=True)
@@ -181,6 +199,10 @@ class FeatureResult:
     @property
     def verified(self) -> bool:
         return self.green and not any(finding.blocks for finding in self.findings)
+
+    @property
+    def in_review(self) -> bool:
+        return any(finding.in_review for finding in self.findings)
 
     @property
     def advisory(self) -> bool:

@@ -49,6 +49,8 @@ def finding_json(finding: Finding) -> Json:
         "digest": finding.digest,
         "approval": finding.approval,
         "diff": finding.diff or None,
+        "request": finding.request,
+        "in_review": finding.in_review,
     }
 
 

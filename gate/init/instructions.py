@@ -18,7 +18,9 @@ A feature is done when `gate done ID` answers `VERIFIED`, and not before. Never 
 2. `gate try` rehearses in the working tree, as often as you like. It is not a claim.
 3. Commit, then `gate done ID --commit`. It runs `{check}` and the verification on a clean checkout.
 4. On a `GAP REPORT`, follow its FIX lines and claim again. Do not weaken a check to get through.
-5. If you cannot finish, `gate block ID --reason "..."`, and say what is not proven.
+5. If it refuses a change that the task calls for, such as a new expected value, run its
+   `gate request DIGEST --reason "..."` and claim again. Say that the feature is in review.
+6. If you cannot finish, `gate block ID --reason "..."`, and say what is not proven.
 
 `gate status` shows where every feature stands.
 """

@@ -1,20 +1,16 @@
 """Choosing the commit that guards compare HEAD with."""
 
-import json
-import os
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
-from pathlib import Path
 
+from gate.project.branches import USUAL_BRANCHES, commit_of, current_branch, default_branch
+from gate.project.ci import ci_context
 from gate.project.feature import Feature
 from gate.project.project import Project
 from gate.project.record import Record
 from gate.system.errors import BadRequest, BrokenEnvironment
 from gate.system.git import Git
-
-_USUAL_BRANCHES = ("main", "master", "trunk")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +21,24 @@ class Baseline:
     """Where the work forked from what others build on, as opposed to a point in its own history."""
 
 
-def for_verify(git: Git, head: str, base: str | None) -> Baseline | None:
+def for_verify(git: Git, head: str, base: str | None, *, strict: bool = False) -> Baseline | None:
+    """A `strict` run gets a baseline or no verdict."""
     if base:
         return _named(git, head, base, f"--base {base}", from_user=True)
     if named := _named_by_ci(git, head):
         return named
-    for branch in filter(None, _default_branches(git)):
-        return _named(git, head, branch, f"merge base with {branch}", optional=True)
-    return None
+    default = default_branch(git)
+    name = default.remote or default.local
+    baseline = _named(git, head, name, f"merge base with {name}", optional=True) if name else None
+    # A clone of one branch takes that branch for the default one.
+    is_in_doubt = default.name not in (*USUAL_BRANCHES, ci_context().default)
+    if strict and (baseline is None or (baseline.commit == head and is_in_doubt)):
+        raise BrokenEnvironment(
+            "there is no baseline: CI names none, and this clone has no default branch that HEAD grew from",
+            why="Without the base, the guards cannot tell whether the bar was lowered.",
+            fix="Fetch the branch that this work goes into, and name it: gate verify --strict --base BRANCH",
+        )
+    return baseline
 
 
 class ClaimBaselines:
@@ -73,10 +79,10 @@ class ClaimBaselines:
         return commit != other and self._git.merge_base(commit, other) == commit
 
     def _branch(self) -> Baseline | None:
-        remote, local = _default_branches(self._git)
-        if local and _current_branch(self._git) == local:
+        remote, local = default_branch(self._git)
+        if local and current_branch(self._git) == local:
             return None
-        tips = {name: _commit_of(self._git, name) for name in (local, remote) if name}
+        tips = {name: commit_of(self._git, name) for name in (local, remote) if name}
         forks = [
             (fork, b) for b, tip in tips.items() if tip and (fork := self._git.merge_base(tip, self._head))
         ]
@@ -121,81 +127,30 @@ class ClaimBaselines:
         return self._ancestors[commit] if commit else None
 
 
-def _default_branches(git: Git) -> tuple[str | None, str | None]:
-    """The remote one and the local one."""
-    rows = git.text(
-        "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes"
-    ).splitlines()
-    refs = dict(row.partition(" ")[::2] for row in rows)
-    remotes = sorted(
-        {ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")}, key="origin".__ne__
-    )
-    stated = [refs[ref].split("/", 3)[3] for r in remotes if refs.get(ref := f"refs/remotes/{r}/HEAD")]
-    # A clone's remote HEAD is whatever was checked out at its source, which may be the branch under test.
-    usual = [name for name in _USUAL_BRANCHES if any(f"refs/remotes/{r}/{name}" in refs for r in remotes)]
-    current = _current_branch(git) if stated and usual else None
-    names = [*(name for name in stated if name != current or name in ("develop", *usual)), *_USUAL_BRANCHES]
-    remote = next((f"{r}/{n}" for n in names for r in remotes if f"refs/remotes/{r}/{n}" in refs), None)
-    return remote, next((name for name in names if f"refs/heads/{name}" in refs), None)
-
-
-def _current_branch(git: Git) -> str:
-    return (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
-
-
-def _commit_of(git: Git, name: str) -> str | None:
-    """Git would prefer a tag called origin/main to that branch, and whoever can push can make one."""
-    is_hash = re.fullmatch(r"[0-9a-f]{7,}", name)
-    spellings = [name] if is_hash else [f"refs/remotes/{name}", f"refs/heads/{name}", name]
-    return next(filter(None, map(git.resolve, spellings)), None)
-
-
 def _named_by_ci(git: Git, head: str) -> Baseline | None:
-    env, event = os.environ, _github_event()
-    target = env.get("GITHUB_BASE_REF") or env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-    target = target or _default_branch_in_ci(event)
+    ci = ci_context()
+    target = ci.target
+    # After a push to any other branch, the previous commit is its author's too, and so no base.
+    if not ci.is_before_a_merge and ci.pushed and ci.pushed != ci.default:
+        target = ci.default
     if target and git.resolve(f"refs/remotes/origin/{target}"):
         return _named(git, head, f"origin/{target}", f"merge base with origin/{target}, the target in CI")
-    commits = (
-        _dig(event, "pull_request", "base", "sha"),
-        _dig(event, "merge_group", "base_sha"),
-        env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
-        target and (target if git.resolve(f"refs/heads/{target}") else f"origin/{target}"),
-    )
-    if commit := next(filter(None, commits), None):
-        return _named(git, head, commit, "the target that CI names")
-    previous = _dig(event, "before") or env.get("CI_COMMIT_BEFORE_SHA") or ""
-    # All zeros on a new branch, and gone for good after a forced push.
-    if previous.strip("0"):
-        return _named(git, head, previous, "the previous commit that CI names", optional=not git.is_shallow())
+    if ci.target_commit:
+        return _named(git, head, ci.target_commit, "the target that CI names")
+    if target:
+        name = target if git.resolve(f"refs/heads/{target}") else f"origin/{target}"
+        return _named(git, head, name, "the target that CI names")
+    if ci.previous:
+        # After a forced push it is gone for good.
+        reason = "the previous commit that CI names"
+        return _named(git, head, ci.previous, reason, optional=not git.is_shallow())
     return None
-
-
-def _default_branch_in_ci(event: object) -> str | None:
-    """For a push to another branch, whose previous commit is its author's too, and so no base."""
-    default = os.environ.get("CI_DEFAULT_BRANCH") or _dig(event, "repository", "default_branch")
-    ref = _dig(event, "ref") or ""
-    pushed = os.environ.get("CI_COMMIT_BRANCH") or (ref.startswith("refs/heads/") and ref.split("/", 2)[2])
-    return default if pushed and pushed != default else None
-
-
-def _github_event() -> object:
-    try:
-        return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
-    except (KeyError, OSError, ValueError):
-        return None
-
-
-def _dig(node: object, *keys: str) -> str | None:
-    for key in keys:
-        node = node.get(key) if isinstance(node, dict) else None
-    return node if isinstance(node, str) else None
 
 
 def _named(
     git: Git, head: str, name: str, reason: str, *, from_user: bool = False, optional: bool = False
 ) -> Baseline | None:
-    commit = _commit_of(git, name)
+    commit = commit_of(git, name)
     if commit and (fork := git.merge_base(commit, head)):
         return Baseline(fork, reason, upstream=True)
     shallow = git.is_shallow()

@@ -73,6 +73,7 @@ class Config:
     proportionality: Literal["auto", "full", "light"] = "auto"
     max_active: int = 1
     suite_only: bool = False
+    requests: bool = True
     list_path: str | None = None
     dialect: Dialect = field(default_factory=Dialect)
     review: Mapping[str, Any] = field(default_factory=dict)

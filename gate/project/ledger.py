@@ -80,6 +80,10 @@ class Ledger:
             if record and feature in (None, record.feature):
                 yield record
 
+    def last_run(self, feature: str | None) -> Record | None:
+        """The latest claim that the gate ran: of one feature, or of any."""
+        return next((r for r in self.records("claim", feature, newest_first=True) if r.is_run), None)
+
     def append(self, kind: Kind, fields: Mapping[str, Any]) -> Record:
         from datetime import UTC, datetime
 

@@ -91,6 +91,10 @@ class Project:
     def had_settings(self, commit: str) -> bool:
         return self._settings_at(commit) is not None
 
+    def record_ids_at(self, commit: str) -> set[str]:
+        listing = self.git.maybe("ls-tree", "-z", "--name-only", f"{commit}:{self.prefix}{LEDGER}") or ""
+        return {name.removesuffix(".json") for name in listing.split("\0") if name.endswith(".json")}
+
     def relative(self, path: str) -> str:
         """One of git's paths, as the list and the settings name it."""
         return (

@@ -55,6 +55,7 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
     return Config(
         **{key: settings[key] for key in _PLAIN_KEYS if key in settings},
         env=_variables(settings.get("env", {}), document.as_typed, refuse),
+        requests=settings.get("requests") not in ("off", False),
         link=_paths(settings.get("link")),
         volatile=_paths(settings.get("volatile")),
         services=tuple(_service(name, keys or {}) for name, keys in settings.get("services", {}).items()),

@@ -1,11 +1,11 @@
-"""A ledger record: one adoption, start, claim, block or approval."""
+"""A ledger record: one adoption, start, claim, block, request or approval."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 FORMAT = 1
 
-Kind = Literal["adoption", "start", "claim", "block", "approval"]
+Kind = Literal["adoption", "start", "claim", "block", "request", "approval"]
 ClaimOutcome = Literal["confirmed", "refuted", "undecided"]
 
 
@@ -46,6 +46,32 @@ class Record(NamedTuple):
     @property
     def proves(self) -> bool:
         return self.is_run and self.outcome == "confirmed"
+
+    @property
+    def blocking(self) -> list[Mapping[str, Any]]:
+        """The findings that refused a claim."""
+        found = (row for row in self.body.get("guards", ()) if row["level"] == "block")
+        return [row for row in found if not row["approval"] and not row.get("in_review")]
+
+    @property
+    def in_review(self) -> list[Mapping[str, Any]]:
+        """The findings that a request let through."""
+        return [row for row in self.body.get("guards", ()) if row.get("in_review")]
+
+    @property
+    def unproven(self) -> list[Mapping[str, Any]]:
+        """The required criteria that a claim did not prove."""
+        return [row for row in self.body.get("criteria", ()) if row["required"] and row["status"] != "proven"]
+
+    @property
+    def reached_the_guards(self) -> bool:
+        return self.is_run and all(row["status"] == "waiting" for row in self.unproven)
+
+    @property
+    def waits_for_a_person(self) -> bool:
+        """The claim lacked only what a person can accept."""
+        lacking = [*self.unproven, *self.blocking]
+        return bool(lacking) and all(row["digest"] for row in lacking)
 
     def proof(self) -> dict[str, Any]:
         """The stamp that this record backs."""

@@ -5,15 +5,18 @@ from typing import Literal, NamedTuple
 from gate.project.feature import Feature
 from gate.project.record import Record
 
-Standing = Literal["fresh", "stale", "legacy", "unproven", "none"]
+Standing = Literal["fresh", "stale", "in_review", "legacy", "unproven", "none"]
 
-COUNTS_AS_PASSING = ("fresh", "stale", "legacy")
+PROVEN = ("fresh", "stale", "in_review")
+COUNTS_AS_PASSING = (*PROVEN, "legacy")
 
 
 class Worth(NamedTuple):
     standing: Standing
     reason: str = ""
     """Why it is unproven."""
+    is_fresh: bool = False
+    """Proven on exactly this content, in review or not."""
 
 
 def worth_of(feature: Feature, record: Record | None, content: str | None, *, adopted: bool) -> Worth:
@@ -22,7 +25,7 @@ def worth_of(feature: Feature, record: Record | None, content: str | None, *, ad
         return Worth("none")
     flaw = _flaw(feature, record)
     if flaw is None:
-        return Worth("fresh" if record and record.content == content else "stale")
+        return Worth("fresh", is_fresh=True) if record and record.content == content else Worth("stale")
     return Worth("legacy") if adopted else Worth("unproven", flaw)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Container, Iterable
 
 from gate.project.feature import Feature
+from gate.project.pending import Waiting
 from gate.project.project import Project
 from gate.project.record import Record
-from gate.project.standing import COUNTS_AS_PASSING, Worth, worth_of
+from gate.project.standing import COUNTS_AS_PASSING, PROVEN, Worth, worth_of
 
 
 def standings(
@@ -13,13 +14,16 @@ def standings(
 ) -> dict[str, Worth]:
     """Without `content`, no proof is fresh: enough for those who only ask what counts as passing."""
     adoption = adoption_of(project)
-    worths = {}
+    worths, waiting = {}, Waiting(project)
     for feature in project.features.features:
         if only is not None and feature.id not in only:
             continue
         record = project.ledger.get(feature.proof.get("record")) if feature.proof else None
         adopted = adoption is not None and _still_as_adopted(project, feature, adoption)
-        worths[feature.id] = worth_of(feature, record, content, adopted=adopted)
+        worth = worth_of(feature, record, content, adopted=adopted)
+        if record and worth.standing in PROVEN and waiting.under(record):
+            worth = worth._replace(standing="in_review")
+        worths[feature.id] = worth
     return worths
 
 

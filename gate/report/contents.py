@@ -10,7 +10,7 @@ from gate.gap.counting import Task
 from gate.project.record import Record
 
 # In the order of the page: what needs somebody's attention comes first.
-GROUPS = ("unproven", "blocked", "active", "fresh", "stale", "legacy", "not_started")
+GROUPS = ("unproven", "in_review", "blocked", "active", "fresh", "stale", "legacy", "not_started")
 
 
 def group_of(row: Row) -> str:
@@ -33,7 +33,7 @@ class Event(NamedTuple):
     def of(cls, record: Record) -> "Event":
         body = record.body
         remark = body.get("cause") or body.get("reason") or body.get("note")
-        if record.kind == "approval" and body.get("subject"):
+        if record.kind in ("request", "approval") and body.get("subject"):
             remark = f"{body['subject']}: {remark}"
         who = body["by"]["agent"] or body["by"]["user"]
         return cls(
@@ -72,7 +72,7 @@ def refused_by(claim: Record) -> set[str]:
     body = claim.body
     if not claim.is_run or claim.outcome != "refuted":
         return set()
-    causes = {f"guard: {g['guard']}" for g in body["guards"] if g["level"] == "block" and not g["approval"]}
+    causes = {f"guard: {g['guard']}" for g in claim.blocking}
     causes |= {c["name"] for c in body["checks"] if not c["passed"] and c["name"] in ("check", "migrations")}
     for item in body["criteria"]:
         if item["required"] and item["status"] == "failed":

@@ -5,7 +5,9 @@ from typing import Any
 
 from gate.claims.overview import Row
 from gate.project.feature import Feature
+from gate.project.pending import Pending
 from gate.project.record import Record
+from gate.project.standing import PROVEN
 from gate.report.contents import Event, Report
 from gate.report.markup import Child, Markup, joined, moment, tag
 from gate.system.redact import Redactor
@@ -17,9 +19,11 @@ _MOST_DOTS = 6
 _MOST_FINDINGS = 30
 _TONES = {"proven": "good", "failed": "bad", "waiting": "warn", "not_run": "idle"}
 _LEVELS = {"block": "bad", "warn": "warn", "note": "idle"}
+_DIFF_TONES = {"-": "bad", "+": "good"}
 _EVENTS = {
     "start": ("idle", "started"),
     "block": ("warn", "blocked"),
+    "request": ("warn", "requested"),
     "approval": ("info", "approved"),
     "confirmed": ("good", "confirmed"),
     "refuted": ("bad", "refuted"),
@@ -42,7 +46,7 @@ def summary(row: Row, report: Report) -> Markup:
 
 def detail(row: Row, report: Report) -> Markup:
     feature, events = row.feature, report.events.get(row.feature.id, [])
-    proven = row.worth.standing in ("fresh", "stale")
+    proven = row.worth.standing in PROVEN
     last_run = next((event.record for event in reversed(events) if event.source == "gate"), None)
     record = report.read(feature.proof["record"] if proven and feature.proof else last_run)
     return joined(
@@ -67,6 +71,22 @@ def history(events: list[Event]) -> Markup:
         ]
         rows.append(_line(*_EVENTS.get(event.what, ("idle", event.what)), facts, event.remark))
     return tag("ul.lines", rows)
+
+
+def waiting(everything: list[Pending]) -> Markup:
+    rows = []
+    for pending in everything:
+        about = " ".join(filter(None, (pending.feature, pending.criterion, pending.guard)))
+        what = [tag("b", about), f" {pending.subject} ", tag("code", pending.digest), _diff(pending.diff)]
+        rows.append(_line("warn", "requested" if pending.reason else "waiting", what, pending.reason))
+    return tag("ul.lines", rows)
+
+
+def _diff(diff: str | None) -> Child:
+    if not diff:
+        return None
+    lines = diff.split("\n")
+    return tag("pre.diff", (tag(f"span.{_DIFF_TONES.get(line[:1], 'idle')}", line) for line in lines))
 
 
 def _run(feature: Feature, record: Record, proven: bool) -> Iterator[Child]:
@@ -141,11 +161,13 @@ def _service(usage: Mapping[str, Any]) -> Markup:
 
 def _finding(finding: Mapping[str, Any]) -> Markup:
     place = ":".join(str(part) for part in (finding["file"], finding["line"]) if part)
-    tone, word = (
-        ("info", "approved") if finding["approval"] else (_LEVELS[finding["level"]], finding["level"])
-    )
     what = [tag("b", finding["guard"]), " ", tag("code", place) if place else None, f" {finding['error']}"]
-    return _line(tone, word, what, finding["approval"])
+    shown = [what, _diff(finding.get("diff"))]
+    if finding["approval"]:
+        return _line("info", "approved", shown, finding["approval"])
+    if finding.get("in_review"):
+        return _line("warn", "requested", shown, finding["request"])
+    return _line(_LEVELS[finding["level"]], finding["level"], shown)
 
 
 def _line(tone: str, word: str, what: Child, remark: str | None = None) -> Markup:

@@ -14,7 +14,7 @@ from gate.report.contents import Event, Report, refused_by
 from gate.system.errors import BadRequest
 from gate.system.files import write_atomically
 
-_OTHER_KINDS: tuple[Kind, ...] = ("adoption", "start", "block", "approval")
+_OTHER_KINDS: tuple[Kind, ...] = ("adoption", "start", "block", "request", "approval")
 
 
 def report(project: Project) -> Report:

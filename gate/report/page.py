@@ -11,6 +11,7 @@ from pathlib import Path
 from gate import __version__
 from gate.claims.overview import Row
 from gate.gap.counting import Tally, windows
+from gate.project.standing import PROVEN
 from gate.report import feature
 from gate.report.chart import gap_chart
 from gate.report.contents import GROUPS, Report, group_of
@@ -21,6 +22,7 @@ _IN_PLAIN_HTML = 100
 _PACK = 200
 _MEANINGS = {
     "unproven": "Marked passing, with no valid proof. The audit fails.",
+    "in_review": "Proven, on a change of the bar that no person has accepted yet.",
     "blocked": "Stopped, with a reason.",
     "active": "Being worked on.",
     "fresh": "Proven on exactly this content.",
@@ -28,16 +30,15 @@ _MEANINGS = {
     "legacy": "Marked done before the gate was adopted.",
     "not_started": "Still to do.",
 }
-_BAR_ORDER = ("fresh", "stale", "legacy", "unproven", "blocked", "active", "not_started")
+_BAR_ORDER = ("fresh", "stale", "in_review", "legacy", "unproven", "blocked", "active", "not_started")
 
 
 def page(report: Report) -> str:
     style, script = (Path(__file__).with_name(name).read_text("utf-8") for name in ("page.css", "page.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{digest}'"
-    body = tag(
-        "main", _heading(report), _overview(report), _features(report), _approvals(report), _footer(report)
-    )
+    parts = (_heading, _overview, _waiting, _features, _approvals, _footer)
+    body = tag("main", (part(report) for part in parts))
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="gate">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
@@ -68,7 +69,7 @@ def _progress(report: Report) -> Markup:
         tag("h2", "Proven"),
         tag(
             "p.figure",
-            tag("b", f"{counts['fresh'] + counts['stale']:,}"),
+            tag("b", f"{sum(counts[standing] for standing in PROVEN):,}"),
             f" of {total:,} feature{'s' * (total != 1)}",
         ),
         tag("div.bar", (tag(f"i.{group}", style=f"flex:{counts[group]}") for group in present)),
@@ -131,6 +132,14 @@ def _rows(rows: list[Row], report: Report) -> Iterator[Child]:
         packed = gzip.compress(json.dumps([feature.detail(row, report) for row in pack]).encode(), 6, mtime=0)
         lines = (tag("details", feature.summary(row, report)) for row in pack)
         yield tag("div.pack", lines, data_details=base64.b64encode(packed).decode())
+
+
+def _waiting(report: Report) -> Child:
+    if not report.status.waiting:
+        return None
+    title = tag("h2", "Waiting for a person", tag("span.count", f"{len(report.status.waiting):,}"))
+    heading = tag("div.heading", title, tag("p.dim", "Review the pull request, or run gate approve."))
+    return tag("section.approvals", heading, tag("div.card", feature.waiting(report.status.waiting)))
 
 
 def _approvals(report: Report) -> Child:

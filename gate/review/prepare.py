@@ -79,7 +79,7 @@ def _frozen(project: Project, result: FeatureResult, approvals: Approvals) -> Co
     changes = [
         finding for finding in result.findings if finding.guard == "contract" and finding.level == "block"
     ]
-    if changes and all(finding.approval for finding in changes):
+    if changes and not any(finding.blocks for finding in changes):
         return None
     for record in project.ledger.records("approval", feature.id, newest_first=True):
         if record.body.get("guard") == "contract" and approvals.of(record.body["digest"]):

@@ -25,6 +25,10 @@ def diff_of(name: str, old: str, new: str) -> str:
     return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..." for line in lines)
 
 
+def hunks_of(diff: str) -> set[str]:
+    return set(re.split(r"\n(?=@@)", diff))
+
+
 def side_by_side(diff: str, style: Style) -> list[str]:
     """Two columns, old and new, with the changed lines marked."""
     if not diff:

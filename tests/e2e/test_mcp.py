@@ -3,6 +3,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
 from tests.support.project import GATE, feature
+from tests.support.requests import REASON, refused_change, reworded
 
 
 def talk(project, script):
@@ -26,7 +27,7 @@ def test_a_round_of_work_through_the_sdks_client(project):
             return reply.structured_content
 
         tools = {tool.name for tool in (await client.list_tools()).tools}
-        assert tools == {"status", "start", "try", "done", "wait", "block", "gap"}
+        assert tools == {"status", "start", "try", "done", "wait", "request", "block", "gap"}
         assert (await call("start"))["id"] == "F1"
         assert (await call("done", ids=["F1"]))["verdict"] == "GAP REPORT"
         assert (await call("try", id="-2"))["ok"]
@@ -68,3 +69,21 @@ def test_a_long_run_outlives_the_call_and_the_server(project, tmp_path):
         (tmp_path / "go").touch()
     assert stages
     assert "VERIFIED" in project.gate("wait", *jobs).stdout
+
+
+def test_a_change_of_the_bar_is_requested_through_a_tool(project):
+    reworded(project)
+    digest = refused_change(project)
+
+    async def script(client):
+        unknown = await client.call_tool("request", {"digests": ["--help"], "reason": REASON})
+        assert unknown.is_error
+        assert "no run here has reported" in unknown.content[0].text
+        await client.call_tool("request", {"digest": digest, "reason": REASON})
+        done = await client.call_tool("done", {"ids": ["F1"]})
+        assert done.structured_content["features"][0]["in_review"]
+        status = await client.call_tool("status", {})
+        assert [row["reason"] for row in status.structured_content["waiting"]] == [REASON]
+
+    talk(project, script)
+    assert project.records("request")[0]["by"]["agent"] == "codex"

@@ -5,7 +5,7 @@ from gate.agents.hooks.guarded import LEDGER
 APPROVAL = """\
 ERROR  `gate approve` is for a person, in their own terminal
 WHY    An approval is a person's decision about an agent's work.
-FIX    Give the user the exact command to run, and go on with other features: gate status"""
+FIX    To go on, ask for review: gate request DIGEST --reason "...". Or give the user the exact command to run."""
 
 LEDGER_EDIT = f"""\
 ERROR  {LEDGER} is written only by the gate

@@ -8,6 +8,7 @@ from gate.agents.hooks import replies
 from gate.agents.hooks.conversation import remembered
 from gate.agents.hooks.find_project import project_of
 from gate.agents.hooks.payload import Payload, Reply
+from gate.claims.output.approvals import pending_line
 from gate.claims.overview import Row
 from gate.claims.status import status
 from gate.project.feature import Feature
@@ -26,6 +27,7 @@ Commands:
   gate start [ID]: activates a feature and freezes its contract
   gate try {id}: rehearses in the working tree, and records nothing
   gate done {id}: after a commit, runs the checks and answers VERIFIED or GAP REPORT; the only way to passing
+  gate request DIGEST --reason "...": asks for review of a refused change that was meant, so that the claim can go on
   gate block {id} --reason "...": the honest way to stop
 A long run can go on in the background: gate done {id} --detach, then gate wait --timeout 100"""
 
@@ -49,7 +51,8 @@ def start(payload: Payload) -> Reply:
 
 
 def _brief(project: Project) -> str:
-    rows = status(project).rows
+    overview = status(project)
+    rows = overview.rows
     totals = Counter(row.feature.state.replace("_", " ") for row in rows if row.worth.standing != "unproven")
     lines = [
         "In this project a feature is done only when `gate done` has answered VERIFIED.",
@@ -64,6 +67,10 @@ def _brief(project: Project) -> str:
         lines.append(_what_is_next(rows))
     remarks = [f"{r.feature.id} {r.worth.reason}, so `gate audit` fails." for r in rows if r.worth.reason]
     remarks += [f"{r.feature.id} is blocked: {r.blocked_reason}" for r in rows if r.blocked_reason]
+    remarks += [
+        f"{'In review' if pending.reason else 'Waits for a person'}: {pending_line(pending)}"
+        for pending in overview.waiting
+    ]
     lines += _some(remarks, "")
     name = one_line(shlex.quote(active[0].id), 60) if len(active) == 1 else "ID"
     return "\n".join([*lines, _COMMANDS.format(id=name)])
@@ -79,17 +86,13 @@ def _contract(feature: Feature) -> list[str]:
 
 
 def _last_gap(project: Project, feature: Feature) -> list[str]:
-    last = next((r for r in project.ledger.records("claim", feature.id, newest_first=True) if r.is_run), None)
+    last = project.ledger.last_run(feature.id)
     if last is None or last.proves:
         return []
     failed = [
         f"{c['id']}: {c['detail']}" for c in last.body["criteria"] if c["status"] in ("failed", "waiting")
     ]
-    failed += [
-        f"[{g['guard']}] {g['error']}"
-        for g in last.body["guards"]
-        if g["level"] == "block" and not g["approval"]
-    ]
+    failed += [f"[{g['guard']}] {g['error']}" for g in last.blocking]
     heading = (
         f"Last gap report ({last.outcome} at {(last.commit or '')[:7]}, {last.at}): {last.body.get('cause')}"
     )

@@ -12,7 +12,9 @@ from gate.agents.hooks.wording import claim_in
 from gate.agents.hooks.work import ActiveWork
 from gate.agents.jobs import any_running
 from gate.claims.audit import audit
+from gate.claims.output.approvals import pending_text
 from gate.project.feature import Feature
+from gate.project.pending import Pending
 from gate.project.project import Project
 from gate.system.errors import GateError, Problem
 from gate.terminal.text import Style, one_line, problem_lines
@@ -59,15 +61,27 @@ def _answer(project: Project, payload: Payload, conversation: Conversation) -> R
     problems = audit(project).problems + [_not_proven(f, work) for f in unproven if not work.fails_audit(f)]
     is_echo = conversation.note_stop(payload, message)
     if not problems:
+        notice = _notice(excuses, work.in_review(claim))
         _settle(project, conversation, work)
-        notice = "; ".join(f"{key} {excuse}" for key, excuse in excuses.items())
-        return replies.tell_user(payload, f"gate: not verified: {one_line(notice)}") if notice else {}
+        return replies.tell_user(payload, notice) if notice else {}
     declared = list({feature.id: feature for feature in (*unproven, *work.flipped(claim))}.values())
     _record(project, declared, payload)
     conversation.held = [feature.id for feature in declared] or conversation.held
     if not is_echo or not conversation.blocks:
         conversation.blocks += 1
     return _objection(payload, problems, conversation.blocks)
+
+
+def _notice(excuses: dict[str, str], in_review: list[Pending]) -> str:
+    """What the user has to know of a turn that may end."""
+    unverified = "; ".join(f"{key} {excuse}" for key, excuse in excuses.items())
+    lines = [f"gate: not verified: {one_line(unverified)}"] if unverified else []
+    if in_review:
+        lines.append("gate: in review, until you approve the pull request or run `gate approve`:")
+        lines += [pending_text(pending, Style()) for pending in in_review[:_PROBLEMS_SHOWN]]
+    if left_out := len(in_review[_PROBLEMS_SHOWN:]):
+        lines.append(f"There are {left_out} more. See: gate status")
+    return "\n".join(lines)
 
 
 def _last_message(payload: Payload, conversation: Conversation) -> str:

@@ -5,10 +5,11 @@ from itertools import islice
 
 from gate.agents.hooks.conversation import Conversation
 from gate.agents.hooks.wording import SaidDone
-from gate.claims.start_block import waits_for_a_person
 from gate.project.feature import Feature
+from gate.project.pending import Pending, Waiting
 from gate.project.project import Project
 from gate.project.record import Record
+from gate.project.standing import COUNTS_AS_PASSING, PROVEN
 from gate.project.standings import current_content, standings
 
 _RECENT_RECORDS = 200
@@ -21,7 +22,7 @@ class ActiveWork:
         self._features = project.features.by_id
         self._content = current_content(project)
         self._worths = standings(project, self._content)
-        self.fresh = {key for key, worth in self._worths.items() if worth.standing == "fresh"}
+        self.fresh = {key for key, worth in self._worths.items() if worth.is_fresh}
 
     def claimed(self, claim: SaidDone) -> list[Feature]:
         """The features that the claim is about, and that have no fresh proof."""
@@ -32,8 +33,8 @@ class ActiveWork:
         features = [self._features[key] for key in dict.fromkeys(keys)]
         # A stale proof is old news once the work has moved on to another feature.
         moved_on = self.fresh or any(feature.state == "active" for feature in self._features.values())
-        excused = ("fresh", "legacy", *(["stale"] if moved_on else []))
-        return [feature for feature in features if self._worths[feature.id].standing not in excused]
+        excused = COUNTS_AS_PASSING if moved_on else ("legacy",)
+        return [f for f in features if f.id not in self.fresh and self._worths[f.id].standing not in excused]
 
     def excuse_for(self, feature: Feature) -> str | None:
         """Why the agent can do no more about it."""
@@ -43,14 +44,18 @@ class ActiveWork:
         )
         if last and last.kind == "block" and feature.state == "blocked":
             return f"is blocked: {last.body['reason']}"
-        if (
-            last
-            and last.is_run
-            and last.content == self._content
-            and waits_for_a_person(self._project, feature.id)
-        ):
+        if last and last.is_run and last.content == self._content and last.waits_for_a_person:
             return "waits for a person: gate approve"
         return None
+
+    def in_review(self, claim: SaidDone) -> list[Pending]:
+        """The requested changes under the proofs that this conversation earned, or that its claim may rest on."""
+        ledger, touched = self._project.ledger, self._touched()
+        keys = [key for key, worth in self._worths.items() if worth.standing == "in_review"]
+        keys = [key for key in keys if claim or key in touched]
+        proofs = filter(None, (ledger.get((self._features[key].proof or {})["record"]) for key in keys))
+        waiting = Waiting(self._project)
+        return [pending for proof in proofs for pending in waiting.under(proof)]
 
     def flipped(self, claim: SaidDone) -> list[Feature]:
         """Set passing by hand in this conversation, as far as can be told."""
@@ -67,7 +72,7 @@ class ActiveWork:
         return [f for f in ticked if f.id in open_at_head or ledger.ids_of("start", f.id)]
 
     def is_stale(self, feature: Feature) -> bool:
-        return self._worths[feature.id].standing == "stale"
+        return self._worths[feature.id].standing in PROVEN and feature.id not in self.fresh
 
     def fails_audit(self, feature: Feature) -> bool:
         return self._worths[feature.id].standing == "unproven"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from gate.claims.output.run_text import failures_of, findings_of, summary_of
+from gate.claims.output.run_text import failures_of, findings_of, labels_of, summary_of
 from gate.engine.results import FeatureResult, Finding, RunResult
 from gate.system.errors import Problem
 from gate.terminal.text import Style, one_line, printable, problem_lines
@@ -59,10 +59,9 @@ def _feature_case(run: RunResult, result: FeatureResult) -> _Case:
         return case._replace(outcome="skipped", message="passing on the base, retired here", problems=())
     if not result.verified:
         return case._replace(outcome="error" if result.undecided and run.broken else "failure")
-    labels = (
-        ["suite only"] * result.suite_only + ["partly ADVISORY"] * result.advisory + ["flaky"] * result.flaky
+    return case._replace(
+        message="; ".join([case.message, *labels_of(result), result.feature.contract.behavior])
     )
-    return case._replace(message="; ".join([case.message, *labels, result.feature.contract.behavior]))
 
 
 def _guard_cases(run: RunResult) -> Iterator[_Case]:
@@ -74,8 +73,12 @@ def _guard_cases(run: RunResult) -> Iterator[_Case]:
         if blocking := [finding.problem for finding in findings if finding.blocks]:
             yield _Case("gate.guards", guard, "failure", blocking[0].headline, blocking)
         else:
-            remarks = [f"{f.approval or 'warning'}: {f.problem.headline}" for f in findings]
+            remarks = [f"{_verdict_on(finding)}: {finding.problem.headline}" for finding in findings]
             yield _Case("gate.guards", guard, message="; ".join(remarks))
+
+
+def _verdict_on(finding: Finding) -> str:
+    return finding.approval or (f"in review ({finding.request})" if finding.in_review else "warning")
 
 
 def _document(cases: list[_Case], seconds: float) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from gate.claims.output.run_text import failures_of, findings_of, summary_of
+from gate.claims.output.run_text import failures_of, findings_of, labels_of, summary_of
 from gate.engine.results import Check, FeatureResult, Finding, RunResult
 from gate.system.errors import Problem
 from gate.terminal.text import counted, one_line, printable
@@ -10,8 +10,9 @@ from gate.terminal.text import counted, one_line, printable
 # Together these keep a report under GitHub's 1 MiB for a step summary.
 _MOST_ROWS = 250
 _MOST_PROBLEMS = 20
+_MOST_CHANGES = 40
 _TAIL_CHARACTERS = 2500
-_DIFF_CHARACTERS = 6000
+_DIFF_CHARACTERS = 4000
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # With the ends of `://` and `www.`, or an address would become a link.
@@ -32,13 +33,13 @@ def run_markdown(run: RunResult) -> str:
         f"## gate verify{shard}: {verdict}",
         f"{sum(result.verified for result in counting)} of {counted(len(counting), 'feature')} proven at "
         f"{run.commit[:7]}; {baseline}; services: {_text(run.backend)}; {run.seconds:.1f} s",
-        *_problems(failures_of(run)),
+        *_problems([failure for failure in failures_of(run) if not failure.digest]),
+        *_changes([finding for finding in findings if finding.level == "block" and finding.digest]),
         _table(("Check", "Result", "Command", "Tests"), [_check_row(check) for check in run.checks]),
         _table(
             ("Feature", "Result", "Behavior", "Evidence"),
             [_feature_row(run, result) for result in sorted(run.features, key=lambda r: r.verified)],
         ),
-        _list("Approved", [f"{f.guard}: {f.problem.headline}: {f.approval}" for f in findings if f.approval]),
         _list("Warnings", [f"{f.guard}: {f.problem.headline}" for f in findings if f.level == "warn"]),
         _list("Notes", [*run.notes, *(f.problem.headline for f in findings if f.level == "note")]),
     ]
@@ -62,23 +63,43 @@ def _feature_row(run: RunResult, result: FeatureResult) -> tuple[str, ...]:
     if result.waived:
         word = "retired"
     elif result.verified:
-        word = "proven" + ", suite only" * result.suite_only + ", partly ADVISORY" * result.advisory
+        word = "proven"
     else:
         word = "**no verdict**" if result.undecided and run.broken else "**not proven**"
     feature = result.feature
-    word += ", flaky" * result.flaky
+    word = ", ".join([word, *labels_of(result)])
     return _text(feature.id, 60), word, _text(feature.contract.behavior, 120), _text(summary_of(result), 160)
 
 
 def _problems(failures: list[Finding]) -> list[str]:
     blocks = []
     for failure in failures[:_MOST_PROBLEMS]:
-        problem, tag = failure.problem, f"[{failure.guard}] " if failure.guard else ""
-        blocks += [f"**ERROR** {_text(tag + problem.headline, 600)}", _diff(failure.diff)]
-        if problem.tail.strip():
-            blocks.append(f"<pre>{_preformatted(problem.tail[-_TAIL_CHARACTERS:])}</pre>")
-        blocks.append(f"- **WHY** {_text(problem.why, 600)}\n- **FIX** {_text(problem.fix, 1000)}")
+        blocks += [f"**ERROR** {_text(failure.headline, 600)}", _diff(failure.diff), _tail(failure.problem)]
+        blocks.append("\n".join(_why_and_fix(failure.problem)))
     return blocks + _more(len(failures) - _MOST_PROBLEMS)
+
+
+def _changes(changes: list[Finding]) -> list[str]:
+    """All that a reviewer accepts by approving: each change of the bar, with its diff and its reason."""
+    changes = sorted({change.digest: change for change in changes}.values(), key=lambda c: bool(c.approval))
+    blocks = ["### Changes for review"] if changes else []
+    for change in changes[:_MOST_CHANGES]:
+        word = "ERROR" if change.blocks else "APPROVED" if change.approval else "IN REVIEW"
+        reason = _text(change.request, 600) if change.request else "none was given"
+        facts = [f"- **Reason** {reason}", f"- **Digest** {change.digest}"]
+        if change.approval:
+            facts.append(f"- **Accepted** {_text(change.approval, 400)}")
+        blocks += [f"**{word}** {_text(change.headline, 600)}", _diff(change.diff) or _tail(change.problem)]
+        blocks.append("\n".join([*facts, *(_why_and_fix(change.problem) if change.blocks else ())]))
+    return blocks + _more(len(changes) - _MOST_CHANGES)
+
+
+def _why_and_fix(problem: Problem) -> list[str]:
+    return [f"- **WHY** {_text(problem.why, 600)}", f"- **FIX** {_text(problem.fix, 1000)}"]
+
+
+def _tail(problem: Problem) -> str:
+    return f"<pre>{_preformatted(problem.tail[-_TAIL_CHARACTERS:])}</pre>" if problem.tail.strip() else ""
 
 
 def _diff(diff: str) -> str:

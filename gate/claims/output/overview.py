@@ -5,32 +5,49 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from gate.claims.output.approvals import pending_json, pending_text
 from gate.claims.overview import Audit, Move, Row, Status
+from gate.project.pending import Pending
 from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
 
-_COLOURS = {"fresh": "green", "stale": "yellow", "legacy": "yellow", "unproven": "red", "none": "dim"}
+_COLOURS = {"fresh": "green", "unproven": "red", "none": "dim"}
+_MOST_WAITING = 20
 
 
 def status_text(status: Status, style: Style) -> str:
     names = [one_line(row.feature.id) for row in status.rows]
     width = min(max(map(len, names), default=0), 40)
-    lines = []
-    for name, row in zip(names, status.rows, strict=True):
-        feature, standing = row.feature, row.worth.standing
-        proof = feature.proof if standing in ("fresh", "stale") else None
-        worth = f"{standing} {proof['commit'][:7]}" if proof else "-" if standing == "none" else standing
-        remark = row.worth.reason or row.blocked_reason or ("suite only" if _is_suite_only(row) else "")
-        behavior = one_line(feature.contract.behavior, 80) + (f" ({one_line(remark, 120)})" if remark else "")
-        lines.append(
-            f"{name:<{width}}  {feature.state:<11}  {style(_COLOURS[standing], f'{worth:<13}')}  {behavior}"
-        )
+    lines = [f"{name:<{width}}  {_row(row, style)}" for name, row in zip(names, status.rows, strict=True)]
     totals = Counter(r.feature.state if r.worth.standing == "none" else r.worth.standing for r in status.rows)
     summary = ", ".join(f"{number} {word.replace('_', ' ')}" for word, number in totals.items())
-    lines.append(
-        f"{counted(len(status.rows), 'feature')} in {one_line(status.list_name)}"
-        + f": {summary}" * bool(summary)
-    )
-    return "\n".join([*lines, *note_lines(status.notes, style)])
+    whole = f"{counted(len(status.rows), 'feature')} in {one_line(status.list_name)}"
+    lines.append(f"{whole}: {summary}" if summary else whole)
+    return "\n".join([*lines, *_waiting_lines(status.waiting, style), *note_lines(status.notes, style)])
+
+
+def _row(row: Row, style: Style) -> str:
+    feature, standing = row.feature, row.worth.standing
+    proof = feature.proof if standing in ("fresh", "stale") else None
+    worth = f"{standing} {proof['commit'][:7]}" if proof else "-" if standing == "none" else standing
+    remark = row.worth.reason or row.blocked_reason or ("suite only" if _is_suite_only(row) else "")
+    behavior = one_line(feature.contract.behavior, 80) + (f" ({one_line(remark, 120)})" if remark else "")
+    return f"{feature.state:<11}  {style(_COLOURS.get(standing, 'yellow'), f'{worth:<13}')}  {behavior}"
+
+
+def _waiting_lines(waiting: list[Pending], style: Style) -> list[str]:
+    if not waiting:
+        return []
+    lines = [
+        "",
+        style("yellow", "Waiting for a person, who runs `gate approve` or reviews the pull request:"),
+    ]
+    for pending in waiting[:_MOST_WAITING]:
+        lines.append(pending_text(pending, style))
+        if pending.guard and not pending.reason:
+            lines.append("       not requested, so its claim is still refused")
+    if left_out := len(waiting[_MOST_WAITING:]):
+        lines.append(f"and {left_out} more; --json has them all")
+    return lines
 
 
 def status_json(status: Status) -> dict[str, Any]:
@@ -47,7 +64,13 @@ def status_json(status: Status) -> dict[str, Any]:
         }
         for row in status.rows
     ]
-    return {"command": "status", "list": status.list_name, "features": features, "notes": status.notes}
+    return {
+        "command": "status",
+        "list": status.list_name,
+        "features": features,
+        "waiting": [pending_json(pending) for pending in status.waiting],
+        "notes": status.notes,
+    }
 
 
 def audit_text(audit: Audit, style: Style) -> str:
@@ -56,9 +79,13 @@ def audit_text(audit: Audit, style: Style) -> str:
         lines.append(
             f"legacy (marked done before the gate, never proven): {one_line(', '.join(audit.legacy))}"
         )
+    if audit.in_review:
+        names = one_line(", ".join(audit.in_review))
+        lines.append(f"in review (proven, on a change that no person has accepted yet): {names}")
     verdict = style("red", "AUDIT FAILED") if audit.problems else style("green", "Audit ok")
     totals = f"{len(audit.proven)} proven, {len(audit.legacy)} legacy"
-    totals += f", {len(audit.unproven)} unproven" * bool(audit.unproven)
+    if audit.unproven:
+        totals += f", {len(audit.unproven)} unproven"
     return "\n".join([*lines, *note_lines(audit.notes, style), f"{verdict}: {totals}"])
 
 

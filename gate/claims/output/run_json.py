@@ -38,6 +38,7 @@ def _feature(result: FeatureResult) -> Json:
         "proven": result.proven,
         "required": len(result.required),
         "stamped": result.stamped,
+        "in_review": result.in_review,
         "record": result.record,
         "suite_only": result.suite_only,
         "scope": "suite only" if result.suite_only else "feature",

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gate.engine.results import Evidence, FeatureResult, Finding, RunResult
-from gate.system.errors import APP_LOG_HEADING, Problem
+from gate.system.errors import APP_LOG_HEADING
 from gate.terminal.diffs import side_by_side
 from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
 
@@ -23,15 +23,18 @@ def run_text(run: RunResult, style: Style) -> str:
     findings = findings_of(run)
     for finding in findings:
         if finding.approval:
-            what = f"[{finding.guard}] {finding.problem.headline}: {finding.approval}"
-            lines.append(f"{style('yellow', 'APPROVED')} {one_line(what)}")
+            lines.append(
+                f"{style('yellow', 'APPROVED')} {one_line(f'{finding.headline}: {finding.approval}')}"
+            )
+        elif finding.in_review:
+            lines += _in_review_lines(finding, style)
     lines += _warning_lines([finding for finding in findings if finding.level == "warn"], style)
-    notes = [f"[{f.guard}] " * bool(f.guard) + f.problem.headline for f in findings if f.level == "note"]
+    notes = [finding.headline for finding in findings if finding.level == "note"]
     lines += note_lines([*run.notes, *notes], style)
     failures = failures_of(run)
     for number, failure in enumerate(failures[:_PROBLEMS_IN_FULL]):
         lines += ["", *_failure_lines(failure, style, is_first=not number)]
-    lines += _headlines([(f.problem, f.guard) for f in failures[_PROBLEMS_IN_FULL:]], "ERROR")
+    lines += [f"ERROR  {one_line(failure.headline, 200)}" for failure in failures[_PROBLEMS_IN_FULL:]]
     return "\n".join([*lines, *([""] if failures else []), _closing_line(run, style)])
 
 
@@ -54,6 +57,17 @@ def summary_of(result: FeatureResult) -> str:
     return "; ".join([f"{result.proven} of {len(result.required)} proven", *causes])
 
 
+def labels_of(result: FeatureResult) -> list[str]:
+    """What qualifies a feature's verdict."""
+    labels = {
+        "suite only": result.suite_only,
+        "partly ADVISORY": result.advisory,
+        "flaky": result.flaky,
+        "in review": result.in_review,
+    }
+    return [label for label, applies in labels.items() if applies]
+
+
 def findings_of(run: RunResult) -> list[Finding]:
     return list(
         dict.fromkeys([*run.findings, *(finding for result in run.features for finding in result.findings)])
@@ -66,28 +80,34 @@ def _failure_lines(failure: Finding, style: Style, *, is_first: bool) -> list[st
         # There is room for a few lines only, and the command's own say more.
         problem = replace(problem, tail=problem.tail.partition(APP_LOG_HEADING)[0] or problem.tail)
     headline, *rest = problem_lines(problem, style, tag=failure.guard, tail=24 if is_first else 6)
-    return [headline, *side_by_side(failure.diff, style), *rest]
+    return [headline, *_change_lines(failure, style), *rest]
+
+
+def _in_review_lines(finding: Finding, style: Style) -> list[str]:
+    return [
+        f"{style('yellow', 'IN REVIEW')} {one_line(finding.headline, 1000)}",
+        *_change_lines(finding, style),
+        f"       it waits for a person: a review of the pull request, or gate approve {finding.digest}",
+    ]
+
+
+def _change_lines(finding: Finding, style: Style) -> list[str]:
+    reason = [f"       reason: {one_line(finding.request, 600)}"] if finding.request else []
+    return [*side_by_side(finding.diff, style), *reason]
 
 
 def _warning_lines(warnings: list[Finding], style: Style) -> list[str]:
     """Warnings of one kind share their WHY and FIX, and a flood of them must not bury the verdict."""
-    kinds: dict[tuple[str, str], list[Problem]] = {}
+    kinds: dict[tuple[str, str], list[Finding]] = {}
     for finding in warnings:
-        kinds.setdefault((finding.guard, finding.problem.why), []).append(finding.problem)
+        kinds.setdefault((finding.guard, finding.problem.why), []).append(finding)
     lines = []
     for (guard, _), (first, *others) in kinds.items():
-        lines += problem_lines(first, style, label="WARN", tag=guard, tail=5)
-        lines += _headlines([(problem, guard) for problem in others[:_MORE_OF_A_KIND]], "WARN ")
+        lines += problem_lines(first.problem, style, label="WARN", tag=guard, tail=5)
+        lines += [f"WARN   {one_line(other.headline, 200)}" for other in others[:_MORE_OF_A_KIND]]
         if left_out := len(others[_MORE_OF_A_KIND:]):
             lines.append(f"WARN   [{guard}] and {left_out} more of this kind, which --json lists")
     return lines
-
-
-def _headlines(problems: list[tuple[Problem, str]], label: str) -> list[str]:
-    return [
-        f"{label}  {f'[{guard}] ' * bool(guard)}{one_line(problem.headline, 200)}"
-        for problem, guard in problems
-    ]
 
 
 def _check_line(run: RunResult, number: int, style: Style) -> str:
@@ -117,11 +137,7 @@ def _all_feature_lines(run: RunResult, style: Style) -> list[str]:
 def _feature_lines(run: RunResult, result: FeatureResult, style: Style) -> list[str]:
     feature = result.feature
     name = one_line(feature.id)
-    labels = (
-        " (suite only)" * result.suite_only
-        + " (partly ADVISORY)" * result.advisory
-        + " (flaky)" * result.flaky
-    )
+    labels = "".join(f" ({label})" for label in labels_of(result))
     if result.waived:
         return [f"{style(*_MARKS['not_run'])} {name}: passing on the base, retired here"]
     if not result.verified:
@@ -151,7 +167,7 @@ def _usage(result: FeatureResult) -> list[str]:
 
 def _evidence_line(item: Evidence, style: Style) -> str:
     criterion = item.criterion
-    labels = ["ENFORCED" if criterion.enforced else "ADVISORY", *["optional"] * (not criterion.required)]
+    labels = ["ENFORCED" if criterion.enforced else "ADVISORY", *([] if criterion.required else ["optional"])]
     text = f"{one_line(criterion.text, 70)}: " if criterion.text else ""
     heading = f"{one_line(criterion.id)} [{', '.join(labels)}]"
     return f"  {style(*_MARKS[item.status])} {heading} {text}{one_line(item.detail, 200)}"
@@ -164,6 +180,8 @@ def _closing_line(run: RunResult, style: Style) -> str:
         else "no baseline"
     )
     facts = f"{baseline}, services: {run.backend}, {run.seconds:.1f} s"
+    if in_review := {finding.digest for finding in findings_of(run) if finding.in_review}:
+        facts = f"{counted(len(in_review), 'change')} in review; {facts}"
     if run.command == "try":
         return f"Rehearsal in the working tree, so nothing is recorded; {facts}"
     if run.command == "verify":

@@ -18,19 +18,20 @@ def command(invocation: GlobalOptions, subject: str | None, criterion: str | Non
     For people only: it needs a terminal. Give the digest from a gap report, or a feature's id to go through
     what that feature waits for. With neither, it goes through everything that waits.
     """
-    from gate.claims import approve
-    from gate.claims.output.approvals import approvals_json, approvals_text, request_text
-    from gate.terminal.text import one_line
+    from gate.claims.approve import approve, require_a_person, to_approve
+    from gate.claims.output.approvals import approvals_json, approvals_text, pending_text
+    from gate.terminal.text import Style, one_line
 
-    approve.require_a_person(has_terminal=sys.stdin.isatty())
+    require_a_person(has_terminal=sys.stdin.isatty())
     project = invocation.project()
     records = []
-    for request in approve.open_requests(project, subject, criterion):
-        click.echo(request_text(request), err=True)
+    for pending in to_approve(project, subject, criterion):
+        click.echo(pending_text(pending, Style(sys.stderr)), err=True)
         # A digest, or a criterion's id, already names one exact thing.
-        named = criterion is not None or (subject is not None and request.digest.startswith(subject))
-        questions = [*request.checklist, *([] if named or request.checklist else ["Approve"])]
+        named = criterion is not None or (subject is not None and pending.digest.startswith(subject))
+        questions = pending.checklist or (() if named else ("Approve",))
         if all(click.confirm(f"  {one_line(question)}", err=True) for question in questions):
-            records.append(approve.record(project, request, reason or click.prompt("  Reason", err=True)))
+            given = reason or click.prompt("  Reason", default=pending.reason, err=True)
+            records.append(approve(project, pending, given))
     invocation.show(records, approvals_text, approvals_json)
     return 0 if records else 1

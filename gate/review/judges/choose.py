@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from gate.engine import trees
-from gate.engine.approvals import Approvals, remember_request
+from gate.engine.approvals import Approvals
 from gate.engine.session import Session
 from gate.project.baseline import Baseline
+from gate.project.pending import Pending, remember
 from gate.project.project import Project
 from gate.review.judges.judge import Judge, judge_for
 from gate.review.judges.settings import Settings
@@ -55,7 +56,7 @@ def choose_judge(
         note = "warning: the baseline has no judge, so this one was configured after the work began"
         return todays._replace(settings=own._replace(threshold=threshold), notes=(note,))
     subject = Redactor().text(f"review with {own.judge or 'no judge'} at threshold {own.threshold:g}")
-    remember_request(project, digest, {"feature": None, "guard": "review", "subject": subject, "content": ""})
+    remember(project, Pending(digest, subject, guard="review"))
     how = approvals.how_to_get(digest)
     if first:
         note = f"the baseline lacks this judge, so no claim rests on it until {how}"
