@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext, note
 from gate.project.config import GuardSetting
 from gate.system.digest import DIGEST_LENGTH
 
-_STRICTNESS: list[GuardSetting] = ["off", "warn", "block"]
+_STRICTNESS: list[GuardSetting] = ["off", "warn", "block", "strict"]
+_LEVELS: dict[tuple[GuardSetting, str], Literal["block", "warn"]] = {
+    ("warn", "block"): "warn",
+    ("strict", "warn"): "block",
+}
 
 
 class Guard(NamedTuple):
@@ -45,6 +49,7 @@ GUARDS: tuple[Guard, ...] = (
     Guard("canary", "canary.guard"),
     Guard("tests-kept", "tests_kept.guard", compares=True, runs_anyway=True),
     Guard("fails-before", "fails_before.guard", compares=True, runs_anyway=True),
+    Guard("evidence", "evidence.guard", compares=True),
     Guard("flaky", "flaky"),
 )
 
@@ -64,7 +69,7 @@ def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Ite
             yield replace(
                 finding,
                 guard=finding.guard or guard.name,
-                level="warn" if finding.level == "block" and setting == "warn" else finding.level,
+                level=_LEVELS.get((setting, finding.level), finding.level),
                 problem=redactor.problem(finding.problem),
                 expectations=tuple(
                     Expectation(*map(redactor.text, (e.name, e.old, e.new))) for e in finding.expectations

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 CONFIG_NAME = "gate.yaml"
 DEFAULT_TIMEOUT = 30 * 60
 
-GuardSetting = Literal["block", "warn", "off"]
+GuardSetting = Literal["strict", "block", "warn", "off"]
 
 
 class Service(NamedTuple):

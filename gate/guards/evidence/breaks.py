@@ -1,0 +1,144 @@
+"""Breaking the functions that ran, in one way after another, until the verification notices."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gate.guards.evidence.copies import Copies, MarkedRun, Reaction
+from gate.guards.evidence.functions import Function
+from gate.guards.evidence.marks import Mark, Mode
+from gate.runners.report import TestCase
+from gate.syntax.bodies import statements
+from gate.syntax.tree import CALLS
+
+_MOST_SINGLE_RUNS = 6
+
+
+class Trial(NamedTuple):
+    run: MarkedRun
+    reaction: Reaction
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self.run.marks
+
+
+@dataclass
+class Search:
+    """Ends at the first break that a test plainly notices. One that only crashes is kept in case none is."""
+
+    copies: Copies
+    ran: list[Function]
+    unseen: list[Function]
+    """Those of them that run where a mark cannot report."""
+    trials: list[Trial] = field(default_factory=list)
+    _stay_new: set[Function] = field(default_factory=set)
+
+    def carry_out(self) -> "Search":
+        for marks in self._rounds():
+            run = self.copies.broken(marks)
+            reaction = self.copies.reaction(run, unseen=any(mark.function in self.unseen for mark in marks))
+            put_back = {mark.function for mark in marks if mark.mode == "back"}
+            if reaction is Reaction.UNCLEAR and put_back:
+                # The old code no longer fits the new, so these are broken as new functions are.
+                self._stay_new |= put_back
+                self.trials.clear()
+                return self.carry_out()
+            self.trials.append(Trial(run, reaction))
+            if self._is_plain(self.trials[-1]):
+                break
+        return self
+
+    @property
+    def noticed(self) -> Trial | None:
+        """An object that was never set up fails any test, so that alone does not outweigh an unseen break."""
+        failed = [each for each in self.trials if each.reaction.value <= Reaction.CRASHED.value]
+        if self.missed:
+            failed = [e for e in failed if e.reaction is Reaction.ASSERTED or not _has_constructor(e.marks)]
+        return min(failed, key=lambda each: (not self._is_plain(each), each.reaction.value), default=None)
+
+    @property
+    def missed(self) -> list[Trial]:
+        return [each for each in self.trials if each.reaction is Reaction.PASSED]
+
+    @property
+    def is_conclusive(self) -> bool:
+        is_clear = all(each.reaction is not Reaction.UNCLEAR for each in self.trials)
+        return is_clear and bool(self.trials) and self.copies.trace.passed
+
+    def needs_the_work(self, trial: Trial) -> bool:
+        """Whether this shows it. Old tests also notice a break in a helper that old code was moved to."""
+        work = self.copies.work
+        changed = {each for each in self.ran if work.functions[each]}
+        red = [each for each in self.copies.new_failures(trial.run) if isinstance(each, TestCase)]
+        if not changed or any(fresh.is_run_as(case) for fresh in work.whole.fresh_tests for case in red):
+            return True
+        all_put_back = changed == {mark.function for mark in trial.marks if mark.mode == "back"}
+        return all_put_back and (trial.reaction is Reaction.ASSERTED or not red)
+
+    def _is_plain(self, trial: Trial) -> bool:
+        if trial.reaction is Reaction.CRASHED:
+            # The test of a fix may well be that the crash is gone.
+            return self.copies.work.feature.contract.kind == "fix" and trial.marks[0].mode == "back"
+        is_crude = _has_constructor(trial.marks) or any(mark.mode == "skip" for mark in trial.marks)
+        is_last_word = not is_crude or not self.missed
+        return trial.reaction is Reaction.ASSERTED or (trial.reaction is Reaction.FAILED and is_last_word)
+
+    def _rounds(self) -> Iterator[list[Mark]]:
+        """From the break that says most, and is likeliest to be noticed, to the crudest."""
+        marks = [self._break_of(each) for each in self.ran]
+        put_back = [mark for mark in marks if mark.mode == "back"]
+        skewed = [mark for mark in marks if mark.mode in ("skew", "idle")]
+        skipped = [mark for mark in marks if mark.mode == "skip"]
+        built = [mark for mark in skipped if mark.function.is_constructor]
+        opaque = [mark for mark in skipped if self.copies.trace.events.of(mark.number, "opaque")]
+        silent = [mark for mark in skipped if mark not in built and mark not in opaque]
+        # A decorator or a factory is broken through the functions that it makes.
+        opaque = [mark for mark in opaque if not any(map(mark.function.holds, self.ran))]
+        has_own_tests = bool(self.copies.work.whole.fresh_tests)
+        together = [skewed, silent, put_back] if has_own_tests else [put_back + skewed, silent]
+        # Two breaks may cancel each other, or one may keep another from running.
+        singly = [part for group in together if len(group) > 1 for part in _parts(group)]
+        idle = [self._mark(mark.function, "idle") for mark in skewed if _can_idle(mark)]
+        return filter(None, [*together, *singly[: 2 * _MOST_SINGLE_RUNS], idle, opaque, built])
+
+    def _break_of(self, function: Function) -> Mark:
+        work = self.copies.work
+        # A refactoring is meant to behave as before, so nothing could notice that it was undone.
+        changes_behaviour = work.feature.contract.kind in ("feature", "fix")
+        if changes_behaviour and function not in self._stay_new and work.can_put_back(function):
+            return self._mark(function, "back")
+        if function in self.unseen:
+            return self._mark(function, "skew" if function.gives_a_value else "skip")
+        values = self.copies.trace.events.of(work.numbers[function], "value")
+        if set(values) == {"0"} and _returns_a_status(function):
+            return self._mark(function, "idle")
+        return self._mark(function, "skew" if values else "skip")
+
+    def _mark(self, function: Function, mode: Mode) -> Mark:
+        number = self.copies.work.numbers[function]
+        literals = self.copies.trace.events.of(number, "literal") if mode == "idle" else []
+        return Mark(number, function, mode, self.copies.work.functions[function], next(iter(literals), ""))
+
+
+def _parts(marks: list[Mark]) -> list[list[Mark]]:
+    return [marks[start::_MOST_SINGLE_RUNS] for start in range(min(len(marks), _MOST_SINGLE_RUNS))]
+
+
+def _has_constructor(marks: Sequence[Mark]) -> bool:
+    return any(mark.function.is_constructor for mark in marks)
+
+
+def _can_idle(mark: Mark) -> bool:
+    """What a test checks may be the function's effect, or an error that it raises, and not its result."""
+    function = mark.function
+    acts = any(node.kind() in CALLS or "assign" in node.kind() for node in function.own_nodes)
+    return mark.mode == "skew" and not function.is_generator and (acts or len(statements(function.body)) > 1)
+
+
+def _returns_a_status(function: Function) -> bool:
+    """An exit code of 0 is no result: the function's work is what it printed or wrote."""
+    *others, last = statements(function.body) or [function.body]
+    ends_well = re.fullmatch(r"return 0;?", last.text()) and any(each.kind() in CALLS for each in others)
+    return function.short_name == "main" or bool(ends_well)

@@ -1,0 +1,147 @@
+"""Running a feature's verification on marked copies, and reading how each run ended."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+
+from gate.engine.experiments import Experiment, Observation, Overlay, Step
+from gate.engine.results import Evidence, FeatureResult, Outcome
+from gate.guards.evidence.functions import Function
+from gate.guards.evidence.marks import Events, Mark
+from gate.guards.evidence.work import FeatureWork
+from gate.guards.testing.failures import cause_of
+from gate.guards.testing.work import tests_at
+from gate.runners.report import TestCase
+from gate.system.digest import digest_of
+
+# Marks and breaks both change which lines run.
+_COVERAGE_TOO_LOW = re.compile(r"coverage.*(not (reached|me+t)|threshold|fail.under|less than)", re.I)
+
+
+class Reaction(Enum):
+    """How a verification took a break."""
+
+    ASSERTED = auto()
+    """A test failed over what it asserts."""
+    FAILED = auto()
+    """A test that has assertions met an error, or a command failed in a way of its own."""
+    CRASHED = auto()
+    """Only code that checks nothing failed: an import, the app's start, or a test without assertions."""
+    PASSED = auto()
+    UNCLEAR = auto()
+    """The break never took effect, as in a copy that does not compile."""
+
+
+@dataclass(frozen=True)
+class MarkedRun:
+    marks: Sequence[Mark]
+    observation: Observation
+    events: Events
+
+    @cached_property
+    def failures(self) -> dict[tuple[str, str], TestCase | Evidence]:
+        return failures_of(self.observation)
+
+    @property
+    def passed(self) -> bool:
+        return self.observation.outcome is not Outcome.NO_VERDICT and not self.failures
+
+
+def failures_of(observation: Observation) -> dict[tuple[str, str], TestCase | Evidence]:
+    """Each red test, and each criterion that failed without one."""
+    found: dict[tuple[str, str], TestCase | Evidence] = {}
+    for item in observation.evidence:
+        if item.outcome is Outcome.PASSED:
+            continue
+        tests = item.check.tests if item.check else None
+        if red := [case for case in (tests.cases if tests else ()) if case.red]:
+            found |= {(item.criterion.id, case.name): case for case in red}
+        elif not (item.check and tests and not tests.failed and _COVERAGE_TOO_LOW.search(item.check.tail)):
+            found[item.criterion.id, ""] = item
+    return found
+
+
+class Copies:
+    """Those of one feature. The trace is the control of every break."""
+
+    def __init__(self, work: FeatureWork, result: FeatureResult) -> None:
+        self.work, self._context = work, work.context
+        self._check = Step.command(work.context.project.config.check)
+        self.step = self._check if result.suite_only else Step.verification(work.feature)
+
+    @cached_property
+    def trace(self) -> MarkedRun:
+        trace, self._marked_step = self._traced(self.step, "traced")
+        return trace
+
+    @cached_property
+    def trace_of_check(self) -> MarkedRun:
+        commands = [each.options.get("run") for each in self.step.criteria]
+        if self._context.project.config.check in commands:
+            return self.trace
+        return self._traced(self._check, "traced under check")[0]
+
+    def ran(self, run: MarkedRun) -> list[Function]:
+        return [each for each, number in self.work.numbers.items() if run.events.of(number, "ran")]
+
+    def broken(self, marks: Sequence[Mark]) -> MarkedRun:
+        assert self.trace
+        return self._run(marks, self._marked_step, "broken")
+
+    def altered(self, overlay: Overlay, label: str) -> Observation:
+        experiment = Experiment(f"{self.work.feature.id} {label}", self._context.head, overlay, [self.step])
+        return self._context.experiments.run(experiment)
+
+    def new_failures(self, run: MarkedRun) -> list[TestCase | Evidence]:
+        return [failure for key, failure in run.failures.items() if key not in self.trace.failures]
+
+    def reaction(self, run: MarkedRun, *, unseen: bool = False) -> Reaction:
+        """`unseen` marks run where they cannot report, as in a browser."""
+        took_effect = unseen or any(run.events.of(mark.number, "broke") for mark in run.marks)
+        is_stale = any(run.events.of(mark.number, "stale") for mark in run.marks)
+        if run.observation.outcome is Outcome.NO_VERDICT or is_stale or not took_effect:
+            return Reaction.UNCLEAR
+        reactions = set(map(self._reaction_of, self.new_failures(run)))
+        return min(reactions, key=lambda each: each.value, default=Reaction.PASSED)
+
+    def _reaction_of(self, failure: TestCase | Evidence) -> Reaction:
+        if isinstance(failure, Evidence):
+            return Reaction.CRASHED if failure.detail.startswith("cannot start") else Reaction.FAILED
+        if cause_of(failure.message) in ("assertion", "mock"):
+            return Reaction.ASSERTED
+        if not failure.title:
+            # A runner may report a whole script of assertions as one failure.
+            return Reaction.CRASHED if failure.runner == "pytest" else Reaction.FAILED
+        written = tests_at(self._context, self._context.head, [failure.file] if failure.file else [])
+        tests = [each.test for each in written if each.is_run_as(failure)]
+        return Reaction.CRASHED if tests and not any(test.assertions for test in tests) else Reaction.FAILED
+
+    def _traced(self, step: Step, label: str) -> tuple[MarkedRun, Step]:
+        """A linter that objects to the marks must not keep make from the tests."""
+        trace = self._run([], step, label)
+        stopped = [each for each in trace.failures.values() if isinstance(each, Evidence)]
+        if not any(each.check and re.search(r"^g?make.*\*\*\*", each.check.tail, re.M) for each in stopped):
+            return trace, step
+        going_on = replace(step, env={"MAKEFLAGS": "-i"})
+        again = self._run([], going_on, label)
+        # With errors ignored, only a runner's report can show a failure.
+        has_tests = any(check.tests and check.tests.passed for check in again.observation.checks)
+        return (again, going_on) if has_tests else (trace, step)
+
+    def _run(self, marks: Sequence[Mark], step: Step, label: str) -> MarkedRun:
+        session, work = self._context.session, self.work
+        breaks = [[mark.number, mark.mode] for mark in marks]
+        key = digest_of([work.digest, work.change.base, breaks, step.key, dict(step.env)])
+
+        def observe() -> tuple[Observation, Events]:
+            report = session.run.folder / f"evidence-{key[:16]}"
+            report.touch()
+            overlay = work.overlay(marks, report)
+            experiment = Experiment(f"{work.feature.id} {label}", self._context.head, overlay, [step])
+            seen = self._context.experiments.run(experiment)
+            logs = [session.runner.output_of(check) for check in seen.checks]
+            return seen, Events.read("\n".join([report.read_text(errors="replace"), *logs]))
+
+        return MarkedRun(marks, *session.once((MarkedRun, key), observe))

@@ -1,0 +1,203 @@
+"""What the trace and the breaks say of one feature's verification."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from gate.engine.results import Evidence, FeatureResult, Outcome
+from gate.guards.evidence.breaks import Search, Trial
+from gate.guards.evidence.copies import Copies, Reaction, failures_of
+from gate.guards.evidence.functions import Function
+from gate.guards.evidence.marks import Mark
+from gate.guards.evidence.rest import without_the_rest
+from gate.guards.evidence.wording import clearest_break, names
+from gate.guards.evidence.work import FeatureWork
+from gate.guards.testing.failures import cause_of
+from gate.guards.testing.own import listed
+from gate.syntax.tree import first_line
+from gate.system.errors import Problem
+from gate.terminal.text import counted, one_line
+
+_WHY = "A verification that passes on broken work does not show that the work is right."
+_WHY_RUN = "Code that no test runs can be wrong in any way."
+_MOST_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    seen: Literal["noticed", "unnoticed", "not_run", "could_not_tell"]
+    summary: str
+    refusal: Problem | None = None
+    doubts: tuple[Problem, ...] = ()
+
+
+class Judging:
+    def __init__(self, work: FeatureWork, result: FeatureResult) -> None:
+        self.work, self._id = work, work.feature.id
+        self._copies = Copies(work, result)
+        self._changes_behaviour = work.feature.contract.kind in ("feature", "fix")
+        self._unseen: list[Function] = []
+        self.search: Search | None = None
+
+    @property
+    def may_block(self) -> bool:
+        return self._changes_behaviour and self.work.is_own
+
+    @property
+    def ran(self) -> list[Function]:
+        return self._traced + self._unseen
+
+    def verdict(self) -> Verdict:
+        if not self.work.functions:
+            unread = listed(path for path in self.work.change.unread if self.work.is_own)
+            return _cannot_tell(f"the language of {unread} is not read" if unread else "no function changed")
+        verdict = self._by_breaking()
+        if verdict.seen != "noticed" and self._runs_unseen():
+            verdict = self._by_breaking()
+        if verdict.seen == "could_not_tell" and not self.work.whole.fresh_tests and self._passes_undone():
+            return self._needless_work()
+        return verdict
+
+    def never_run(self, accounted_for: Container[tuple[str, int]]) -> list[Problem]:
+        left = [f for f in self.work.functions if f not in self.ran and (f.path, f.line) not in accounted_for]
+        if not left or not self.work.is_own or not self._copies.trace.passed or self._unseen:
+            return []
+        under_check = self._copies.trace_of_check
+        left = [each for each in left if each not in self._copies.ran(under_check)]
+        left = [each for each in left if not any(outer.holds(each) for outer in left)]
+        if not left or not under_check.passed:
+            return []
+        error = f"neither the verification of {self._id} nor `check` runs {names(left, _MOST_LISTED)}"
+        return [self._problem(error, "Test each, or delete what nothing needs.", left[0], _WHY_RUN)]
+
+    def swallowed_errors(self) -> list[Problem]:
+        problems = []
+        for handler in self.work.handlers:
+            if errors := self._copies.trace.events.of(handler.number, "caught"):
+                error = one_line(self.work.context.session.redactor.text(errors[0]), 160)
+                problems.append(
+                    Problem(
+                        f"{handler.function.shown} swallowed an error while {self._id} passed: {error}",
+                        "What the error cut short never happened, and no test saw that.",
+                        "Mend its cause, and catch only the errors that you expect.",
+                        handler.function.path,
+                        first_line(handler.node),
+                    )
+                )
+        return problems[:3]
+
+    @cached_property
+    def _traced(self) -> list[Function]:
+        return self._copies.ran(self._copies.trace) if self.work.functions else []
+
+    def _by_breaking(self) -> Verdict:
+        if not self.ran:
+            return self._when_none_ran()
+        search = self.search = Search(self._copies, self.ran, self._unseen).carry_out()
+        if noticed := search.noticed:
+            if not search.needs_the_work(noticed) and self._passes_undone():
+                return self._needless_work()
+            them = "it" if len(self.ran) == 1 else "them"
+            summary = f"{self._how_many_ran}, and breaking {them} was noticed"
+            return Verdict("noticed", summary, doubts=self._doubts(search, noticed))
+        if not search.is_conclusive:
+            return self._marks_fail()
+        unseen = self._unseen_break(search.missed[0])
+        if all(self.work.functions[each] for each in self.ran) and self._rest_is_noticed():
+            summary = f"{self._how_many_ran}; only the rest of the change was noticed"
+            return Verdict("noticed", summary, doubts=(unseen,))
+        return Verdict("unnoticed", f"{self._how_many_ran}, and no break was noticed", unseen)
+
+    def _when_none_ran(self) -> Verdict:
+        if not self._copies.trace.passed:
+            return self._marks_fail()
+        if not self.work.is_own:
+            return _cannot_tell("no function was changed under it")
+        if self._rest_is_noticed():
+            return Verdict("noticed", "no changed function ran; the rest of the change was noticed")
+        functions = list(self.work.functions)
+        error = (
+            f"the verification of {self._id} runs none of the functions that changed: {names(functions, 5)}"
+        )
+        fix = (
+            f"Add a test to the verification that calls the real {functions[0].shown}, not a copy or a mock, "
+            "and compares its result with the value that is right."
+        )
+        return Verdict("not_run", self._how_many_ran, self._problem(error, fix, functions[0], _WHY_RUN))
+
+    def _doubts(self, search: Search, noticed: Trial) -> tuple[Problem, ...]:
+        """The verification noticed something, and still does not check what the new code returns."""
+        failed = [each for each in search.trials if each.reaction is not Reaction.PASSED]
+        # Returning nothing, for want of a likely result, fails even a test of the type.
+        cleared = {m.function for each in failed for m in each.marks if m.mode != "idle" or m.stand_in}
+        for trial in search.missed:
+            if all(mark.mode == "skew" and mark.function not in cleared for mark in trial.marks):
+                return (self._unseen_break(trial),)
+        if noticed.reaction is not Reaction.CRASHED or self.work.feature.contract.kind == "fix":
+            return ()
+        shown = clearest_break(self._copies, noticed)
+        error = f"{shown.what}, and the verification of {self._id} crashed, but no assertion failed"
+        return (self._problem(error, f"{shown.test}.", shown.function),)
+
+    def _unseen_break(self, trial: Trial) -> Problem:
+        shown = clearest_break(self._copies, trial)
+        error = f"{shown.what}, and the verification of {self._id} still passed"
+        if others := [mark.function for mark in trial.marks if mark.function is not shown.function]:
+            error += f" (also broken: {names(others)})"
+        return self._problem(error, f"{shown.test}.", shown.function)
+
+    def _needless_work(self) -> Verdict:
+        changed = [each for each in self.ran if self.work.functions[each]] or list(self.work.functions)
+        error = f"the change to {names(changed)} was undone, and the verification of {self._id} still passed"
+        fix = "Add a test to the verification that fails on the old code."
+        return Verdict("unnoticed", "it passes without the work", self._problem(error, fix, changed[0]))
+
+    def _marks_fail(self) -> Verdict:
+        runs = [self._copies.trace, *(each.run for each in (self.search.trials if self.search else ()))]
+        failed = (run.observation.failure for run in runs if not run.passed)
+        logs = [item.check.log for item in failed if item and item.check]
+        return _cannot_tell("a marked copy fails" + (f", see {logs[0]}" if logs else ""))
+
+    def _runs_unseen(self) -> bool:
+        """A mark cannot report from a browser. One that raises is still felt there."""
+        silent = [each for each in self.work.functions if each not in self._traced and each.family == "js"]
+        if not silent or not self._copies.trace.passed:
+            return False
+        run = self._copies.broken([Mark(self.work.numbers[each], each, "trip") for each in silent])
+        if self._copies.new_failures(run):
+            self._unseen = silent
+        return bool(self._unseen)
+
+    def _passes_undone(self) -> bool:
+        overlay = self.work.whole.with_old_source() if self._changes_behaviour else None
+        return bool(overlay and self._copies.altered(overlay, "undone").outcome is Outcome.PASSED)
+
+    def _rest_is_noticed(self) -> bool:
+        """By an assertion, as opposed to a name that cannot be imported."""
+        overlay = without_the_rest(self.work)
+        if not overlay:
+            return False
+        for failure in failures_of(self._copies.altered(overlay, "without the rest")).values():
+            if not isinstance(failure, Evidence):
+                if cause_of(failure.message) in ("assertion", "mock"):
+                    return True
+            elif failure.outcome is Outcome.FAILED and not failure.detail.startswith("cannot start"):
+                check = failure.check
+                if not check or not (check.tests or cause_of(check.tail) in ("import", "signature")):
+                    return True
+        return False
+
+    @property
+    def _how_many_ran(self) -> str:
+        total = counted(len(self.work.functions), "changed function")
+        if self._unseen:
+            return f"some of {total} ran where they cannot be traced"
+        return f"{len(self.ran)} of {total} ran"
+
+    def _problem(self, error: str, fix: str, function: Function, why: str = _WHY) -> Problem:
+        return Problem(error, why, fix, function.path, function.line)
+
+
+def _cannot_tell(cause: str) -> Verdict:
+    return Verdict("could_not_tell", f"could not tell whether the verification tests the work: {cause}")

@@ -1,0 +1,67 @@
+"""What the guard tells of a break."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gate.guards.evidence.breaks import Trial
+from gate.guards.evidence.copies import Copies
+from gate.guards.evidence.functions import Function
+from gate.guards.evidence.marks import Mark
+from gate.guards.testing.own import listed
+from gate.terminal.text import one_line
+
+_VALUE_WIDTH = 70
+
+
+class Break(NamedTuple):
+    function: Function
+    what: str
+    """Such as "`discount` returned 91 in place of 90"."""
+    test: str
+    """The test that would notice it."""
+
+
+def names(functions: Iterable[Function], most: int = 3) -> str:
+    return listed((each.shown for each in functions), most)
+
+
+def clearest_break(copies: Copies, trial: Trial) -> Break:
+    """One with values if there is one, and of those the outermost, which ends last."""
+    took_effect = [mark for mark in trial.marks if trial.run.events.of(mark.number, "broke")]
+    marks = took_effect or list(trial.marks)
+    mark = min(
+        marks, key=lambda each: (not _values(copies, trial, each), each.function.short_name[:1] == "_")
+    )
+    name, values = mark.function.shown, _values(copies, trial, mark)
+    gave = "yielded" if mark.function.is_generator else "returned"
+    difference = f"{gave} {values[1]} in place of {values[0]}" if values else ""
+    if mark.mode == "back":
+        what = f"{name} was put back as it was before the work" + (f", so it {difference}" if values else "")
+        return Break(mark.function, what, f"Add a test of {name} that fails on its old code")
+    if mark.mode != "skew":
+        test = (
+            f"Assert on what {name} does: the state that it changes, what it sends or prints, what it raises"
+        )
+        return Break(mark.function, f"{name} did nothing", test)
+    example = f", such as {values[0]}" if values else ""
+    test = (
+        f"Call the real {name} in a test, and compare its result with the exact value that is right{example}"
+    )
+    return Break(mark.function, f"{name} {difference or f'{gave} a wrong value'}", test)
+
+
+def _values(copies: Copies, trial: Trial, mark: Mark) -> tuple[str, str] | None:
+    """The right one and the wrong one."""
+    if mark.mode == "back":
+        right, wrong = (run.events.of(mark.number, "value") for run in (copies.trace, trial.run))
+        pairs = list(zip(right, wrong, strict=False))
+    else:
+        pairs = [
+            (text.partition("\t")[0], text.partition("\t")[2])
+            for text in trial.run.events.of(mark.number, "broke")
+        ]
+    redact = copies.work.context.session.redactor.text
+    # A skewed secret is no longer masked, and easy to read back.
+    safe = (pair for pair in pairs if pair[0] != pair[1] and all(text == redact(text) for text in pair))
+    pair = next(safe, None)
+    return (one_line(pair[0], _VALUE_WIDTH), one_line(pair[1], _VALUE_WIDTH)) if pair else None

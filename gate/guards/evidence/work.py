@@ -1,0 +1,129 @@
+"""A feature's work: the functions of product source that changed while it was being built."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+
+from gate.engine.experiments import Overlay
+from gate.guards.context import GuardContext
+from gate.guards.evidence import javascript, python
+from gate.guards.evidence.functions import Function, changed_functions, functions_in
+from gate.guards.evidence.handlers import swallowing_handlers
+from gate.guards.evidence.marks import Handler, Mark
+from gate.guards.evidence.needs import names_in, needs_of
+from gate.guards.testing.work import Work, work_since
+from gate.project.feature import Feature
+from gate.syntax.change import Change
+from gate.syntax.languages import is_vendored
+from gate.system.digest import digest_of
+
+LANGUAGES: Mapping[str, ModuleType] = {"python": python, "js": javascript}
+
+# Migrations have a guard of their own, and nothing ever runs most of their way down.
+_NOT_PRODUCT = re.compile(
+    r"^(bench(marks?|es)?|docs?|examples?)/|(^|/)(migrations?|alembic|\.\w+)/|\.(pyi|d\.[cm]?ts)$"
+    r"|(^|/)(setup\.py|noxfile\.py|build\.rs)$|\.(config|stories)\.\w+$"
+)
+_GENERATED = re.compile(r"@generated|generated\b.*\bdo not (edit|modify)|auto-?generated (by|file)", re.I)
+
+
+@dataclass(frozen=True)
+class FeatureWork:
+    context: GuardContext
+    feature: Feature
+    change: Change
+    is_own: bool
+    """False when no source was committed under the feature, so that all since the baseline stands in."""
+
+    @cached_property
+    def whole(self) -> Work:
+        """The same change, with its tests."""
+        return work_since(self.context, self.change.base)
+
+    @cached_property
+    def functions(self) -> dict[Function, Function | None]:
+        """Each with its earlier self, or None when it is new."""
+        changed = self._changed_in(self.change)
+        spans = self.context.spans_of(self.feature) if self.is_own else []
+        if not spans or spans == [(self.change.base, self.change.head)]:
+            return changed
+        # A neighbour may have changed other functions of the same files.
+        own = [each for span in spans for each in self._changed_in(self.context.change_since(*span))]
+        known = {(each.path, each.name) for each in own} | {each.code for each in own}
+        return {f: old for f, old in changed.items() if (f.path, f.name) in known or f.code in known}
+
+    @cached_property
+    def numbers(self) -> dict[Function, int]:
+        return {function: number for number, function in enumerate(self.functions)}
+
+    @cached_property
+    def handlers(self) -> list[Handler]:
+        """One in an inner function belongs to that."""
+        owners = {
+            (function.path, node.range().start.index): (function, node)
+            for function, old in self.functions.items()
+            for node in swallowing_handlers(function, old)
+        }
+        return [Handler(number, *found) for number, found in enumerate(owners.values())]
+
+    @cached_property
+    def digest(self) -> str:
+        code = sorted([each.path, each.name, *each.code] for each in self.functions)
+        return digest_of(["evidence", self.feature.id, self.feature.contract.digest, code])
+
+    def is_product(self, name: str) -> bool:
+        is_test = self.whole.is_test_side(self.change.path_of(name))
+        return not (name.startswith("../") or is_test or is_vendored(name) or _NOT_PRODUCT.search(name))
+
+    def can_put_back(self, function: Function) -> bool:
+        """Only where the old code would run as it did. Otherwise any test would notice it."""
+        old = self.functions[function]
+        if old is None or (old.is_async, old.is_generator) != (function.is_async, function.is_generator):
+            return False
+        needs = needs_of(function, old)
+        if needs is None or not LANGUAGES[function.family].can_put_back(function, old):
+            return False
+        brought_back = {word for statement in needs for word in re.findall(r"\w+", statement)}
+        return not (names_in(old.body) & self._gone) - brought_back
+
+    def overlay(self, marks: Sequence[Mark], report: Path) -> Overlay:
+        """The functions that have no mark are watched."""
+        given = {mark.function: mark for mark in marks}
+        by_path: dict[str, list[Mark]] = {}
+        for function, number in self.numbers.items():
+            by_path.setdefault(function.path, []).append(given.get(function) or Mark(number, function))
+        files: dict[str, bytes | None] = {}
+        for name, own in by_path.items():
+            handlers = [each for each in self.handlers if each.function.path == name]
+            text = LANGUAGES[own[0].function.family].marked(self.change.after[name], own, handlers, report)
+            files[self.change.path_of(name)] = text.encode()
+        if scripts := [name for name, own in by_path.items() if own[0].function.family == "js"]:
+            # Prettier has no comment that leaves out a whole file.
+            path = self.change.path_of(".prettierignore")
+            listed = self.context.git.read(self.context.head, path) or b""
+            files[path] = b"\n".join([listed, *(re.escape(name).encode() for name in scripts), b""])
+        return files
+
+    @cached_property
+    def _gone(self) -> set[str]:
+        def names(sources: Mapping[str, str]) -> set[str]:
+            product = ((name, text) for name, text in sources.items() if self.is_product(name))
+            return {each.short_name for name, text in product for each in functions_in(name, text)}
+
+        return names(self.change.before) - names(self.change.after)
+
+    def _changed_in(self, change: Change) -> dict[Function, Function | None]:
+        def product(sources: Mapping[str, str]) -> dict[str, str]:
+            return {n: t for n, t in sources.items() if self.is_product(n) and not _GENERATED.search(t[:600])}
+
+        changed = changed_functions(product(change.before), product(change.after))
+        return {each: old for each, old in changed.items() if each.family in LANGUAGES}
+
+
+def work_of(context: GuardContext, feature: Feature) -> FeatureWork:
+    own = FeatureWork(context, feature, context.work_of(feature), is_own=True)
+    has_source = any(map(own.is_product, [*own.change.after, *own.change.unread]))
+    return own if has_source else FeatureWork(context, feature, context.change_since(context.base), False)
