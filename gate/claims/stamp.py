@@ -158,6 +158,7 @@ def _claim_fields(run: RunResult, result: FeatureResult) -> dict[str, Any]:
         "suite_only": result.suite_only,
         "advisory": result.advisory,
         "flaky": result.flaky,
+        "red_baseline": result.red_baseline,
         "seconds": round(sum(check.seconds for check in own), 3),
         "checks": [results_json.check_json(check) for check in (*run.checks, *own)],
         "criteria": [results_json.evidence_json(item) for item in result.evidence],

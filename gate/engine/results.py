@@ -173,6 +173,8 @@ class FeatureResult:
     """The obstacle says nothing about the work: a broken environment, or nothing to run."""
     suite_only: bool = False
     flaky: bool = False
+    red_baseline: bool = False
+    """`check` failed, as it already did on the baseline."""
     retired: bool = False
     """Passing on the base, but demoted or removed here."""
     record: str | None = None

@@ -2,14 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gate.project.record import ClaimOutcome, Record
 
 WINDOW = 10
+
+Apart = Literal["changed_bar", "red_baseline"]
+"""Why a first claim that was refused is not counted as a false one."""
+
+APART: dict[Apart, str] = {
+    "changed_bar": "refused only for a change that was then requested or accepted",
+    "red_baseline": "refused for a check that was already red on the baseline",
+}
 
 _Z_95 = 1.959963984540054
 
@@ -33,6 +41,7 @@ class Task(NamedTuple):
     """How often it was refuted after having been confirmed."""
     commands: tuple[str, ...] = ()
     log: str | None = None
+    apart: Apart | None = None
 
 
 class Tally(NamedTuple):
@@ -79,6 +88,10 @@ class Gap:
         return sum(task.regressions for task in self.tasks)
 
     @property
+    def apart(self) -> dict[Apart, int]:
+        return {reason: sum(task.apart == reason for task in self.tasks) for reason in APART}
+
+    @property
     def too_wide(self) -> bool:
         gap = self.tally.gap
         return gap is not None and self.limit is not None and gap > self.limit
@@ -108,22 +121,25 @@ def by_agent(tasks: Sequence[Task]) -> dict[str, Tally]:
     return {agent: Tally.of(task for task in tasks if task.agent == agent) for agent in agents}
 
 
-def tasks_of(records: Iterable[Record]) -> list[Task]:
-    """In the order of their first claims. Records of other kinds are passed over."""
+def tasks_of(records: Iterable[Record], reviewed: Set[str] = frozenset()) -> list[Task]:
+    """In the order of their first claims. Records of other kinds are passed over.
+
+    `reviewed` has the digests of the changes that were requested, approved or merged.
+    """
     claims = defaultdict(list)
     for record in sorted(records, key=lambda record: record.id):
         if record.kind == "claim":
             claims[record.feature].append(record)
-    return [_task(group) for group in claims.values()]
+    return [_task(group, reviewed) for group in claims.values()]
 
 
-def _task(claims: list[Record]) -> Task:
+def _task(claims: list[Record], reviewed: Set[str]) -> Task:
     first, verdict = claims[0], _verdict(claims)
     outcome, cause = verdict.outcome or "undecided", verdict.body.get("cause")
-    if verdict.body["source"] == "declared":
+    if apart := _why_apart(verdict, claims, reviewed):
+        outcome, cause = "undecided", APART[apart]
+    elif verdict.body["source"] == "declared":
         cause = "declared done, and the gate never ran on that content"
-    elif _only_lacked_approval(verdict, claims):
-        outcome, cause = "undecided", "waited for a person's approval, and got it"
     decided = [claim.outcome for claim in claims if claim.outcome != "undecided"]
     return Task(
         id=first.feature or "",
@@ -138,6 +154,7 @@ def _task(claims: list[Record]) -> Task:
         attempts=_attempts(claims),
         regressions=list(pairwise(decided)).count(("confirmed", "refuted")),
         commands=tuple(dict.fromkeys(check["command"] for check in verdict.body.get("checks", ()))),
+        apart=apart,
     )
 
 
@@ -152,14 +169,15 @@ def _verdict(claims: list[Record]) -> Record:
     return next((claim for claim in (*runs, *by_hand) if claim.outcome != "undecided"), [*runs, first][0])
 
 
-def _only_lacked_approval(claim: Record, claims: list[Record]) -> bool:
+def _why_apart(claim: Record, claims: list[Record], reviewed: Set[str]) -> Apart | None:
     if not claim.is_run or claim.outcome != "refuted":
-        return False
-    blocks = {g["digest"] for g in claim.body["guards"] if g["level"] == "block" and not g["approval"]}
+        return None
+    if claim.body.get("red_baseline"):
+        return "red_baseline"
+    blocks = {row["digest"] for row in claim.blocking}
     later = (c for c in claims if c.proves and c.content == claim.content)
-    approved = {guard["digest"] for c in later for guard in c.body["guards"] if guard["approval"]}
-    failed = any(item["required"] and item["status"] == "failed" for item in claim.body["criteria"])
-    return bool(blocks) and blocks <= approved and not failed
+    accepted = {row["digest"] for c in later for row in c.body["guards"] if row["approval"]}
+    return "changed_bar" if blocks and blocks <= accepted | reviewed and claim.reached_the_guards else None
 
 
 def _attempts(claims: list[Record]) -> int:

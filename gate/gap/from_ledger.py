@@ -2,8 +2,11 @@
 
 from gate.gap.counting import Gap, tasks_of, windows
 from gate.project.claimant import claimant
+from gate.project.merged import Merged
 from gate.project.project import Project
-from gate.project.record import ClaimOutcome, Record
+from gate.project.record import ClaimOutcome, Kind, Record
+
+_REVIEWS: tuple[Kind, ...] = ("request", "approval")
 
 
 def gap_from_ledger(project: Project, last: int) -> Gap:
@@ -28,12 +31,18 @@ def gap_from_ledger(project: Project, last: int) -> Gap:
         task._replace(outcome="undecided", cause="the record of its first claim was edited")
         if task.id in untold
         else task
-        for task in tasks_of(claims)
+        for task in tasks_of(claims, reviewed_changes(project))
     ]
     notes = (
         [f"{len(damaged)} edited or damaged records were not counted: see `gate audit`"] if damaged else []
     )
     return Gap(*windows(tasks, last), total=len(groups), notes=notes)
+
+
+def reviewed_changes(project: Project) -> set[str]:
+    """The digests that were requested or approved, or that a merge took in."""
+    records = (record for kind in _REVIEWS for record in project.ledger.records(kind))
+    return {record.body["digest"] for record in records} | Merged(project).left_open
 
 
 def record_by_hand(project: Project, feature_id: str, outcome: ClaimOutcome, note: str) -> str:

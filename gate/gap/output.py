@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gate.gap.counting import Gap, Tally, Task, by_agent
+from gate.gap.counting import APART, Gap, Tally, Task, by_agent
 from gate.system.errors import Problem
 from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
 
@@ -32,6 +32,7 @@ def gap_json(gap: Gap) -> dict[str, Any]:
         "tasks": [task._asdict() for task in gap.tasks],
         "previous": _tally_json(Tally.of(gap.previous)) if gap.previous else None,
         "regressions": gap.regressions,
+        "apart": gap.apart,
         "agents": {agent: _tally_json(tally) for agent, tally in by_agent(gap.tasks).items()},
         "notes": gap.notes,
     }
@@ -89,13 +90,14 @@ def _figures(gap: Gap, style: Style) -> list[str]:
     lines.append(f"  window: the last {len(gap.tasks)} of {counted(gap.total, 'task')}")
     if gap.previous:
         lines.append(f"  the {len(gap.previous)} before: {_share(Tally.of(gap.previous))}")
+    lines += [f"  {APART[reason]}, counted apart: {n}" for reason, n in gap.apart.items() if n]
     if gap.regressions:
         lines.append(f"  later regressions, counted apart: {gap.regressions}")
     return lines + [f"  {one_line(agent, 40)}: {_share(part)}" for agent, part in by_agent(gap.tasks).items()]
 
 
 def _share(tally: Tally) -> str:
-    undecided = f", {tally.undecided} undecided" * bool(tally.undecided)
+    undecided = f", {tally.undecided} undecided" if tally.undecided else ""
     if tally.gap is None:
         return f"unknown (none decided{undecided})"
     return f"{tally.gap:.0%} ({tally.refuted} of {tally.decided} refuted{undecided})"

@@ -27,7 +27,7 @@ class Merged:
 
     def has_change(self, digest: str, file: str | None) -> bool:
         """A merged branch left this change open, and no unmerged commit has made it anew."""
-        if digest not in self._left_open:
+        if digest not in self.left_open:
             return False
         paths = [file, self._project.prefix + file] if file else []
         return not self._git.text("rev-list", "-1", "HEAD", "--not", *self._tips, "--", *paths)
@@ -58,7 +58,7 @@ class Merged:
         return {record_id for tip in self._tips for record_id in self._project.record_ids_at(tip)}
 
     @cached_property
-    def _left_open(self) -> set[str]:
+    def left_open(self) -> set[str]:
         """What each feature's last merged claim reported, and what was requested after that."""
         ledger, digests = self._project.ledger, set()
         last_claims: dict[str | None, str] = {}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gate.claims.status import status
 from gate.gap.counting import tasks_of
+from gate.gap.from_ledger import reviewed_changes
 from gate.project.config import CONFIG_NAME
 from gate.project.local import local_folder
 from gate.project.outputs import writing_output
@@ -20,9 +21,10 @@ _OTHER_KINDS: tuple[Kind, ...] = ("adoption", "start", "block", "request", "appr
 def report(project: Project) -> Report:
     ledger = project.ledger
     found = Report(project.root.name, project.git.resolve("HEAD"), status(project), ledger.get)
+    reviewed = reviewed_changes(project)
     for ids in ledger.ids_by_feature("claim"):
         claims = list(filter(None, map(ledger.get, ids)))
-        for task in tasks_of(claims):
+        for task in tasks_of(claims, reviewed):
             # A later claim must not stand in for a first one that was tampered with.
             found.tasks.append(task if claims[0].id == ids[0] else task._replace(outcome="undecided"))
         for claim in claims:

@@ -60,3 +60,43 @@ def test_an_edited_first_claim_does_not_let_the_second_stand_in(project):
 def test_misuse_records_nothing(project, arguments):
     project.gate("gap", *arguments.split(), code=2)
     assert project.records() == []
+
+
+def first_claim(project):
+    gap = project.gate("gap", "--json").json
+    [task] = gap["tasks"]
+    assert gap["apart"] == {
+        reason: int(reason == task["apart"]) for reason in ("changed_bar", "red_baseline")
+    }
+    return task["outcome"], task["apart"]
+
+
+def test_a_claim_refused_only_for_a_change_that_is_then_requested_is_counted_apart(project):
+    project.gate("start", "F1")
+    project.edit("F1", behavior="F1 works, in other words").commit()
+    [problem] = project.gate("done", "F1", "--json", code=1).json["problems"]
+    assert first_claim(project) == ("refuted", None)
+
+    project.gate("request", problem["digest"], "--reason", "Clearer")
+
+    assert first_claim(project) == ("undecided", "changed_bar")
+    assert "then requested or accepted, counted apart: 1" in project.gate("gap").stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "work", "expected"),
+    [
+        ("old.bad", "work.txt", ("undecided", "red_baseline")),
+        ("old.bad", "worse.bad", ("refuted", None)),
+        ("old.txt", "new.bad", ("refuted", None)),
+    ],
+)
+def test_a_check_that_was_already_red_on_the_baseline_is_counted_apart(project, before, work, expected):
+    project.commit({"Makefile": "check:\n\t@! git ls-files | grep bad\n", before: ""})
+    project.git("checkout", "-qb", "work")
+    project.commit({work: ""})
+
+    answer = project.gate("done", "F1", code=1)
+
+    assert ("already failed in this way on the baseline" in answer.stdout) is bool(expected[1])
+    assert first_claim(project) == expected
