@@ -50,18 +50,18 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
 def _stages(session: Session, plan: Plan, run: RunResult) -> None:
     _prepare_tree(session, plan, run)
     require_check_target(session)
+    leftovers = session.leftovers(plan.head)
     if not _diagnostics_pass(session, plan, run) or not _tree_is_unchanged(session, run):
         return
     check = run.checks[-1]
     e2e = session.project.config.e2e if plan.command == "verify" and plan.whole_project else None
-    # Listing every folder pays only where one command follows another.
-    leftovers = session.leftovers(plan.head) if e2e or (plan.jobs == 1 and run.features[1:]) else Leftovers()
     _run_features(session, plan, run, check, leftovers)
     if e2e:
         leftovers.remove()
         run.checks.append(vetted(session, session.run_command("e2e", e2e, app=True)))
     if not _tree_is_unchanged(session, run):
         return
+    run.notes += session.begin_experiments()
     apply_guards(session, plan, run)
     for result in run.features:
         settle_advisory(session, plan, result)

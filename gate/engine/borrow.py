@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gate.engine import environment
-from gate.engine.borrow_node import NodeModules
+from gate.engine.borrow_node import NodeModules, refresh_local_packages
 from gate.engine.borrow_python import borrow_venv
 from gate.engine.managed_venv import managed_venv
 from gate.system.git import Git
@@ -23,13 +23,16 @@ def borrow_tools(
     origin: Path, checkout: Path, project: str, env: Mapping[str, str], modules: NodeModules
 ) -> dict[str, str]:
     """Returns the environment that goes with them. `project` is relative to both top folders."""
-    for folder in _folders_with_manifests(checkout, project):
+    folders = _folders_with_manifests(checkout, project)
+    for folder in folders:
         venv = environment.find_venv([origin / folder])
         if venv and not (target := checkout / folder / venv.name).exists():
             borrow_venv(venv, target, origin, checkout)
         elif not venv and folder != Path(project) and (venv := managed_venv(origin / folder, env)):
             borrow_venv(venv, checkout / folder / ".venv", origin, checkout)
         modules.lend(folder, checkout)
+    for folder in folders:
+        refresh_local_packages(checkout, folder)
     result = environment.aimed_at_checkout(env, origin, checkout)
     if environment.find_venv([checkout / project, checkout]):
         result |= _NO_SYNCING
@@ -68,8 +71,10 @@ def bring_along(origin: Path, checkout: Path, patterns: Iterable[str]) -> list[s
             missing.append(pattern)
         for source in found:
             target = checkout / source.relative_to(origin)
-            # Environments are borrowed instead: through a link, a check could rewrite them.
-            is_environment = source.name == "node_modules" or (source / "pyvenv.cfg").exists()
+            # Environments are borrowed instead, and Cargo's folder built anew: a link would share them.
+            is_environment = source.name == "node_modules" or any(
+                (source / mark).exists() for mark in ("pyvenv.cfg", ".rustc_info.json")
+            )
             if is_environment or target.exists() or target.is_symlink():
                 continue
             target.parent.mkdir(parents=True, exist_ok=True)

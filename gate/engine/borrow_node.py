@@ -4,6 +4,7 @@ Links to the user's packages would be quicker. But a check could write through t
 other bundlers refuse files whose real path lies outside the project.
 """
 
+import json
 import os
 import shutil
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from gate.system.git import Git
 from gate.system.scratch import remove_tree
 
 # Tools write here, and what they cached describes the other tree.
@@ -47,6 +49,38 @@ class NodeModules(NamedTuple):
             with suppress(OSError):
                 place.mkdir()
         _Mirror(str(self.top), str(checkout), share=not self.shelf).update(str(path), leave_out=_CACHES)
+
+
+def refresh_local_packages(checkout: Path, folder: Path) -> None:
+    """pnpm, Yarn and `npm --install-links` copy a `file:` dependency. The copy gets the checkout's files."""
+    for name, source in _local_dependencies(checkout / folder):
+        places = (checkout / parent / "node_modules" / name for parent in (folder, *folder.parents))
+        copy = next((place.resolve() for place in places if place.is_dir()), source)
+        if (
+            copy == source
+            or not source.is_dir()
+            or not all(p.is_relative_to(checkout) for p in (source, copy))
+        ):
+            continue
+        for path in Git(source).fields("ls-files", "-z"):
+            if (source / path).is_file() and (copy / path).parent.resolve().is_relative_to(copy):
+                # It may be a hard link to the lender's file.
+                remove_tree(copy / path)
+                (copy / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(source / path, copy / path)
+
+
+def _local_dependencies(folder: Path) -> list[tuple[str, Path]]:
+    try:
+        manifest = json.loads((folder / "package.json").read_bytes())
+        return [
+            (name, (folder / version.removeprefix("file:")).resolve())
+            for kind in ("dependencies", "devDependencies", "optionalDependencies")
+            for name, version in manifest.get(kind, {}).items()
+            if version.startswith(("file:", "./", "../"))
+        ]
+    except (OSError, ValueError, AttributeError):
+        return []
 
 
 class _Mirror:

@@ -8,6 +8,7 @@ copies of their `.pth` files and scripts, pointed at the checkout.
 import json
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlparse
@@ -59,6 +60,11 @@ def _borrow_program(program: Path, copy: Path, venv: Path) -> None:
     interpreter = os.fsencode(copy.with_name("python"))
     if b" " not in interpreter:
         content = re.sub(rb"\A#!\S*/bin/python[\d.]*", lambda _: b"#!" + interpreter, content)
+    else:
+        # A `#!` line ends its program at the first space. These lines are a command to sh, and a string to Python.
+        quoted = os.fsencode(shlex.quote(os.fsdecode(interpreter)))
+        through_sh = b"#!/bin/sh\n'''exec' " + quoted + b" \"$0\" \"$@\"\n' '''"
+        content = re.sub(rb"\A#!.*/bin/python[\d.]*(?=\r?\n)", lambda _: through_sh, content)
     copy.write_bytes(content)
     copy.chmod(0o755)
 

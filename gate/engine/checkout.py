@@ -4,8 +4,10 @@
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from gate.system.errors import BrokenEnvironment
@@ -22,13 +24,30 @@ _CONFIG = """\
 \tfsmonitor = false
 \tsplitIndex = false
 \tsparseCheckout = false
+\tbigFileThreshold = 8m
 [extensions]
 \tobjectformat = {object_format}
 [gc]
 \tauto = 0
-[lfs]
-\tstorage = "{lfs}"
 """
+# The user's own files, and no download: what is not here stays a pointer.
+_LFS_CONFIG = """\
+[filter "lfs"]
+\tclean = git-lfs clean -- %f
+\tsmudge = git-lfs smudge -- %f
+\tprocess = git-lfs filter-process
+[lfs]
+\tstorage = {storage}
+\turl = file:///dev/null
+\tskipDownloadErrors = true
+\tfetchInclude = ""
+\tfetchExclude = ""
+"""
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+# What a check may ask git about its branch, the remotes and the author.
+_CARRIED_OVER = r"^(remote\..*\.(url|fetch)|branch\..*\.(remote|merge)|user\.(name|email)|lfs\.storage)$"
+# Their builds go by the time of change, and a build folder outside the checkout may be newer than the last run.
+_COMPILED = ("*.rs", "*.c", "*.cc", "*.cpp", "*.h", "*.hpp")
 
 
 class Unusable(Exception):
@@ -44,6 +63,7 @@ class Checkout:
         top.mkdir(parents=True, exist_ok=True)
         objects = _create_repository(source, commit, top / ".git")
         own = {"GIT_INDEX_FILE": str(index), "GIT_DIR": str(top / ".git"), "GIT_WORK_TREE": str(top)}
+        own["GIT_LFS_SKIP_SMUDGE"] = "0"
         self._git = Git(top, own)
         used = index.exists()
         if any((objects / "pack").glob("*.promisor")):
@@ -51,12 +71,15 @@ class Checkout:
         try:
             if used:
                 self._git.raw("clean", "-ffdxq", *(f"--exclude=/{path}" for path in keep))
+                self._remove_what_must_be_new()
             self._git.raw("-c", "core.hooksPath=/dev/null", "read-tree", "-u", "--reset", commit)
         except BrokenEnvironment:
             if used:
                 raise Unusable from None
             raise
         shutil.copy2(index, top / ".git" / "index")
+        self.unfetched: list[str] = []
+        """Submodules that are never fetched, and so are empty here too."""
         self._submodules = self._check_out_submodules(source, index) if (top / ".gitmodules").exists() else {}
 
     def changed_files(self) -> list[str]:
@@ -67,6 +90,16 @@ class Checkout:
         for path, submodule in self._submodules.items():
             changed += [f"{path}/{name}" for name in submodule.changed_files()]
         return changed
+
+    def _remove_what_must_be_new(self) -> None:
+        """Git would leave these as the last run had them. A pointer's file may have been fetched since."""
+        git = Git(self.top, {**self._git.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
+        for path in (*git.fields("ls-files", "-z", "--", *_COMPILED), *lfs_pointers(git)):
+            file = self.top / path
+            # A check may have put a link in a folder's place.
+            if file.parent.resolve() == file.parent:
+                with suppress(OSError):
+                    file.unlink()
 
     def _differs(self, row: str, path: str) -> bool:
         """Git also calls a file modified that was committed with other line ends than its attributes ask for."""
@@ -80,15 +113,59 @@ class Checkout:
         for number, entry in enumerate(e for e in source.tree(self.commit) if e.mode == "160000"):
             inner, inner_index = Git(source.top / entry.path), index.with_name(f"{index.name}.{number}")
             if not (inner.top / ".git").exists() or not inner.resolve(entry.object):
+                if not (inner.top / ".git").exists() and _is_never_fetched(source, self.top, entry.path):
+                    remove_tree(self.top / entry.path)
+                    (self.top / entry.path).mkdir()
+                    self.unfetched.append(entry.path)
+                    continue
                 raise BrokenEnvironment(
                     f"the submodule {entry.path} does not have commit {entry.object[:12]} here",
                     why="The clean checkout holds everything that the commit names, and fetches nothing.",
-                    fix="git submodule update --init --recursive",
+                    fix="git submodule update --init --recursive"
+                    + (" --checkout" if _is_never_fetched(source, self.top, entry.path) else ""),
                 )
             remove_tree(self.top / entry.path)
             inner_index.unlink(missing_ok=True)
             submodules[entry.path] = Checkout(inner, entry.object, self.top / entry.path, index=inner_index)
         return submodules
+
+
+def lfs_pointers(git: Git) -> list[str]:
+    """The files of a tree that should have come from Git LFS, and did not."""
+    with_patterns = Git(git.top, {**git.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
+    pointers = []
+    for path in (with_patterns.maybe("ls-files", "-z", ":(attr:filter=lfs)") or "").split("\0")[:-1]:
+        with suppress(OSError), (git.top / path).open("rb") as file:
+            if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                pointers.append(path)
+    return pointers
+
+
+def empty_submodules(git: Git) -> list[str]:
+    rows = (
+        (git.maybe("ls-files", "-z", "--stage") or "").split("\0")
+        if (git.top / ".gitmodules").exists()
+        else []
+    )
+    paths = (row.partition("\t")[2] for row in rows if row.startswith("160000 "))
+    return [path for path in paths if not (git.top / path / ".git").exists()]
+
+
+def _is_never_fetched(source: Git, top: Path, path: str) -> bool:
+    """Whether the submodule has `update = none`, in the user's own settings or else in the commit's."""
+    committed = _settings(source, r"^submodule\.", "--file", str(top / ".gitmodules"))
+    keys = [
+        key.removesuffix("path") + "update"
+        for key, value in committed
+        if key.endswith(".path") and value == path
+    ]
+    settings = dict(committed + _settings(source, r"^submodule\."))
+    return any(settings.get(key) == "none" for key in keys)
+
+
+def _settings(git: Git, pattern: str, *where: str) -> list[tuple[str, str]]:
+    rows = (git.maybe("config", *where, "-z", "--get-regexp", pattern) or "").split("\0")[:-1]
+    return [(key, value) for key, _, value in (row.partition("\n") for row in rows)]
 
 
 def _create_repository(source: Git, commit: str, folder: Path) -> Path:
@@ -101,11 +178,47 @@ def _create_repository(source: Git, commit: str, folder: Path) -> Path:
     (folder / "objects/info/alternates").write_bytes(os.fsencode(f"{objects}\n"))
     if shallow.exists():
         shutil.copyfile(shallow, folder / "shallow")
-    object_format = "sha256" if len(commit) == 64 else "sha1"
-    lfs_path = str(lfs).replace("\\", "\\\\").replace('"', '\\"')
-    (folder / "config").write_bytes(os.fsencode(_CONFIG.format(object_format=object_format, lfs=lfs_path)))
-    (folder / "HEAD").write_text(f"{commit}\n")
-    # Builds take their version from tags, and checks diff against branches.
-    refs = ("--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
-    (folder / "packed-refs").write_bytes(source.raw("for-each-ref", *refs))
+    (folder / "config").write_bytes(os.fsencode(_config(source, commit, lfs)))
+    _copy_refs(source, commit, folder)
     return objects
+
+
+def _config(source: Git, commit: str, lfs: Path) -> str:
+    text = _CONFIG.format(object_format="sha256" if len(commit) == 64 else "sha1")
+    for key, value in _settings(source, _CARRIED_OVER, "--local"):
+        section, _, rest = key.partition(".")
+        name, _, setting = rest.rpartition(".")
+        if section == "lfs":
+            lfs = lfs.parent / value
+            continue
+        text += f"[{section} {_quoted(name)}]\n" if name else f"[{section}]\n"
+        text += f"\t{setting} = {_quoted(value)}\n"
+        if setting == "url":
+            text += "\tpushurl = /dev/null/no-push-from-a-check\n"
+    if lfs.is_dir() and shutil.which("git-lfs"):
+        return text + _LFS_CONFIG.format(storage=_quoted(str(lfs)))
+    return text + '[filter "lfs"]\n\tclean =\n\tsmudge =\n\tprocess =\n\trequired = false\n'
+
+
+def _quoted(value: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", "\\n") + '"'
+
+
+def _copy_refs(source: Git, commit: str, folder: Path) -> None:
+    """Builds take their version from tags, and checks diff against branches, or ask which one they are on."""
+    listed = ("--format=%(HEAD)%(objectname) %(refname) %(symref)", "refs/heads", "refs/tags", "refs/remotes")
+    packed, files = [], {"HEAD": commit}
+    for row in source.text("for-each-ref", *listed).split("\n"):
+        if not row:
+            continue
+        target, name, alias_of = row[1:].split(" ")
+        if alias_of:
+            files[name] = f"ref: {alias_of}"
+        elif row.startswith("*"):
+            files |= {"HEAD": f"ref: {name}", name: commit}
+        else:
+            packed.append(f"{target} {name}\n")
+    (folder / "packed-refs").write_bytes(os.fsencode("".join(packed)))
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(os.fsencode(f"{content}\n"))

@@ -1,14 +1,20 @@
 """The environment variables of users' commands."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from gate.engine.managed_venv import KEEP_IN_PROJECT
+from gate.system.digest import digest_of
+from gate.system.files import write_atomically
 from gate.system.git import REPOSITORY_VARIABLES
+from gate.system.scratch import scratch_area
 
 PYTHON_SHIM = Path(__file__).parent / "pyshim"
-_MAKE_SHIM = str(Path(__file__).with_name("tasks.mk"))
+_MAKE_SHIM = Path(__file__).with_name("tasks.mk")
+_PLAIN_PATH = re.compile(r"[\w./@+-]+")
 VENV_NAMES = (".venv", "venv", "env")
 
 # Each of these can turn a check into a no-op, or aim it at another tree.
@@ -17,7 +23,14 @@ _DROPPED = REPOSITORY_VARIABLES | {
     *("MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "MAKELEVEL", "MAKEOVERRIDES"),
     *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHONOPTIMIZE", "NODE_TEST_CONTEXT"),
     *("BASH_ENV", "SHELLOPTS", "BASHOPTS", "CDPATH", "PWD", "OLDPWD"),
-    *("GATE_BASE", "GATE_ORIGIN", "GATE_CHECKOUT", "GATE_LEAKED_IMPORTS", "GATE_PYTHON_HOOKS"),
+    *(
+        "GATE_BASE",
+        "GATE_ORIGIN",
+        "GATE_CHECKOUT",
+        "GATE_LEAKED_IMPORTS",
+        "GATE_PYTHON_HOOKS",
+        "GATE_INSTALLS",
+    ),
 }
 
 
@@ -60,8 +73,27 @@ def with_project_tools(env: Mapping[str, str], top: Path, project: Path) -> dict
 def with_shims(env: Mapping[str, str]) -> dict[str, str]:
     """What every Python and every make reads first."""
     python_path = prepended(env.get("PYTHONPATH", ""), PYTHON_SHIM)
-    # make would read a path with a space in it as two.
-    return {**env, "PYTHONPATH": python_path, "MAKEFILES": "" if " " in _MAKE_SHIM else _MAKE_SHIM}
+    return {**env, "PYTHONPATH": python_path, "MAKEFILES": _make_shim()}
+
+
+def with_own_installs(env: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """Outside a virtual environment, pip installs into `folder`. Where our shim cannot see to that, it refuses."""
+    path = prepended(env.get("PATH", os.defpath), folder / "bin")
+    return {"PIP_REQUIRE_VIRTUALENV": "1", **env, "GATE_INSTALLS": str(folder), "PATH": path}
+
+
+@cache
+def _make_shim() -> str:
+    """A copy, where make would misread the path: one with a space, as pipx uses on macOS, is two names to it."""
+    if _PLAIN_PATH.fullmatch(str(_MAKE_SHIM)):
+        return str(_MAKE_SHIM)
+    folder = scratch_area("shims")
+    if not _PLAIN_PATH.fullmatch(str(folder)):
+        folder = scratch_area("shims", Path("/tmp"))
+    content = _MAKE_SHIM.read_bytes()
+    copy = folder / f"{digest_of(content.hex())[:12]}.mk"
+    write_atomically(copy, content, folder)
+    return str(copy)
 
 
 def aimed_at_checkout(env: Mapping[str, str], origin: Path, checkout: Path) -> dict[str, str]:
@@ -78,7 +110,7 @@ def aimed_at_checkout(env: Mapping[str, str], origin: Path, checkout: Path) -> d
     result = {**env, **KEEP_IN_PROJECT}
     for name in result.keys() & {"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH"}:
         result[name] = os.pathsep.join(map(moved, result[name].split(os.pathsep)))
-    for name in ("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_ACTIVE", "CARGO_TARGET_DIR", "GOWORK"):
+    for name in ("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_ACTIVE", "GOWORK"):
         result.pop(name, None)
     return result
 

@@ -12,6 +12,7 @@ from gate.project.feature import Feature
 from gate.project.project import Project
 from gate.services.interface import AppFailed
 from gate.system.errors import APP_LOG_HEADING, Problem
+from gate.system.workdir import Workdir
 
 
 def nothing_to_run(project: Project, feature: Feature) -> Problem:
@@ -28,13 +29,13 @@ def nothing_to_run(project: Project, feature: Feature) -> Problem:
     )
 
 
-def run_feature(session: Session, result: FeatureResult) -> None:
-    feature = result.feature
+def run_feature(session: Session, result: FeatureResult, workdir: Workdir | None = None) -> None:
+    feature, workdir = result.feature, workdir or session.workdir
     try:
-        with session.progress.step(feature.id), session.service_env(feature) as service_env:
+        with session.progress.step(feature.id), session.service_env(feature, workdir) as service_env:
             env = {**service_env.env, "GATE_BASE": result.baseline.commit if result.baseline else ""}
             result.evidence += _evidence(
-                Checker(session, feature, session.workdir, env),
+                Checker(session, feature, workdir, env),
                 feature,
                 _is_light(session.project.config, feature),
             )

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from gate.engine import diagnosis, make
+from gate.engine import diagnosis, machine_faults, make
+from gate.engine.machine_faults import Complaint, Ending, MachineFaults
 from gate.engine.results import Check
 from gate.project.local import LOCAL, local_folder
 from gate.project.project import Project
@@ -28,6 +29,7 @@ class Runner:
 
     def __init__(self, project: Project, scratch: Path, logs: Path, redactor: Redactor) -> None:
         self.redactor = redactor
+        self.faults = MachineFaults(project.git.top)
         self._project, self._scratch, self._logs = project, scratch, logs
         self._shown_logs = str(logs.relative_to(project.root) if logs.is_relative_to(project.root) else logs)
         self.longest_pass: dict[str, float] = {}
@@ -72,10 +74,10 @@ class Runner:
         folder = workdir.project if cwd == "." else Path(os.path.realpath(workdir.project / cwd))
         if not folder.is_dir() or (cwd != "." and not folder.is_relative_to(workdir.top)):
             log.touch()
-            problem = Problem(
+            no_folder = Problem(
                 f"{name}: cwd {cwd} is no folder of this commit", _WHY, "Commit it, or correct cwd."
             )
-            return Check(name, command, 1, 0, self.shown_path(log), "", problem=problem, shown=shown)
+            return Check(name, command, 1, 0, self.shown_path(log), "", problem=no_folder, shown=shown)
         timeout = min(timeout or self._project.config.timeout, limit or math.inf)
         watch = Watch(command, workdir, folder, self._scratch / log.stem)
         effective = command
@@ -87,28 +89,23 @@ class Runner:
         output = read_log(log)
         tail = last_lines(self.redactor.text(output[-100_000:]))
 
-        code, missing = finished.exit_code, None
-        error = fix = ""
-        if finished.timed_out:
-            error = f"`{shown}` timed out after {timeout:g} s"
-            fix = "Find what hangs, or raise `timeout` (in seconds) on the feature or in gate.yaml."
-        elif code != expected_exit and (missing := diagnosis.missing_program(code, last_lines(output))):
-            error = f"`{shown}` needs {missing}, which is not installed"
-            fix = f"Install {missing}, have `setup` in gate.yaml install it, or correct the command."
-        elif code != expected_exit:
-            error = f"`{shown}` exited {code}" + (f", expected {expected_exit}" if expected_exit else "")
-            fix = "Mend the cause, rehearse with `gate try`, commit, and claim again."
-            fix += self._hint_at_ignored_files(workdir, command, output)
-        elif make.did_nothing(output):
-            error = f"`{shown}` ran nothing"
-            fix = "Give the target a recipe, and list it under .PHONY."
+        code = finished.exit_code
+        ending = Ending(command, None if finished.timed_out else code, output, workdir.top, folder)
+        failed = finished.timed_out or code != expected_exit
+        fault = self._fault(ending, shown) if failed else None
+        complaint = fault or self._complaint(ending, expected_exit, timeout)
+        tests = watch.report(output)
+        problem = None
+        if complaint:
+            problem = Problem(
+                f"{name}: `{shown}` {self.redactor.text(complaint.cause)}",
+                machine_faults.WHY if fault else _WHY,
+                complaint.fix,
+                tail=last_lines(tail + self.redactor.text(diagnosis.unseen_failures(tests, tail))),
+                log=self.shown_path(log),
+            )
         else:
             self.longest_pass[command] = max(finished.seconds, self.longest_pass.get(command, 0.0))
-        tests = watch.report(output)
-        shown_tail = (
-            last_lines(tail + self.redactor.text(diagnosis.unseen_failures(tests, tail))) if error else ""
-        )
-        why = "A missing tool says nothing about the work, so there is no verdict." if missing else _WHY
         return Check(
             name=name,
             command=command,
@@ -119,10 +116,8 @@ class Runner:
             tail=tail,
             timed_out=finished.timed_out,
             tests=tests,
-            problem=Problem(f"{name}: {error}", why, fix, tail=shown_tail, log=self.shown_path(log))
-            if error
-            else None,
-            broken=missing is not None,
+            problem=problem,
+            broken=fault is not None,
             shown=shown,
             expected_exit=expected_exit,
         )
@@ -136,6 +131,28 @@ class Runner:
             name, command, 1, 0, self.shown_path(log), "", problem.tail, problem=problem, shown=shown
         )
 
+    def _fault(self, ending: Ending, shown: str) -> Complaint | None:
+        if ending.exit_code and (
+            missing := diagnosis.missing_program(ending.exit_code, last_lines(ending.output))
+        ):
+            fix = f"Install {missing}, have `setup` in gate.yaml install it, or correct the command."
+            return Complaint(f"needs {missing}, which is not installed", fix)
+        return self.faults.cause_of(ending, shown)
+
+    def _complaint(self, ending: Ending, expected_exit: int, timeout: float) -> Complaint | None:
+        if ending.exit_code is None:
+            fix = "Find what hangs, or raise `timeout` (in seconds) on the feature or in gate.yaml."
+            return Complaint(f"timed out after {timeout:g} s", fix)
+        if ending.exit_code != expected_exit:
+            expected = f", expected {expected_exit}" if expected_exit else ""
+            fix = "Mend the cause, rehearse with `gate try`, commit, and claim again."
+            return Complaint(
+                f"exited {ending.exit_code}{expected}", fix + self._hint_at_ignored_files(ending)
+            )
+        if make.did_nothing(ending.output):
+            return Complaint("ran nothing", "Give the target a recipe, and list it under .PHONY.")
+        return None
+
     def _keep_log_folder(self) -> None:
         """`.gate/local/` may be deleted at any time, along with the file that has git ignore it."""
         if self._shown_logs.startswith(LOCAL):
@@ -143,12 +160,14 @@ class Runner:
         else:
             self._logs.mkdir(mode=0o700, exist_ok=True)
 
-    def _hint_at_ignored_files(self, workdir: Workdir, command: str, output: str) -> str:
-        if workdir.top == self._project.git.top:
+    def _hint_at_ignored_files(self, ending: Ending) -> str:
+        if ending.top == self._project.git.top:
             return ""
         prefix = self._project.prefix
-        absent = (p for p in self._ignored if p.startswith(prefix) and not os.path.lexists(workdir.top / p))
-        likely = diagnosis.likely_missing((path.removeprefix(prefix) for path in absent), command, output)
+        absent = (p for p in self._ignored if p.startswith(prefix) and not os.path.lexists(ending.top / p))
+        likely = diagnosis.likely_missing(
+            (path.removeprefix(prefix) for path in absent), ending.command, ending.output
+        )
         if not likely:
             return ""
         names = ", ".join(likely)

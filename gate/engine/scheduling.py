@@ -1,17 +1,23 @@
 """Running many features: some at once, and identical commands only once."""
 
 from collections.abc import Hashable
+from queue import SimpleQueue
 
 from gate.engine.criteria import evidence_from, verification_criteria
 from gate.engine.feature_run import run_feature
 from gate.engine.leftovers import Leftovers
 from gate.engine.results import Check, FeatureResult
 from gate.engine.session import Session
+from gate.engine.snapshots import sort_out
+from gate.system.workdir import Workdir
 
 
 def run_features(
     session: Session, results: list[FeatureResult], jobs: int, check: Check, leftovers: Leftovers
 ) -> None:
+    """`leftovers` has watched the run's tree since before the check."""
+    session.written[None] = sort_out(leftovers.top, leftovers.collect())
+    leftovers.keep()
     groups: dict[Hashable, list[FeatureResult]] = {}
     for result in results:
         if _repeats_the_check(session, result, check):
@@ -20,17 +26,22 @@ def run_features(
             groups.setdefault(_sameness(result), []).append(result)
     session.progress.expect(len(groups))
 
-    def run_group(group: list[FeatureResult]) -> None:
-        first, *others = group
-        run_feature(session, first)
-        for other in others:
-            other.evidence, other.obstacle = list(first.evidence), first.obstacle
-        session.progress.advance()
+    # In place there is one tree, and a claim must not rest on what another feature is writing to it.
+    in_place = session.tree.commit and session.workdir.top == session.project.git.top
+    jobs = 1 if in_place else min(jobs, len(groups))
+    free: SimpleQueue[tuple[Workdir, Leftovers | None]] = SimpleQueue()
+    for tree in _trees(session, leftovers, jobs):
+        free.put(tree)
 
-    if jobs == 1:
-        for number, group in enumerate(groups.values()):
-            if number:
-                leftovers.remove()
+    def run_group(group: list[FeatureResult]) -> None:
+        workdir, leftovers = tree = free.get()
+        try:
+            _run_group(session, group, workdir, leftovers)
+        finally:
+            free.put(tree)
+
+    if jobs <= 1:
+        for group in groups.values():
             run_group(group)
         return
     from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +51,32 @@ def run_features(
         list(pool.map(run_group, groups.values()))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _trees(session: Session, leftovers: Leftovers, jobs: int) -> list[tuple[Workdir, Leftovers | None]]:
+    """One for each job. In a rehearsal they share the working tree, and nobody can tell who wrote what."""
+    commit = session.tree.commit
+    if commit is None:
+        return [(session.workdir, leftovers if jobs == 1 else None)] * jobs
+    copies = [session.copy_tree() for _ in range(jobs - 1)]
+    return [(session.workdir, leftovers), *((copy, session.leftovers(commit, copy)) for copy in copies)]
+
+
+def _run_group(
+    session: Session, group: list[FeatureResult], workdir: Workdir, leftovers: Leftovers | None
+) -> None:
+    first, *others = group
+    if leftovers:
+        leftovers.remove()
+    run_feature(session, first, workdir)
+    for other in others:
+        other.evidence, other.obstacle = list(first.evidence), first.obstacle
+    if leftovers:
+        written = sort_out(leftovers.top, leftovers.collect())
+        session.written |= {result.feature.id: written for result in group}
+    if servers := session.runner.faults.servers:
+        servers.look_now_and_then()
+    session.progress.advance()
 
 
 def _sameness(result: FeatureResult) -> Hashable:

@@ -12,9 +12,12 @@ from gate.engine import trees
 from gate.engine.borrow import venv_beside
 from gate.engine.checkout import Unusable
 from gate.engine.leftovers import Leftovers
+from gate.engine.machine_faults import WHY, Ending
+from gate.engine.old_servers import OldServers
 from gate.engine.results import Check
 from gate.engine.runner import Runner
 from gate.engine.slots import slot_for
+from gate.engine.snapshots import Written
 from gate.project.feature import Feature
 from gate.project.local import new_log_folder
 from gate.project.masking import redactor_for, secrets_of
@@ -23,7 +26,7 @@ from gate.services import lifecycle
 from gate.services.interface import AppFailed, Snapshot, Stack
 from gate.services.usage import Usage
 from gate.system import interrupts
-from gate.system.errors import BrokenEnvironment
+from gate.system.errors import BrokenEnvironment, GateError, Problem
 from gate.system.git import Git
 from gate.system.log import tail_of
 from gate.system.redact import Redactor
@@ -66,6 +69,8 @@ class Session:
         """Whether the migrations were seen to use the run's services, and not a database of the user's."""
         self.build_output: list[str] = []
         """What the tree had after `check` beyond the commit, its tools and `link`: a fresh copy lacks it."""
+        self.written: dict[str | None, Written] = {}
+        """What the check (None) and each feature wrote that their tests may compare with."""
         self._cleanup = cleanup
         self._snapshot: Snapshot | None = None
         self._memo: dict[Hashable, object] = {}
@@ -89,6 +94,7 @@ class Session:
 
     def check_out(self, commit: str) -> None:
         """Until this is called, commands run in the working tree."""
+        self.runner.faults.servers = OldServers()
         if self.project.config.isolation == "in-place":
             self.tree = trees.working_tree(self.project, self.run, commit)
             return
@@ -100,6 +106,7 @@ class Session:
             )
         with self.progress.step("checkout"):
             self.tree = self._clean_tree(commit)
+        self.runner.faults.judged_trees.add(self.workdir.top)
         self._learn_secrets(frozenset())
 
     def start_services(self, jobs: int = 1) -> None:
@@ -135,7 +142,7 @@ class Session:
                 try:
                     app_env = running.enter_context(world.app(workdir, log)) if log else {}
                 except AppFailed as failure:
-                    raise AppFailed.of(self.redactor.problem(failure.problem)) from None
+                    raise self._app_failure(failure.problem, workdir) from None
                 service_env = ServiceEnv({**world.environment(workdir.env), **app_env})
                 if services := feature.contract.services if feature else ():
                     world.start_counting()
@@ -219,13 +226,34 @@ class Session:
         finally:
             remove_tree(folder)
 
-    def leftovers(self, commit: str) -> Leftovers:
-        """Never in the user's tree, nor inside what `setup` or the check built, which may not survive a pruning."""
-        top = self.workdir.top
-        if top == self.project.git.top:
-            return Leftovers()
-        folders = self.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", commit)
-        return Leftovers([top, *(top / name for name in folders if ".gate" not in name.split("/"))])
+    def copy_tree(self) -> Workdir:
+        """For features that run beside those in the run's own tree. What they change counts as changed there."""
+        folder = self.run.folder / f"job-{next(self._variant_numbers)}"
+        folder.mkdir(mode=0o700)
+        main, copy = (
+            self.tree,
+            trees.copied_tree(self.project, self.run, self.tree, self.build_output, folder),
+        )
+        self.tree = main._replace(
+            changed_files=lambda: sorted({*main.changed_files(), *copy.changed_files()})
+        )
+        self.runner.faults.judged_trees.add(copy.workdir.top)
+        self._learn_secrets(frozenset())
+        return copy.workdir
+
+    def leftovers(self, commit: str, workdir: Workdir | None = None) -> Leftovers:
+        top = (workdir or self.workdir).top
+        names = self.once(
+            (Leftovers, commit), lambda: self.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", commit)
+        )
+        folders = (name for name in names if ".gate" not in name.split("/"))
+        return Leftovers(top, folders, removable=top != self.project.git.top)
+
+    def begin_experiments(self) -> list[str]:
+        """From here on a machine's fault ends the run, whichever guard meets it. Returns notes on the run so far."""
+        faults = self.runner.faults
+        faults.judged_trees.clear()
+        return faults.servers.notes if faults.servers else []
 
     def set_base(self, commit: str) -> None:
         self.export("GATE_BASE", commit)
@@ -235,7 +263,12 @@ class Session:
         self.tree = self.tree._replace(workdir=self.workdir._replace(env={**self.workdir.env, name: value}))
 
     def require_own_code(self) -> None:
-        """Raises if a command in the clean checkout imported code from the user's tree."""
+        """Raises if a command called a server from before the run, or imported code from the user's tree."""
+        if servers := self.runner.faults.servers:
+            config = self.project.config
+            external = self.has_services and self.stack.backend == "external"
+            meant = self.workdir.env.values() if external else filter(None, config.env.values())
+            servers.require_unused(self.project.git.top, self.workdir.top, meant)
         try:
             leaked_imports = set(
                 os.fsdecode((self.run.folder / "leaked-imports").read_bytes()).split("\0")[:-1]
@@ -283,10 +316,19 @@ class Session:
                 self.migrated_ours = any(usage.used for usage in world.usage(names))
             return check, world.snapshot() if check.passed else None
 
+    def _app_failure(self, problem: Problem, workdir: Workdir) -> GateError:
+        ending = Ending("", None, problem.tail, workdir.top, workdir.project)
+        if fault := self.runner.faults.cause_of(ending, "app"):
+            return BrokenEnvironment(f"the app {fault.cause}", why=WHY, fix=fault.fix, tail=problem.tail)
+        return AppFailed.of(self.redactor.problem(problem))
+
     def _set_up(self, workdir: Workdir) -> None:
+        self.runner.faults.judged_trees.add(workdir.top)
         with self.progress.step("setup"):
             check = self.runner.run("setup", self.project.config.setup or "", workdir)
         self.setup_checks.append(check)
+        if check.problem and check.broken:
+            raise BrokenEnvironment.of(check.problem)
         if check.problem:
             raise BrokenEnvironment(
                 check.problem.error,
@@ -297,9 +339,11 @@ class Session:
             )
 
     def _learn_secrets(self, of_services: frozenset[str]) -> None:
-        top = self.workdir.top
-        places = {self.run.folder: "<run>", top: ".", venv_beside(top): "<venv>"}
-        self.runner.redactor = redactor_for(self.project, self._secrets | of_services, places)
+        self._secrets |= of_services
+        places = {self.run.folder: "<run>"}
+        for top in self.runner.faults.judged_trees:
+            places |= {top: ".", venv_beside(top): "<venv>"}
+        self.runner.redactor = redactor_for(self.project, self._secrets, places)
 
 
 @contextmanager

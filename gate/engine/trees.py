@@ -1,15 +1,19 @@
 """The three kinds of tree that commands run in: a clean checkout, the user's own, and a guard's variant."""
 
-from collections.abc import Callable, Mapping
+import os
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.engine import environment
+from gate.engine import build_folders, environment
 from gate.engine.borrow import active_venv, borrow_beside, borrow_tools, bring_along
 from gate.engine.borrow_node import NodeModules
 from gate.engine.checkout import Checkout
 from gate.engine.other_worktrees import trees_in_reach
 from gate.engine.setup_cache import SetupCache
+from gate.project.local import LOCAL
 from gate.project.project import Project
 from gate.system.git import Git
 from gate.system.scratch import RunFolder, remove_tree
@@ -17,12 +21,15 @@ from gate.system.workdir import Workdir
 
 # Keyed by content, so that what one commit left in them cannot pass another's checks.
 _SAFE_CACHES = ("**/.mypy_cache/", "**/.ruff_cache/")
+_INSTALLS = "python"
 
 
 class RunTree(NamedTuple):
     workdir: Workdir
     changed_files: Callable[[], list[str]]
     """Tracked files that differ from the commit, relative to the top folder."""
+    commit: str | None
+    """None in a rehearsal."""
     notes: tuple[str, ...] = ()
 
 
@@ -47,8 +54,10 @@ def working_tree(project: Project, run: RunFolder, commit: str | None) -> RunTre
         reread = Project(project.git, project.root, project.list_file, project.config)
         return [p for p in changed if p != project.list_in_repo or p in reread.uncommitted(commit)]
 
+    if commit:
+        env = build_folders.unshared(env, project.git.top, project.root, project.root / LOCAL / "cargo")
     return RunTree(
-        _workdir(project, project.git.top, env, project.git.top, run.folder / "leaked-imports"), changed_files
+        _workdir(project, project.git.top, env, project.git.top, run.folder), changed_files, commit
     )
 
 
@@ -57,22 +66,62 @@ def clean_tree(
 ) -> RunTree:
     origin, config = project.git.top, project.config
     top = slot / "tree" / origin.name
-    cache = SetupCache(slot / "setup.json", project.git, commit, config.setup) if config.setup else None
+    cache = (
+        SetupCache(slot / "setup.json", project.git, commit, config.setup, dict(config.env))
+        if config.setup
+        else None
+    )
     kept = cache.reusable(top) if cache else []
     modules = NodeModules(origin, slot / "modules")
     if not cache:
         modules.put_away(top)
     checkout = Checkout(project.git, commit, top, index=slot / "index", keep=(*_SAFE_CACHES, *kept))
     missing = bring_along(project.root, top / project.prefix, config.link)
-    env = run_environment(project, run)
+    env = build_folders.unshared(run_environment(project, run), top, top / project.prefix)
     if cache:
         env = _own_environment(project, top, env, None if kept else cache, set_up)
     else:
         env = borrow_tools(origin, top, project.prefix, env, modules)
-    workdir = _workdir(project, top, env, origin, run.folder / "leaked-imports")
-    return RunTree(
-        workdir, checkout.changed_files, tuple(f"link: {path} is not in your tree" for path in missing)
+    notes = [f"link: {path} is not in your tree" for path in missing]
+    notes += (
+        f"the submodule {path} has `update = none`, and is empty here too" for path in checkout.unfetched
     )
+    return RunTree(
+        _workdir(project, top, env, origin, run.folder), checkout.changed_files, commit, tuple(notes)
+    )
+
+
+def copied_tree(
+    project: Project, run: RunFolder, main: RunTree, built: Iterable[str], folder: Path
+) -> RunTree:
+    """Another checkout of the run's commit, with the tools that the first has now, and the paths `built` in it."""
+    assert main.commit
+    top, lender = folder / project.git.top.name, main.workdir.top
+    checkout = Checkout(project.git, main.commit, top, index=folder / "index")
+    bring_along(project.root, top / project.prefix, project.config.link)
+    env = build_folders.unshared(main.workdir.env, top, top / project.prefix)
+    env = borrow_tools(lender, top, project.prefix, env, NodeModules(lender))
+    for path in main.changed_files():
+        remove_tree(top / path)
+        _copy(lender / path, top / path)
+    for path in built:
+        _copy(lender / path, top / path)
+    _copy(run.folder / _INSTALLS, folder / _INSTALLS)
+    workdir = _workdir(project, top, env, project.git.top, folder)
+    env = {**workdir.env, "GATE_LEAKED_IMPORTS": main.workdir.env["GATE_LEAKED_IMPORTS"]}
+    return RunTree(workdir._replace(env=env), checkout.changed_files, main.commit)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Sockets, and files that a container wrote as another user, are left out."""
+    if os.path.lexists(target) or not os.path.lexists(source):
+        return
+    with suppress(shutil.Error, shutil.SpecialFileError, PermissionError):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, target, symlinks=True)
+        elif source.is_symlink() or source.is_file():
+            shutil.copy2(source, target, follow_symlinks=False)
 
 
 def variant_tree(
@@ -89,8 +138,9 @@ def variant_tree(
         lender = project.git.top
         env = environment.for_commands(project.config.env)
         env |= {name: main.env[name] for name in ("GATE_RUN", "GATE_PROJECT")}
+    env = build_folders.unshared(env, top, top / project.prefix)
     env = borrow_tools(lender, top, project.prefix, env, NodeModules(main.top))
-    return _workdir(project, top, env, lender, folder / "leaked-imports")
+    return _workdir(project, top, env, lender, folder)
 
 
 def _replace(top: Path, name: str, content: bytes | None) -> None:
@@ -132,7 +182,9 @@ def _own_environment(
     return environment.with_project_tools(env, top, folder)
 
 
-def _workdir(project: Project, top: Path, env: dict[str, str], origin: Path, leaked_imports: Path) -> Workdir:
+def _workdir(project: Project, top: Path, env: dict[str, str], origin: Path, scratch: Path) -> Workdir:
+    leaked_imports = scratch / "leaked-imports"
+    env = environment.with_own_installs(env, scratch / _INSTALLS)
     origins = "\n".join(map(str, trees_in_reach(origin, top, env)))
     watch = {"GATE_ORIGIN": origins, "GATE_CHECKOUT": str(top), "GATE_LEAKED_IMPORTS": str(leaked_imports)}
     copy = top / project.prefix

@@ -21,9 +21,9 @@ class RunFolder(NamedTuple):
     folder: Path
 
 
-def scratch_area(name: str) -> Path:
+def scratch_area(name: str, parent: Path | None = None) -> Path:
     """A folder of this user's outside every repository. Others may pass through it but not list it."""
-    root = Path(tempfile.gettempdir()).resolve() / f"gate-{os.getuid()}"
+    root = (parent or Path(tempfile.gettempdir())).resolve() / f"gate-{os.getuid()}"
     for folder in (root, root / name):
         # Passable, because as root the database server runs as another user.
         with suppress(FileExistsError):

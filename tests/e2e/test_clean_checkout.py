@@ -209,7 +209,7 @@ def test_pnpm_installs_nothing_into_the_users_store(project):
     files = {"package.json": {"dependencies": {"dep": "file:dep"}}, "dep/package.json": {"name": "dep"}}
     project.write(files | {"dep/index.js": "", ".gitignore": "node_modules"})
     subprocess.run([PNPM, "install", "--offline"], cwd=project.root, env=project.env, check=True)
-    prune = f"echo {{}} > package.json && {PNPM} install --offline && git checkout ."
+    prune = f"echo {{}} > package.json && {PNPM} install --offline --no-frozen-lockfile && git checkout ."
     project.edit("F1", verification=f"node -e 'require(\"dep\")' && {prune}").commit()
     before = contents(project.root / "node_modules")
     project.gate("done", "F1")

@@ -1,7 +1,8 @@
 """Loaded by every Python that a check starts, so it keeps to old syntax and imports nothing.
 
 It points editable installs of the user's tree at the clean checkout, and reports any module that
-is loaded from the user's tree all the same.
+is loaded from the user's tree all the same. Outside a virtual environment, it keeps what pip
+installs out of the user's Python.
 """
 
 import os
@@ -50,6 +51,41 @@ def _report_leaked_imports(origins: "list[str]", checkout: str, report: str) -> 
     atexit.register(write)
 
 
+class _PipStarting:
+    """An import hook that finds nothing. It has pip take a folder of the run's for a virtual environment."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name != "pip._internal":
+            return
+        import site
+
+        os.makedirs(self.folder, exist_ok=True)
+        with open(os.path.join(self.folder, "pyvenv.cfg"), "w") as file:
+            file.write("include-system-site-packages = true\n")
+        sys.prefix = sys.exec_prefix = site.USER_BASE = os.environ["PYTHONUSERBASE"] = self.folder
+        site.USER_SITE = None
+        # These remember the prefix that they first saw.
+        for module in ("sysconfig", "distutils.sysconfig"):
+            sys.modules.pop(module, None)
+
+
+def _keep_installs_in(folder: str) -> None:
+    sys.meta_path.insert(0, _PipStarting(folder))
+    version = "python" + ".".join(map(str, sys.version_info[:2]))
+    for name in ("lib/" + version, "lib64/" + version, "lib/python"):
+        packages = os.path.join(folder, name, "site-packages")
+        if os.path.isdir(packages):
+            import site
+
+            before = len(sys.path)
+            site.addsitedir(packages)
+            first = next((n for n, path in enumerate(sys.path) if path.endswith("-packages")), before)
+            sys.path[first:] = sys.path[before:] + sys.path[first:before]
+
+
 def _run_file(path: str, name: str) -> None:
     with open(path, "rb") as file:
         exec(compile(file.read(), path, "exec"), {"__name__": name, "__file__": path})
@@ -62,6 +98,8 @@ def _start() -> None:
     # A borrowed environment loads this file early too, in case a command resets PYTHONPATH.
     if not hasattr(sys, "_gate_started"):
         vars(sys)["_gate_started"] = True
+        if os.environ.get("GATE_INSTALLS") and sys.prefix == getattr(sys, "base_prefix", None):
+            _keep_installs_in(os.environ["GATE_INSTALLS"])
         if origins:
             _report_leaked_imports(origins, os.environ["GATE_CHECKOUT"], os.environ["GATE_LEAKED_IMPORTS"])
         for hook in os.environ.get("GATE_PYTHON_HOOKS", "").split(os.pathsep):

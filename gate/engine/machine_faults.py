@@ -1,0 +1,182 @@
+"""Telling a failure that the machine or the clean checkout caused from one that is the work's."""
+
+import os
+import re
+import shlex
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gate.engine.checkout import empty_submodules, lfs_pointers
+from gate.engine.old_servers import OldServers
+from gate.system.errors import BrokenEnvironment, Problem
+from gate.system.git import Git
+
+WHY = "That says nothing about the work, so there is no verdict."
+
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+# How make, cargo and go report a child that was killed. Their own exit code is the usual one.
+_KILLED_CHILD = re.compile(
+    r"^g?make(?:\[\d+\])?: \*\*\* \[.*\] (?:Killed|Terminated|Hangup|Error (?:129|137|143))\b"
+    r"|^\s*process didn't exit successfully: .*\(signal: (?:9|15)\b|^signal: (?:killed|terminated)$",
+    re.MULTILINE,
+)
+_NO_SPACE = re.compile(r"No space left on device|ENOSPC|database or disk is full", re.IGNORECASE)
+_FULL, _NEARLY_FULL = 64 << 10, 1 << 30
+_PORT_TAKEN = re.compile(r"EADDRINUSE|already (?:in use|used|allocated)", re.IGNORECASE)
+_PATH = re.compile(r"(?<![\w./-])(?:/|\.\./)[\w./@+-]+")
+_NOT_THERE = re.compile(r"No such file|No rule to make target|Cannot find module|Failed to (?:resolve|load)")
+_NO_MODULE = re.compile(r"No module named '?(\w+)")
+_READ = 20_000
+
+
+class Complaint(NamedTuple):
+    cause: str
+    """In words that follow the command."""
+    fix: str
+
+
+class Ending(NamedTuple):
+    """How a command ended, and where."""
+
+    command: str
+    exit_code: int | None
+    """None if we ended it ourselves."""
+    output: str
+    top: Path
+    cwd: Path
+
+    @property
+    def text(self) -> str:
+        return f"{self.command}\n{self.output[-_READ:]}"
+
+
+class MachineFaults:
+    def __init__(self, origin: Path) -> None:
+        """`origin` is the top folder of the user's tree."""
+        self._origin = origin
+        self.judged_trees = {origin}
+        """Where a failure is reported as the work's. Elsewhere a guard is experimenting."""
+        self.servers: OldServers | None = None
+
+    def cause_of(self, ending: Ending, shown: str) -> Complaint | None:
+        """In an experiment a fault is raised, since the guard may be hoping for a failure."""
+        fault = _full_disk(ending) or _killed(ending)
+        if ending.top in self.judged_trees:
+            return fault or self._port_taken(ending) or _pip_refused(ending) or self._missing_part(ending)
+        if fault:
+            raise BrokenEnvironment.of(Problem(f"a guard's run of `{shown}` {fault.cause}", WHY, fault.fix))
+        return None
+
+    def _port_taken(self, ending: Ending) -> Complaint | None:
+        if not self.servers or not _PORT_TAKEN.search(ending.text):
+            return None
+        ports = map(int, re.findall(r"(?<![\w.])\d{4,5}\b", ending.text))
+        if port := next(filter(self.servers.holds, ports), None):
+            cause = f"needs port {port}, which a program from before the run is using"
+            return Complaint(
+                cause, f"Stop that program (lsof -i :{port} names it), or let the tests take a free port."
+            )
+        return None
+
+    def _missing_part(self, ending: Ending) -> Complaint | None:
+        git = Git(ending.top)
+        if pointers := lfs_pointers(git):
+            return Complaint(
+                f"failed where {pointers[0]} is only a Git LFS pointer",
+                "Install git-lfs, then: git lfs install && git lfs pull",
+            )
+        for path in empty_submodules(git):
+            if re.search(rf"(?<![\w-]){re.escape(Path(path).name)}(?![\w-])", ending.text):
+                fix = f"git submodule update --init --checkout --recursive -- {shlex.quote(f':/{path}')}"
+                return Complaint(f"needs the submodule {path}, which was never fetched", fix)
+        if ending.top != self._origin and (outside := _needed_from_outside(ending, self._origin)):
+            return Complaint(
+                f"needs {outside}, which is outside the repository and so not in the clean checkout",
+                "Bring it into the repository, for example as a submodule, or set `isolation: in-place` in gate.yaml.",
+            )
+        return None
+
+
+def _killed(ending: Ending) -> Complaint | None:
+    # The exit code of `timeout -s KILL` is the command's own way of failing.
+    if ending.exit_code is None or re.search(r"(?:^|[\s(])g?timeout\s", ending.command):
+        return None
+    if ending.exit_code - 128 in _FROM_OUTSIDE or _KILLED_CHILD.search(ending.output[-1000:]):
+        return Complaint(
+            "was killed from outside",
+            "Run it again. If that recurs, find what kills it: often the system, for want of memory (see dmesg).",
+        )
+    return None
+
+
+def _full_disk(ending: Ending) -> Complaint | None:
+    """A tool that could not write may have tidied up, and a test may only speak of a full disk."""
+    if "Disk quota exceeded" in ending.text:
+        return Complaint("ran over your disk quota", "Free some space, or point TMPDIR at another disk.")
+    complained = _NO_SPACE.search(ending.text)
+    folders = [ending.top, Path(tempfile.gettempdir()), *([Path.home()] if complained else [])]
+    for folder in folders:
+        with suppress(OSError):
+            disk = os.statvfs(folder)
+            free = (disk.f_bavail if os.getuid() else disk.f_bfree) * disk.f_frsize
+            no_inodes = disk.f_files and disk.f_ffree < (100 if complained else 1)
+            if (
+                disk.f_blocks
+                and not disk.f_flag & os.ST_RDONLY
+                and (no_inodes or free < (_NEARLY_FULL if complained else _FULL))
+            ):
+                fix = "Free some space there, or point TMPDIR at a larger disk, and run it again."
+                return Complaint(f"failed on a full disk ({_mount_point(folder)})", fix)
+    return None
+
+
+def _mount_point(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if path.is_mount())
+
+
+def _pip_refused(ending: Ending) -> Complaint | None:
+    if "Could not find an activated virtualenv" not in ending.text:
+        return None
+    return Complaint(
+        "would have pip install into your own Python",
+        "Create a virtual environment (python3 -m venv .venv), or have `setup` in gate.yaml build one.",
+    )
+
+
+def _needed_from_outside(ending: Ending, origin: Path) -> str | None:
+    """A file or folder that the user has beside the repository, and that the failure is about."""
+
+    def beside(path: Path) -> str | None:
+        parts = Path(os.path.relpath(path, ending.top)).parts
+        name = "/".join(parts[: parts.count("..") + 1])
+        is_ours = parts[:1] != ("..",) or os.path.lexists(ending.top / name)
+        return None if is_ours or not (origin / name).exists() else name
+
+    for word in _PATH.findall(ending.text):
+        if name := beside(ending.cwd / word.rstrip(".")):
+            return name
+    modules = _NO_MODULE.findall(ending.text)
+    if modules or _NOT_THERE.search(ending.text):
+        for folder, word in _paths_that_lead_up(ending.top):
+            if name := beside(folder / word):
+                there = Path(os.path.normpath(origin / os.path.relpath(folder / word, ending.top)))
+                if word in ending.text or any(_holds_module(there, module) for module in modules):
+                    return name
+    return None
+
+
+def _paths_that_lead_up(top: Path) -> Iterator[tuple[Path, str]]:
+    """Each as a committed file spells it, after that file's folder."""
+    found = Git(top).maybe("grep", "-IozE", "--no-color", r"(\.\./)+[A-Za-z0-9_.@+/-]+") or ""
+    for row in found.splitlines():
+        path, *_, word = row.split("\0")
+        if word.count("../") > path.count("/"):
+            yield (top / path).parent, word
+
+
+def _holds_module(folder: Path, name: str) -> bool:
+    return any((root / file).exists() for root in (folder, folder / "src") for file in (name, f"{name}.py"))
