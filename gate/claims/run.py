@@ -7,6 +7,7 @@ from dataclasses import replace
 from gate.claims.advisory import settle_advisory
 from gate.claims.guarding import apply_guards
 from gate.claims.plan import Plan
+from gate.claims.red_baseline import note_red_baselines
 from gate.engine import feature_run
 from gate.engine.approvals import remember_findings
 from gate.engine.criteria import evidence_from
@@ -124,6 +125,8 @@ def _diagnostics_pass(session: Session, plan: Plan, run: RunResult) -> bool:
         run.checks.append(check)
         if problem := vetted(session, check).problem:
             _stop_all(run, problem)
+            if plan.command == "done":
+                note_red_baselines(session, run, check)
             return False
     return True
 
