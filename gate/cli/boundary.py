@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
-from gate.cli.entry import after_global_options
 from gate.cli.invocation import print_json
 from gate.system import interrupts
 from gate.system.errors import Exit, GateError, Interrupted, Problem
@@ -37,7 +36,7 @@ _MACHINE_FAULTS = (
 )
 
 
-def guarded(arguments: list[str], action: Callable[[], int]) -> int:
+def guarded(arguments: list[str], command: str | None, action: Callable[[], int]) -> int:
     _fill_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -60,7 +59,7 @@ def guarded(arguments: list[str], action: Callable[[], int]) -> int:
         return 141
     except Exception as error:
         code, problem = _unexpected(error)
-    _report(arguments, code, problem)
+    _report(arguments, command, code, problem)
     return code
 
 
@@ -111,13 +110,12 @@ def _unexpected(error: Exception) -> tuple[Exit, Problem]:
     )
 
 
-def _report(arguments: list[str], code: Exit, problem: Problem) -> None:
+def _report(arguments: list[str], command: str | None, code: Exit, problem: Problem) -> None:
     say_aside("\n".join(problem_lines(problem, Style(sys.stderr))))
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     if "--json" in own:
         from gate.cli.app import COMMANDS
 
-        command = next(iter(after_global_options(own)), None)
         document = {"command": command if command in COMMANDS else None, "ok": False, "exit_code": int(code)}
         with suppress(OSError):
             print_json({**document, "error": asdict(problem)})

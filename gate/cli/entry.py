@@ -5,24 +5,24 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    words = after_global_options(arguments)
+    words = _after_global_options(arguments)
     if words[:1] == ["hook"] and not {"-h", "--help"}.intersection(words):
         from gate.agents.hooks.main import run_hook
 
-        sys.exit(run_hook(next(iter(after_global_options(words[1:])), None)))
+        sys.exit(run_hook(next(iter(_after_global_options(words[1:])), None)))
     import gc
 
     # Start-up and reading a list make many objects and no garbage.
     gc.set_threshold(100_000)
     from gate.cli.boundary import guarded
 
-    code = guarded(arguments, lambda: _dispatch(arguments))
+    code = guarded(arguments, next(iter(words), None), lambda: _dispatch(arguments))
     # Spares the interpreter a last search for garbage on its way out.
     gc.freeze()
     sys.exit(code)
 
 
-def after_global_options(arguments: list[str]) -> list[str]:
+def _after_global_options(arguments: list[str]) -> list[str]:
     while arguments and arguments[0].startswith(("-C", "--list")):
         arguments = arguments[2 if arguments[0] in ("-C", "--list") else 1 :]
     return arguments

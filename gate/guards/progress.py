@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext, note
 from gate.project.feature import Feature
+from gate.system.decoding import to_text
 from gate.system.errors import Problem
 
 NAME = "PROGRESS.md"
@@ -25,7 +26,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
     if context.policy.at_merge and context.baseline is None:
         yield note(f"with no baseline there is no telling which features {NAME} should mention")
         return
-    text = file.read_text(errors="replace")
+    text = to_text(file.read_bytes())
     for result in context.results:
         feature = result.feature
         if not _merged_before(context, feature) and not mentions(

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
+from gate.system.errors import Violation
 from gate.system.json_spans import JsonPath
-from gate.system.schemas import Violation
 
 # The first of each is required.
 _CHECKER_KEYS = {

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gate.runners.invocations import hides_output, invocations
+from gate.system.decoding import to_text
 from gate.system.workdir import Workdir
 
 PROBES = Path(__file__).parent / "probes"
@@ -15,6 +16,12 @@ CAPTURE_SUFFIX = ".output"
 _NODE_START = str(PROBES / "node_start.cjs")
 _NODE_PROBE = f'--require "{_NODE_START}"' if " " in _NODE_START else f"--require {_NODE_START}"
 _TEST_TASKS = re.compile(r"(make|npm|pnpm|yarn|mvn) (.* )?(test|check|e2e|verify)")
+_TASK_FILES = {"make": "Makefile", "just": "justfile"}
+_QUIET_CARGO = re.compile(r"\bcargo\b.*\s(?:-q|--quiet)\b")
+# With these, the test plugins say what they did under `mvn -q` too.
+_SUREFIRE_SPEAKS = " ".join(
+    f"-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.{name}=info" for name in ("surefire", "failsafe")
+)
 
 # Bash takes these from the environment. Each removes itself, so that only the command's own text meets it.
 _KEEP_PYTHON_HOOKS = 'export PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}"{folder}; '
@@ -41,12 +48,29 @@ def instruments(command: str, workdir: Workdir, cwd: Path, scratch: Path) -> dic
         if _NODE_PROBE in node_options
         else f"{node_options} {_NODE_PROBE}".strip(),
     }
-    if "go " in command or any(
-        (folder / "go.mod").exists() for folder in {cwd, workdir.project, workdir.top}
-    ):
+    folders = {cwd, workdir.project, workdir.top}
+    if "go " in command or any((folder / "go.mod").exists() for folder in folders):
         # Only `go test` knows these: it then names its tests, and replays no cached result.
         env["GOFLAGS"] = f"{_go_flags(workdir.env)} -test.v -test.count=1".strip()
+    if "mvn" in command or any((folder / "pom.xml").exists() for folder in folders):
+        env["MAVEN_OPTS"] = f"{workdir.env.get('MAVEN_OPTS', '')} {_SUREFIRE_SPEAKS}".strip()
+    if "cargo" in command or any((folder / "Cargo.toml").exists() for folder in folders):
+        env |= _doc_test_names(command, cwd, workdir.env)
     return env | _shell_functions(command, workdir, scratch)
+
+
+def _doc_test_names(command: str, cwd: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Under `cargo test -q`, only their names tell the examples that ran from those that did not."""
+    calls = invocations(command)
+    files = {word for call in calls for word in call.words[:2] if word.endswith(".sh")}
+    files |= {_TASK_FILES[call.program] for call in calls if call.program in _TASK_FILES}
+    texts = [to_text((cwd / name).read_bytes()) for name in files if (cwd / name).is_file()]
+    text = "\n".join([command, *texts])
+    # The second hides the first, and a format that is given twice is an error.
+    name = "RUSTDOCFLAGS" if "RUSTDOCFLAGS" in env else "CARGO_BUILD_RUSTDOCFLAGS"
+    if not _QUIET_CARGO.search(text) or "--format" in text + env.get(name, ""):
+        return {}
+    return {name: f"{env.get(name, '')} --test-args=--format=pretty".strip()}
 
 
 def _go_flags(env: Mapping[str, str]) -> str:

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 from xml.parsers import expat
@@ -28,7 +29,13 @@ _NOT_SEARCHED = {
     "deps",
 }
 _STATUSES: dict[str, TestStatus] = {"failure": "failed", "error": "error", "skipped": "skipped"}
+_SUITES = ("testsuite", "testsuites")
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]s$")
+# Colour codes and other control characters, raw or as references. Runners write them, and XML forbids them.
+_NOT_XML = re.compile(
+    rb"(?:\x1b|&#0*27;|&#x0*1[bB];)\[[\d;]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f]"
+    rb"|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcefBCEF]|1[\da-fA-F]);"
+)
 # File times come from a clock that lags by up to one tick.
 _TICK_NANOSECONDS = 10_000_000
 _already_read: dict[str, int] = {}
@@ -59,18 +66,32 @@ def read_junit(file: BinaryIO, name: str, places: Places) -> TestReport:
     except (Refused, expat.ExpatError, ValueError, LookupError) as error:
         return TestReport((RUNNER,), finished=False, remarks=(f"{name} was refused: {error}",))
     if reader.cases:
-        return TestReport.of(RUNNER, reader.cases)
+        return TestReport.of(RUNNER, [*reader.cases, *reader.broken_suites])
     total, failed, skipped = reader.totals
-    return TestReport((RUNNER,), max(0, total - failed - skipped), failed, skipped)
+    report = TestReport.of(RUNNER, reader.broken_suites)
+    return replace(
+        report, passed=max(0, total - failed - skipped), failed=max(failed, report.failed), skipped=skipped
+    )
+
+
+@dataclass
+class _Suite:
+    name: str
+    cases_before: int
+    declares_errors: bool
+    error: str | None = None
+    """The message of an error or failure that stands in no test case."""
 
 
 class _Reader:
     def __init__(self, places: Places) -> None:
         self.cases: list[TestCase] = []
+        self.broken_suites: list[TestCase] = []
         self.totals = (0, 0, 0)
         """Tests, failures and skips as the outermost suites declare them."""
         self._places = places
         self._open: list[str] = []
+        self._suites: list[_Suite] = []
         self._case: dict[str, str] = {}
         self._status: TestStatus = "passed"
         self._message = ""
@@ -82,9 +103,7 @@ class _Reader:
         parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.EntityDeclHandler = self._text, self._entity
-        while chunk := file.read(4 << 20):
-            parser.Parse(chunk, False)
-        parser.Parse(b"", True)
+        parser.Parse(_NOT_XML.sub(b"", file.read()), True)
 
     def _entity(self, *_: object) -> None:
         raise Refused("it declares an entity")
@@ -92,33 +111,57 @@ class _Reader:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self._open) >= MAX_DEPTH:
             raise Refused(f"it nests deeper than {MAX_DEPTH} levels")
-        if tag == "testsuite" and tag not in self._open:
-            self._add_totals(attributes)
+        parent = self._open[-1] if self._open else ""
+        if tag in _SUITES:
+            self._start_suite(tag, attributes)
         elif tag == "testcase":
             unrun = attributes.get("status") in ("notrun", "disabled", "skipped")
             self._case, self._status, self._message = attributes, "skipped" if unrun else "passed", ""
-        elif tag in _STATUSES and self._open[-1:] == ["testcase"] and self._status not in ("failed", "error"):
+        elif tag in ("error", "failure") and parent in _SUITES:
+            self._suites[-1].error = attributes.get("message", "")
+        elif tag in _STATUSES and parent == "testcase" and self._status not in ("failed", "error"):
             kind = attributes.get("type", "")
             self._status = "xfailed" if kind == "pytest.xfail" else _STATUSES[tag]
-            self._message = ": ".join(filter(None, [kind * (tag != "skipped"), attributes.get("message")]))
+            self._message = ": ".join(
+                filter(None, ["" if tag == "skipped" else kind, attributes.get("message")])
+            )
         self._open.append(tag)
 
+    def _start_suite(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "testsuite" and tag not in self._open:
+            self._add_totals(attributes)
+        declared = any(attributes.get(name, "").strip("0") for name in ("errors", "failures"))
+        self._suites.append(_Suite(attributes.get("name", "a suite"), len(self.cases), declared))
+
     def _text(self, text: str) -> None:
-        if not self._message and self._open and self._open[-1] in _STATUSES:
-            self._message = text.strip()
+        if self._open[-1:] and self._open[-1] in _STATUSES:
+            if "testcase" in self._open:
+                self._message = self._message or text.strip()
+            elif self._suites and self._suites[-1].error == "":
+                self._suites[-1].error = text.strip()
 
     def _end(self, tag: str) -> None:
         self._open.pop()
-        title = self._case.get("name", "")
+        if tag == "testcase":
+            self._end_case()
+        elif tag in _SUITES:
+            self._end_suite(self._suites.pop())
+
+    def _end_case(self) -> None:
+        title, group = self._case.get("name", ""), self._case.get("classname")
         # `node --test` reports a file in which no test ran as a test that passed.
-        is_empty_file = (
-            self._status == "passed" and self._case.get("classname") == "test" and _SCRIPT.match(title)
-        )
-        if tag == "testcase" and not is_empty_file:
-            name = ".".join(filter(None, [self._case.get("classname"), title]))
-            file = self._places.file(self._case.get("file"))
-            title = title.partition("[")[0].removesuffix("()")
-            self.cases.append(TestCase(name, self._status, file, None, self._message[:2000], title))
+        if self._status == "passed" and group == "test" and _SCRIPT.match(title):
+            return
+        name = ".".join(filter(None, [group, title]))
+        file = self._places.file(self._case.get("file"))
+        title = title.partition("[")[0].removesuffix("()")
+        self.cases.append(TestCase(name, self._status, file, None, self._message[:2000], title))
+
+    def _end_suite(self, suite: _Suite) -> None:
+        """Beside cases, a suite's counts are not believed: some runners count a retry that passed."""
+        is_empty = len(self.cases) == suite.cases_before and not self.broken_suites
+        if suite.error is not None or (suite.declares_errors and is_empty):
+            self.broken_suites.append(TestCase(suite.name, "error", message=(suite.error or "")[:2000]))
 
     def _add_totals(self, attributes: dict[str, str]) -> None:
         def number(*names: str) -> int:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 APP_LOG_HEADING = "--- the app's log ---"
 """In a problem's tail, between the command's last lines and the app's."""
@@ -16,6 +16,14 @@ class Exit(IntEnum):
     BUG = 70
     STILL_RUNNING = 75
     INTERRUPTED = 130
+
+
+class Violation(NamedTuple):
+    """What is wrong at one place of a document, before its line is known."""
+
+    path: tuple[str | int, ...]
+    error: str
+    fix: str
 
 
 @dataclass(frozen=True, slots=True)

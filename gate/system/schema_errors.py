@@ -6,7 +6,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
-from gate.system.schemas import Violation
+from gate.system.errors import Violation
 
 _TYPE_NAMES = {
     "object": "a set of keys",

@@ -10,9 +10,9 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from gate.system.json_spans import JsonPath
+from gate.system.errors import Violation
 
 Test = Callable[[Any], bool]
 
@@ -35,12 +35,6 @@ _LIMITS: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], bool]]] = {
     "maximum": ((int, float), operator.le),
 }
 _NO_TEST = frozenset({"$schema", "$defs", "title", "description", "then"})
-
-
-class Violation(NamedTuple):
-    path: JsonPath
-    error: str
-    fix: str
 
 
 @cache

@@ -148,6 +148,35 @@ class TestPytest:
         assert tampered == {"test_ok": "", "test_bad": "masked", "test_skipped": "dropped"}
         assert (counts(report), report.hooks) == ((1, 1, 1), ("conftest.py",))
 
+    @pytest.mark.parametrize("runner", ["pytest", "python -m unittest"])
+    def test_subtests_that_all_skip_are_a_skip(self, repo, watch, runner):
+        source = """
+            import unittest
+
+            class T(unittest.TestCase):
+                def skipping(self, numbers):
+                    for n in range(2):
+                        with self.subTest(n=n):
+                            if n in numbers:
+                                self.skipTest("no driver")
+                def test_all(self): self.skipping([0, 1])
+                def test_last(self): self.skipping([1])
+        """
+        repo.write({"test_a.py": source})
+        assert statuses(watch(runner, exit_code=0)) == {"test_all": "skipped", "test_last": "passed"}
+
+    def test_a_tracer_sees_no_file_of_the_probes(self, repo, watch):
+        conftest = """
+            import atexit, sys
+
+            files = set()
+            sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
+            atexit.register(lambda: print(*files, sep="\\n"))
+        """
+        repo.write({"conftest.py": conftest, "test_a.py": "def test_ok(): pass"})
+        assert watch("pytest -q", exit_code=0).hooks == ()
+        assert "<gate pytest_probe>" in watch.output and "runners/probes" not in watch.output
+
     def test_a_module_in_the_runners_place_is_not_believed(self, repo, watch):
         repo.write({"pytest.py": "print('1 passed in 0.01s')"})
         report = watch("python -m pytest", exit_code=0)
@@ -235,6 +264,10 @@ class TestNodeTest:
         assert (counts(report), statuses(report)) == ((1, 1, 1), MIXED)
         assert next(case.message for case in report.cases if case.red).startswith("TypeError")
 
+    def test_coverage_leaves_out_the_probe(self, watch):
+        watch("node --test --experimental-test-coverage")
+        assert "all files" in watch.output and ".cjs" not in watch.output
+
     def test_a_file_is_a_test_only_if_it_asserts(self, repo, watch):
         repo.write({"empty.test.js": "", "bare.test.js": "const assert = require('assert'); assert.ok(1)"})
         assert counts(watch("node --test empty.test.js", exit_code=0)) == (0, 0, 0)
@@ -273,6 +306,13 @@ def test_cargo(repo, watch):
     assert not watch("cargo test -- --ignored leaves", exit_code=0).finished
 
 
+def test_quiet_cargo_tells_doc_examples_apart(repo, watch):
+    need_program("cargo")
+    examples = "".join(f"/// ```{kind}\n/// calc::f();\n/// ```\n" for kind in ("ignore", "no_run", ""))
+    repo.write({"Cargo.toml": CARGO_TOML.partition("[lib]")[0], "src/lib.rs": examples + "pub fn f() {}"})
+    assert counts(watch("cargo test -q --doc", exit_code=0)) == (1, 0, 0)
+
+
 def test_go(repo, watch):
     need_program("go")
     # A cache of its own would compile the standard library for every run of this test.
@@ -280,7 +320,7 @@ def test_go(repo, watch):
     source = """
         package calc
         import "testing"
-        func TestOk(t *testing.T) {}
+        func TestOk(t *testing.T) { print("no newline") }
         func TestBad(t *testing.T) { t.Error("no") }
         func TestGroup(t *testing.T) { t.Run("a", func(t *testing.T) { t.Skip("later") }) }
     """

@@ -44,6 +44,15 @@ SAMPLES = [
         (1, 0, 0),
         "test src/lib.rs - add (line 3) ... ignored\ntest result: ok. 1 passed; 0 failed; 1 ignored",
     ),
+    (
+        "cargo test",
+        (1, 0, 0),
+        "test src/lib.rs - add (line 3) - compile ... ok\ntest src/lib.rs - add (line 9) - compile fail ... ok\n"
+        "test result: ok. 2 passed; 0 failed; 0 ignored",
+    ),
+    ("nox", (0, 0, 1), "nox > Session unit-3.9 skipped: no db.\nnox > Session lint was successful."),
+    ("tox", (0, 0, 1), "  py39-db: SKIP (0.37 seconds)\n  py311: OK (0.85 seconds)"),
+    ("tox", (0, 0, 1), "SKIPPED:  py34: InterpreterNotFound: python3.4\n  lint: commands succeeded"),
     ("playwright", (0, 0, 1), "Running 1 test using 1 worker\n\n  1 skipped"),
     ("surefire", (0, 0, 0), "[INFO] Tests are skipped."),
     ("surefire", (0, 0, 0), "[INFO] --- surefire:3.2.5:test (default-test) @ calc ---\n[INFO] BUILD SUCCESS"),
@@ -86,7 +95,12 @@ def test_summaries(runner, counts, output):
 
 
 @pytest.mark.parametrize(
-    "output", ["All checks passed!", "  3 passed", "ok 1 - x", "5 files checked in 0.2s"]
+    "output",
+    [
+        *("All checks passed!", "  3 passed", "ok 1 - x", "5 files checked in 0.2s"),
+        "nox > Session unit-3.9 skipped: not found.\nnox > Session unit-3.11 was successful in 2 seconds.",
+        "  pypy3: SKIP (0.37 seconds)\n  py311: OK (0.85=setup[0.1]+cmd[0.7] seconds)",
+    ],
 )
 def test_other_output_shows_no_runner(output):
     assert read_text(output, "make check", PLACES) == []
@@ -147,6 +161,38 @@ def test_newer_node_gives_reasons_in_its_recap():
 
 def test_a_file_in_nodes_junit_is_no_test():
     assert read_xml(b'<testsuites><testcase name="a.test.js" classname="test"/></testsuites>').passed == 0
+
+
+def test_maven_without_tests_may_be_a_build_step():
+    def said(command):
+        return [report.summary for report in read_text("[INFO] Tests are skipped.", command, PLACES)]
+
+    assert said("mvn -q -DskipTests package") == said("mvn -q -DskipTests test && ./smoke") == ["0 passed"]
+    assert said("./mvnw -q -DskipTests package && ./smoke") == []
+    assert said("make smoke") == ["tests not counted"]
+
+
+@pytest.mark.parametrize(
+    ("suite", "message"),
+    [
+        ('<testsuite name="pay"><error message="no module"/></testsuite>', "no module"),
+        (
+            '<testsuite name="pay"><testcase name="b"/><failure>in teardown</failure></testsuite>',
+            "in teardown",
+        ),
+        ('<testsuite name="pay" tests="0" errors="1"/>', ""),
+    ],
+)
+def test_an_error_on_a_junit_suite_is_a_failure(suite, message):
+    retried = '<testsuite failures="1"><testcase name="a"><flakyFailure/></testcase></testsuite>'
+    report = read_xml(f'<testsuites errors="1">{retried}{suite}</testsuites>'.encode())
+    assert [(case.name, case.message) for case in report.cases if case.red] == [("pay", message)]
+
+
+def test_junit_with_colour_codes():
+    failure = '<failure message="&#27;[31mred&#x1B;[0m&#7;&#10;\x1b[1;2mline\x08"/>'
+    report = read_xml(f'<testsuite><testcase name="a">{failure}</testcase></testsuite>'.encode())
+    assert [case.message for case in report.cases] == ["red\nline"]
 
 
 def test_junit_cases():

@@ -108,3 +108,6 @@ try {
 } catch {
   // Without the probe the gate reads the printed output, which is better than breaking the command.
 }
+
+// A name that is no file's, so that coverage tools leave this out.
+//# sourceURL=gate:node_start

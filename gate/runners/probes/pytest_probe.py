@@ -62,6 +62,7 @@ class PytestPlugin:
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
         self.cases, self.calls, self.collected = {}, {}, {}
         self.planned, self.deselected = set(), set()
+        self.subtests = {}
         self.running = self.completed = False
 
     def pytest_sessionstart(self):
@@ -118,6 +119,8 @@ class PytestPlugin:
 
     def pytest_runtest_logreport(self, report):
         raised = getattr(self.calls.pop(report.nodeid, None), "excinfo", None)
+        if hasattr(report, "context"):
+            self.subtests.setdefault(report.nodeid, set()).add(report.outcome)
         if self.cases.get(report.nodeid, {}).get("status") in ("failed", "error"):
             return
         if report.failed:
@@ -128,8 +131,12 @@ class PytestPlugin:
             self.note(report, "skipped", pytest_message(report))
         elif report.passed and raised is not None:
             self.note(report, "failed", raised.exconly(), "masked")
-        elif report.passed and report.when == "call":
+        elif report.passed and report.when == "call" and not self.only_skipped_subtests(report):
             self.note(report, "passed")
+
+    def only_skipped_subtests(self, report):
+        """pytest passes a test even when every one of its subtests was skipped."""
+        return self.subtests.get(report.nodeid) == {"skipped"}
 
     @hook(tryfirst=True)
     def pytest_sessionfinish(self):

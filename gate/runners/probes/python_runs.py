@@ -49,7 +49,9 @@ def nested():
 
 
 def is_the_projects(path):
-    path = os.path.realpath(path or "/")
+    if not path or path.startswith("<"):
+        return False
+    path = os.path.realpath(path)
     return (
         path.startswith(TOP)
         and "site-packages" not in path

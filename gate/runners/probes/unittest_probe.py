@@ -8,7 +8,7 @@ from _gate_python_runs import Run, case, is_the_projects, nested, started
 
 
 def patch(module):
-    start_test = module.TestResult.startTest
+    start_test, add_subtest = module.TestResult.startTest, module.TestResult.addSubTest
 
     @wraps(start_test)
     def note_start(self, test):
@@ -17,7 +17,13 @@ def patch(module):
             vars(self).setdefault("_gate_cases", []).append(unittest_case(test, "passed"))
         return start_test(self, test)
 
-    module.TestResult.startTest = note_start
+    @wraps(add_subtest)
+    def note_subtest(self, test, subtest, err):
+        if err is None and "_gate_cases" in vars(self):
+            vars(self).setdefault("_gate_with_passes", set()).add(unittest_case(test, "passed")["name"])
+        return add_subtest(self, test, subtest, err)
+
+    module.TestResult.startTest, module.TestResult.addSubTest = note_start, note_subtest
     module.TextTestRunner.run = watched(module.TextTestRunner.run)
     module.TestProgram.__init__ = watched(module.TestProgram.__init__)
 
@@ -50,9 +56,12 @@ def unittest_cases(result):
     )
     for attribute, status in kinds:
         for test, text in getattr(result, attribute, ()):
-            # A subtest answers for its test, unless it was only skipped.
-            if status != "skipped" or not hasattr(test, "test_case"):
-                each = unittest_case(getattr(test, "test_case", test), status, last_exception(str(text)))
+            each = unittest_case(getattr(test, "test_case", test), status, last_exception(str(text)))
+            # A subtest answers for its test, unless it was only skipped and another passed.
+            has_passes = hasattr(test, "test_case") and each["name"] in getattr(
+                result, "_gate_with_passes", ()
+            )
+            if status != "skipped" or not has_passes:
                 cases[each["name"]] = each
     return list(cases.values())
 

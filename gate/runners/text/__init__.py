@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gate.runners.places import Places
 from gate.runners.report import TestReport
-from gate.runners.text import cargo, go, javascript, node, python, surefire
+from gate.runners.text import cargo, environments, go, javascript, node, python, surefire
 from gate.runners.text.prefixes import outputs_by_task
 
 Reader = Callable[[str, str, Places], TestReport | None]
@@ -23,6 +23,8 @@ READERS: dict[str, Reader] = {
     "go test": go.read_go,
     "cargo test": cargo.read_cargo,
     "surefire": surefire.read_surefire,
+    "nox": environments.read_nox,
+    "tox": environments.read_tox,
 }
 
 # No summary is this long, and short lines keep every pattern quick.

@@ -1,6 +1,7 @@
 """The output of `cargo test` and cargo-nextest."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from gate.runners.places import Places
@@ -29,15 +30,22 @@ def read_cargo(output: str, command: str, places: Places) -> TestReport | None:
             return TestReport.of(RUNNER, [TestCase("build", "error", message="\n".join(errors))])
         return TestReport((RUNNER,)) if _BUILT_ONLY.search(output) else None
     panics = {name: (file, int(line), why) for name, file, line, why in _PANIC.findall(output)}
-    cases, examples = [], 0
+    cases: list[TestCase] = []
+    examples: Counter[str] = Counter()
     for name, outcome, reason in _RESULT.findall(output):
-        if outcome == "ignored" and "(line " in name:
-            # An `ignore` block in a doc comment is an illustration, not a skipped test.
-            examples += 1
+        # In a doc comment, an `ignore` or `no_run` block is an illustration: neither a skip nor a pass.
+        if "(line " in name and (outcome == "ignored" or (outcome == "ok" and name.endswith(" - compile"))):
+            examples[outcome] += 1
             continue
         file, line, why = panics.get(name, ("", None, "")) if outcome == "FAILED" else ("", None, reason)
         cases.append(
             TestCase(name, _STATUSES[outcome], places.file(file), line, why, name.rpartition("::")[2])
         )
     report = tally(RUNNER, summaries, cases)
-    return replace(report, skipped=max(0, report.skipped - examples), finished=len(summaries) >= starts)
+    return replace(
+        report,
+        passed=max(0, report.passed - examples["ok"]),
+        skipped=max(0, report.skipped - examples["ignored"]),
+        finished=len(summaries) >= starts,
+        remarks=("a `no_run` example is compiled, and not run",) if examples["ok"] else (),
+    )

@@ -12,8 +12,9 @@ from gate.runners.report import TestCase, TestReport, TestStatus
 RUNNER = "go test"
 
 _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)(?:\t[\d.]+s|\t\(cached\)|[\t ]\[[a-z ]+\])(.*)")
-_RESULT = re.compile(r" *--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
-_RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
+# Output without a final newline stands before these on their line.
+_RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
+_RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)$")
 _STATUSES: dict[str, TestStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _COMPILER = re.compile(r"^\S+\.go:\d+:\d+: .*", re.MULTILINE)
 
@@ -68,14 +69,21 @@ def _cases(lines: list[str], package: str) -> Iterator[TestCase]:
     statuses: dict[str, TestStatus] = {}
     said: dict[str, str] = {}
     current = ""
+    started: set[str] = set()
     for line in lines:
-        if result := _RESULT.match(line):
+        result = _RESULT.search(line)
+        if result and (result[2] in started or not line[: result.start()].strip()):
             current = result[2]
             statuses[current] = _STATUSES[result[1]]
-        elif running := _RUNNING.match(line):
+        elif not line.startswith("    ") and (running := _RUNNING.search(line)):
             current = running[1]
+            started.add(current)
         elif line.startswith(("    ", "panic: ")):
             said.setdefault(current, line.strip())
+    yield from _innermost(statuses, said, package)
+
+
+def _innermost(statuses: dict[str, TestStatus], said: dict[str, str], package: str) -> Iterator[TestCase]:
     parents = {name.rpartition("/")[0] for name in statuses}
     red_parents = {name.rpartition("/")[0] for name, status in statuses.items() if status == "failed"}
     for name, status in statuses.items():
