@@ -1,6 +1,7 @@
-"""New code that only tests, or nothing, can reach. It warns unless it is set to block."""
+"""New code that only tests, or nothing, can reach. A route that nothing mounts blocks; the rest warns."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
 
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext
@@ -8,32 +9,62 @@ from gate.guards.unread import unread
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
+if TYPE_CHECKING:
+    from gate.syntax.definitions import Definition
+    from gate.syntax.wiring import Wiring
+
 _WHY = "A test can call code that no user ever reaches."
 _FIX = "Call it, register it or route to it from the program itself, or remove it."
+_ROUTE_WHY = "A test can call a handler directly, while a user's request for it gets a 404."
+_ROUTE_FIX = (
+    "Mount it where the application mounts its other routes, and test it with a request to the application."
+)
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
     code = context.change
     yield from unread(code)
-    new = [found for found, earlier in code.lineage.items() if earlier is None] if code.after else []
-    if not new:
+    if not code.after:
         return
+    from gate.syntax.routes import Mounts, new_routes
     from gate.syntax.wiring import Wiring
 
+    new, routes = [found for found, earlier in code.lineage.items() if earlier is None], new_routes(code)
+    if not new and not routes:
+        return
+    strict = "block" in (
+        config.guards.get("unwired") for config in (context.baseline_config, context.project.config)
+    )
+
+    def finding(name: str, path: str, problem: Problem, *, certain: bool) -> Finding:
+        level: Literal["block", "warn"] = "block" if certain or strict else "warn"
+        return Finding(level, problem, digest=digest_of(["unwired", path, name]))
+
+    prefix = context.project.prefix
     wiring = Wiring(code.repository, new, added=code.after.keys() - code.before.keys())
-    reported: set[tuple[str, str | None]] = set()
+    unmounted = Mounts(code, wiring).unmounted(routes)
+    for route, reason, certain in unmounted:
+        problem = Problem(
+            f"{route.name} is not mounted: {reason}", _ROUTE_WHY, _ROUTE_FIX, prefix + route.path, route.line
+        )
+        yield finding(route.name, route.path, problem, certain=certain)
+    for found, reason in _unreached(new, wiring, {each.route.handler for each in unmounted}):
+        problem = Problem(
+            f"{found.qualified_name} is not wired in: {reason}", _WHY, _FIX, prefix + found.path, found.line
+        )
+        yield finding(found.qualified_name, found.path, problem, certain=False)
+
+
+def _unreached(
+    new: "list[Definition]", wiring: "Wiring", reported: "set[Definition | None]"
+) -> "Iterator[tuple[Definition, str]]":
+    """What is inside something unwired needs no line of its own."""
+    covered: set[tuple[str, str | None]] = set()
     for found in new:
         if found.kind in ("variable", "type") or found.abstract:
             continue
-        # What is inside something unwired needs no line of its own.
-        if (found.path, found.parent) in reported:
-            reported.add((found.path, found.name))
+        if found in reported or (found.path, found.parent) in covered:
+            covered.add((found.path, found.name))
         elif not (reach := wiring.reach(found)).wired:
-            reported.add((found.path, found.name))
-            error = f"{found.qualified_name} is not wired in: {reach.reason}"
-            digest = digest_of(["unwired", found.path, found.qualified_name])
-            yield Finding(
-                "block",
-                Problem(error, _WHY, _FIX, context.project.prefix + found.path, found.line),
-                digest=digest,
-            )
+            covered.add((found.path, found.name))
+            yield found, reach.reason

@@ -1,5 +1,6 @@
 """What a Python or JavaScript file imports, and under which local names."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -20,12 +21,39 @@ class Import(NamedTuple):
     local: str
     """The name that it goes by in the importing file, if any."""
     line: int
+    importer: str = ""
 
     def may_load(self, path: str) -> bool:
-        """Judged by the last part of the name, since aliases and search paths hide the rest."""
-        written = re.sub(r"\.[cm]?[jt]sx?$", "", self.module) if "/" in self.module else self.module
-        last = re.split(r"[./]", written)[-1] if path.endswith(".py") else written.rpartition("/")[2]
-        return bool({last, self.name} & {module_name(path), PurePosixPath(path).stem})
+        """As the module, or as what Python takes from a package."""
+        as_submodule = self.importer.endswith(".py") and names_file(self.importer, self.dotted, path)
+        return as_submodule or names_file(self.importer, self.module, path)
+
+    @property
+    def dotted(self) -> str:
+        """In Python, the module and what is taken from it."""
+        joint = "." if self.name and not self.module.endswith(".") else ""
+        return self.module + joint + self.name
+
+
+def names_file(importer: str, module: str, path: str) -> bool:
+    """A relative name is exact. Search paths and aliases hide how any other begins, so its end decides."""
+    if importer.endswith(".py"):
+        dots = len(module) - len(module.lstrip("."))
+        module = ("./" if dots else "") + "../" * (dots - 1) + module[dots:].replace(".", "/")
+    elif not module.startswith("."):
+        module = module.partition("/")[2] or module.lstrip("@#~$")
+    file = _without_suffix(path)
+    if module.startswith("."):
+        return (
+            _without_suffix(posixpath.normpath(posixpath.join(posixpath.dirname(importer), module))) == file
+        )
+    module = _without_suffix(module)
+    return f"/{file}".endswith(f"/{module}") or ("/" in file and module.endswith(f"/{file}"))
+
+
+def _without_suffix(path: str) -> str:
+    """A folder stands for its front file."""
+    return re.sub(r"(^|/)(__init__|index|mod)$", "", re.sub(r"\.(pyi?|rs|[cm]?[jt]sx?)$", "", path)) or "."
 
 
 def module_name(path: str) -> str:
@@ -40,7 +68,8 @@ def imports(path: str, text: str) -> tuple[Import, ...]:
     if tree is None:
         return ()
     readers = {"python": _python, "js": _javascript, "rust": _rust}
-    return tuple(readers[tree.family](tree)) if tree.family in readers else ()
+    found = readers[tree.family](tree) if tree.family in readers else ()
+    return tuple(item._replace(importer=path) for item in found)
 
 
 def default_export(path: str, text: str) -> str | None:
@@ -103,4 +132,4 @@ def _required(source: str, call: SgNode) -> Iterator[Import]:
 def _rust(tree: Tree) -> Iterator[Import]:
     for node in tree.all("use_as_clause"):
         module, _, name = field_text(node, "path").rpartition("::")
-        yield Import(module, name, field_text(node, "alias"), first_line(node))
+        yield Import(module.rpartition("::")[2], name, field_text(node, "alias"), first_line(node))

@@ -73,6 +73,10 @@ class Reference(NamedTuple):
     member: bool = False
     """Written as `something.name`, or in a string."""
     test: bool = False
+    owner: str = ""
+    """For a member, the `something`."""
+    attribute: str = ""
+    """The `get` of `name.get`."""
 
     @property
     def is_use(self) -> bool:
@@ -102,6 +106,8 @@ def references(path: str, text: str, name: str) -> tuple[Reference, ...]:
             kind,
             member,
             in_tests or (tree.family == "rust" and is_inline_test(node)),
+            _owner(node) if member else "",
+            _attribute(node),
         )
         for node, kind, member in sorted(found, key=lambda item: start_of(item[0]))
         if not any(contains(block, node) for block in dead)
@@ -174,6 +180,21 @@ def _is_member(node: SgNode) -> bool:
     return parent.kind() in _MEMBERS and contains(parent.field(_MEMBERS[parent.kind()]), node)
 
 
+def _owner(node: SgNode) -> str:
+    if dotted := string_value(node):
+        return re.sub(r"[.:]?\w+$", "", dotted)
+    return field_text(node.parent(), "object")
+
+
+def _attribute(node: SgNode) -> str:
+    """Python and JavaScript only."""
+    whole = node.ancestors()[0] if _is_member(node) else node
+    outer = whole.parent()
+    if outer is None or outer.kind() not in _MEMBERS or not contains(outer.field("object"), whole):
+        return ""
+    return field_text(outer, _MEMBERS[outer.kind()])
+
+
 def _kind(node: SgNode) -> Kind:
     above = node.ancestors()
     if any(outer.kind() in _IMPORTS or _binds_require(outer) for outer in above):
@@ -184,6 +205,10 @@ def _kind(node: SgNode) -> Kind:
         return "route"
     while above[0].kind() in _MEMBERS and contains(above[0].field(_MEMBERS[above[0].kind()]), node):
         above = above[1:]
+    return _kind_of_use(node, above)
+
+
+def _kind_of_use(node: SgNode, above: list[SgNode]) -> Kind:
     parent = above[0]
     if parent.kind() in CALLS and not contains(parent.field("object"), node):
         return "call"

@@ -1,7 +1,7 @@
 """Whether a new definition can be reached from code that is not a test.
 
 The search runs backwards from the definition, through new code, until it meets code that was there
-before or an entry point. Names are matched, not resolved, so a doubt counts as wired.
+before or an entry point. Names are resolved by module but not by type, and a doubt counts as wired.
 """
 
 import re
@@ -13,6 +13,7 @@ from gate.syntax.definitions import Definition, definitions, enclosing
 from gate.syntax.entry_points import (
     entry_point,
     is_called_implicitly,
+    is_router,
     is_script,
     registering_decorator,
     telling_bases,
@@ -21,7 +22,11 @@ from gate.syntax.languages import is_test_path, language_of
 from gate.syntax.references import Reference
 from gate.syntax.usages import Sources
 
-_ROUTER = re.compile(r"(Router|Blueprint|Namespace|RouteTableDef|Hono)$")
+# What code does to a router, as opposed to mounting it.
+_ADDS_TO_ROUTER = re.compile(
+    r"get|post|put|patch|delete|head|options|all|use|param|on|mount|\w*route|websocket|register\w*|include_\w+"
+    r"|add_\w+|(before|after|teardown)_\w+|\w*handler|middleware|on_event"
+)
 
 # A definition, or the path of a file standing for its top-level code.
 _Code = Definition | str
@@ -49,7 +54,7 @@ class Wiring:
         self, sources: Mapping[str, str], new: Iterable[Definition], added: Iterable[str] = ()
     ) -> None:
         """`sources` holds the files that `usages.may_refer`; `added` names those that the change added."""
-        self._sources = Sources(sources)
+        self.sources = Sources(sources)
         self._new = frozenset(new)
         self._added = frozenset(added)
         self._steps: dict[_Code, list[_Step]] = {}
@@ -63,6 +68,9 @@ class Wiring:
         if not self._is_new(code):
             return Reach(True, "it runs when its file is loaded")
         return self._search(code) or Reach(False, _unreached(code, "it runs only"))
+
+    def is_loaded(self, path: str) -> bool:
+        return self._search(path) is not None
 
     def sources_of(self, definition: Definition) -> list[Definition]:
         """What it runs through: its users, its router, its class."""
@@ -94,7 +102,7 @@ class Wiring:
             return None
         # In Python, a base class can find its subclasses without anything naming them.
         may_be_found = language_of(code.path) == "python" and telling_bases(code)
-        if may_be_found and (self._has_foreign_base(code) or self._sources.collects_subclasses):
+        if may_be_found and (self._has_foreign_base(code) or self.sources.collects_subclasses):
             return None
         return None if self._search(owner, by_class=False) else owner
 
@@ -107,7 +115,7 @@ class Wiring:
         return code in self._added if isinstance(code, str) else code in self._new
 
     def _callers(self, definition: Definition) -> Iterator[_Step]:
-        if reason := entry_point(definition):
+        if reason := entry_point(definition, self.sources[definition.path]):
             yield _Step(None, None, reason)
         if mark := registering_decorator(definition):
             link = Reference(definition.path, definition.name, self._line_of(mark, definition), "route")
@@ -116,51 +124,63 @@ class Wiring:
             )
         if definition.kind == "method" and self._may_be_hook(definition):
             yield _Step(self._container(definition), None, "it runs when its class is used")
-        for use in self._sources.references_to(definition):
-            if use.is_use and not use.test:
-                yield _Step(self._user(use), use, f"it is used at {use.path}:{use.line}")
-            elif not use.test and use.path != definition.path and self._sources.publishes(use):
-                yield _Step(None, use, "it is part of the package's public interface")
+        yield from self._uses(definition)
         if definition.parent is None and not definition.name.startswith("_"):
-            for link in self._sources.computed_imports(definition.path):
+            for link in self.sources.computed_imports(definition.path):
                 yield _Step(None, link, "its folder is imported by a computed name")
         if definition.kind == "class":
-            for method in definitions(definition.path, self._sources[definition.path]):
+            for method in definitions(definition.path, self.sources[definition.path]):
                 if method.parent == definition.name and entry_point(method):
                     yield _Step(None, None, "it holds an entry point")
-        if definition.kind == "variable" and definition.made_by and not _ROUTER.search(definition.made_by):
+        if definition.name == "urlpatterns":
+            yield from self._importers(definition.path)
+        elif definition.kind == "variable" and definition.made_by and not is_router(definition):
             yield _Step(definition.path, None, "it is computed when its file is loaded")
 
+    def _uses(self, definition: Definition) -> Iterator[_Step]:
+        for use in self.sources.references_to(definition):
+            if use.test or (is_router(definition) and _ADDS_TO_ROUTER.fullmatch(use.attribute)):
+                continue
+            if use.is_use:
+                yield _Step(self._user(use), use, f"it is used at {use.path}:{use.line}")
+            elif use.path != definition.path and self.sources.publishes(use):
+                yield _Step(None, use, "it is part of the package's public interface")
+        for use in self.sources.passed_on_whole(definition.path) if is_router(definition) else ():
+            yield _Step(self._user(use), use, f"its module is handed on at {use.path}:{use.line}")
+
     def _loaders(self, path: str) -> Iterator[_Step]:
-        if language_of(path) in ("go", "rust", "java") or is_script(path, self._sources[path]):
+        if language_of(path) in ("go", "rust", "java") or is_script(path, self.sources[path]):
             yield _Step(None)
-        for link in (*self._sources.references_to_file(path), *self._sources.computed_imports(path)):
+        yield from self._importers(path)
+
+    def _importers(self, path: str) -> Iterator[_Step]:
+        for link in (*self.sources.references_to_file(path), *self.sources.computed_imports(path)):
             if not is_test_path(link.path):
                 yield _Step(link.path if language_of(link.path) else None, link)
 
     def _user(self, use: Reference) -> _Code | None:
         if use.kind == "config":
             return None
-        text = self._sources[use.path]
+        text = self.sources[use.path]
         return enclosing(use.path, text, use.line) or self._router_at(use.path, use.line) or use.path
 
     def _router_at(self, path: str, line: int) -> Definition | None:
         """`router.get("/", handler)` wires the handler only if the router is mounted."""
-        lines = self._sources[path].split("\n")[:line]
+        lines = self.sources[path].split("\n")[:line]
         opening = next((text for text in reversed(lines) if re.match(r"[\w$]", text)), "")
         return self._router(path, opening)
 
     def _router(self, path: str, expression: str) -> Definition | None:
         name = expression.partition(".")[0].strip()
-        found = definitions(path, self._sources[path])
-        return next((d for d in found if d.name == name and _ROUTER.search(d.made_by)), None)
+        found = definitions(path, self.sources[path])
+        return next((d for d in found if d.name == name and is_router(d)), None)
 
     def _registry(self, definition: Definition, mark: str) -> _Code:
         """What must be live for a decorator to have any effect."""
         return self._router(definition.path, mark) or self._container(definition)
 
     def _container(self, definition: Definition) -> _Code:
-        found = definitions(definition.path, self._sources[definition.path])
+        found = definitions(definition.path, self.sources[definition.path])
         around = (d for d in reversed(found[: found.index(definition)]) if d.spans(definition.line))
         beside = (d for d in found if d.name == definition.parent and d.kind == "class")
         return next(around, None) or next(beside, None) or definition.path
@@ -180,14 +200,14 @@ class Wiring:
         pending = telling_bases(method)
         while pending:
             seen.add(base := pending.pop())
-            classes = [d for d in self._sources.defined(base) if d.kind in ("class", "type")]
+            classes = [d for d in self.sources.defined(base) if d.kind in ("class", "type")]
             if not classes:
                 return True
             pending += [name for found in classes for name in telling_bases(found) if name not in seen]
         return False
 
     def _line_of(self, mark: str, definition: Definition) -> int:
-        lines = self._sources[definition.path].split("\n")
+        lines = self.sources[definition.path].split("\n")
         opening = mark.partition("\n")[0]
         span = range(definition.start_line, definition.line + 1)
         return next((number for number in span if opening in lines[number - 1]), definition.start_line)
@@ -197,7 +217,7 @@ class Wiring:
             return _unreached(self._registry(definition, mark), "it is registered")
         if owner := self._idle_class(definition):
             return _unreached(owner, "it can run only")
-        found = self._sources.references_to(definition)
+        found = self.sources.references_to(definition)
         for use in found:
             if use.is_use and not use.test and (user := self._user(use)):
                 return _unreached(user, "it is used only")
