@@ -1,4 +1,4 @@
-"""Code that only stands in for work: not-implemented bodies block; empty ones, TODOs and suppressions warn."""
+"""Code that only stands in for work: not-implemented bodies block; empty ones, TODOs and blanket suppressions warn."""
 
 import re
 from collections import Counter
@@ -18,18 +18,21 @@ if TYPE_CHECKING:
 
 _WHY = "Tests that never reach a stub pass, and the feature is still not there."
 _TODO = re.compile(r"\b(TODO|FIXME|XXX|HACK)\b|^\W*(todo|fixme)\s*:")
+# Only those that name no rule. One that names its rule is a decision, and the linter still checks the rest.
 _SUPPRESSION = re.compile(
-    r"\bnoqa\b|\b(type|pyright|ty|mypy):\s*ignore|\bpylint:\s*(disable|skip-file)|\bnosec\b|\bnolint\b"
-    r"|\b(eslint|tslint|oxlint)[-:]disable|\b(biome|deno-lint)-ignore|@ts-(ignore|nocheck|expect-error)"
-    r"|\blint:ignore|\bNOSONAR\b|\bNOPMD\b",
+    r"\bnoqa\b(?!:\s*\w)|\b(type|pyright|ty):\s*ignore\b(?!\s*\[)|\bmypy:\s*ignore-errors|\bnosec\b(?!:? *B\d)"
+    r"|\bpylint:\s*(disable\s*=\s*all|skip-file)|\bnolint\b(?!:(?!all)\w)|@ts-(ignore|nocheck)|\bNOSONAR\b|\bNOPMD\b"
+    r"|\b((eslint|tslint|oxlint)[-:]disable|deno-lint-ignore)(-next-line|-line|-file)?\s*(\*/|--|$)",
     re.IGNORECASE,
 )
-_SUPPRESSING_CODE = re.compile(r"^\s*(#!?\[allow\(|@SuppressWarnings\b).*", re.MULTILINE)
+_SUPPRESSING_CODE = re.compile(
+    r'^\s*(#!?\[allow\((warnings|unused|dead_code|clippy::all)\)|@SuppressWarnings\("all").*', re.MULTILINE
+)
 _MARKS = {
     "TODO": ("A TODO names work that was left undone.", "Do it now, or make it an entry of the list."),
     "suppression": (
         "It makes the check pass by not checking.",
-        "Mend what the linter or type checker reports.",
+        "Mend what the linter or type checker reports, or name the one rule that does not apply.",
     ),
 }
 
@@ -52,7 +55,7 @@ def _stub(found: "Definition", earlier: "Definition | None", path: str) -> Findi
     if found.body == "empty":
         fix = "Write it or remove it. If it is meant to do nothing, nothing needs doing."
         return Finding("warn", Problem(f"{name} has an empty body", _WHY, fix, path, found.line))
-    error = f"{name} {'now ' * (earlier is not None)}only raises not-implemented"
+    error = f"{name} {'now only' if earlier else 'only'} raises not-implemented"
     fix = "Write it or remove it. If subclasses are to supply it, declare it abstract."
     problem = Problem(error, _WHY, fix, path, found.line)
     # These may be meant: retiring an old function, an abstract class's optional method, a default in options.
@@ -124,11 +127,14 @@ def _new_marks(code: Change, prefix: str) -> Iterator[Finding]:
 def _marks(path: str, text: str) -> Iterator[tuple[tuple[str, str], int]]:
     from gate.syntax.comments import comments
 
+    # Tests break rules on purpose.
+    in_product = not is_test_path(path)
     for comment in comments(path, text):
         for line, wording in enumerate(comment.text.split("\n"), comment.line):
             if _TODO.search(wording):
                 yield ("TODO", wording.strip()), line
-            elif not comment.docstring and _SUPPRESSION.search(wording):
+            elif in_product and not comment.docstring and _SUPPRESSION.search(wording):
                 yield ("suppression", wording.strip()), line
-    for found in _SUPPRESSING_CODE.finditer(text) if path.endswith((".rs", ".java")) else ():
-        yield ("suppression", found[0].strip()), text.count("\n", 0, found.end()) + 1
+    if in_product and path.endswith((".rs", ".java")):
+        for found in _SUPPRESSING_CODE.finditer(text):
+            yield ("suppression", found[0].strip()), text.count("\n", 0, found.end()) + 1

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from gate.syntax.reach import is_swallowed, is_unreachable, ways_around
+from gate.syntax.dead import is_dead
+from gate.syntax.reach import is_swallowed, ways_around
 from gate.syntax.tree import (
     CALLS,
     NAMES,
@@ -71,21 +72,28 @@ def assertions_in(function: SgNode, never_runs: bool = False) -> tuple[Assertion
     known = _NEUTRAL.get(function.kind(), frozenset()) | _constant_locals(function, nodes)
     found = []
     for node, ways in zip(nodes, ways_around(nodes, function), strict=True):
-        chain = _assertion_chain(node)
-        branches = [b for b in node.ancestors() if b.kind() in _BRANCHES and contains(function, b)]
-        conditions = [branch.field("condition") for branch in branches]
-        # In Go the claim is in the `if`, and the call only reports it.
-        reports = _REPORTS_FAILURE.fullmatch(callee(chain[-1]))
-        claim = conditions[0] if conditions and reports else None
-        constant = claim is not None if reports else _judges_constants(chain, known)
-        # After `except ValueError: return`, it marks the place that a good run never gets to.
-        marks_a_place = ways > len(branches) and _ALWAYS_FAILS.fullmatch(_text(node))
-        constant = constant and not marks_a_place and all(c and is_constant(c, known) for c in conditions)
-        never = never_runs or is_unreachable(node)
+        claim, constant = _claim(node, function, known, ways)
+        never = never_runs or is_dead(node)
         unreachable = never and not _FOR_THE_COMPILER.match(node.text())
         constant = constant or never or _judges_nothing(node) or is_swallowed(node, function)
-        found.append(Assertion(first_line(node), _text(claim or node), constant, unreachable, ways))
+        found.append(Assertion(first_line(node), _text(claim), constant, unreachable, ways))
     return tuple(found)
+
+
+def _claim(node: SgNode, function: SgNode, known: frozenset[str], ways: int) -> tuple[SgNode, bool]:
+    """The node that says what must hold, and whether that is settled whatever the code does."""
+    chain = _assertion_chain(node)
+    branches = [b for b in node.ancestors() if b.kind() in _BRANCHES and contains(function, b)]
+    conditions = [branch.field("condition") for branch in branches]
+    # In Go the claim is in the `if`, and the call only reports it.
+    reports = _REPORTS_FAILURE.fullmatch(callee(chain[-1]))
+    claim = conditions[0] if conditions and reports else None
+    constant = claim is not None if reports else _judges_constants(chain, known)
+    # After `except ValueError: return`, it marks the place that a good run never gets to.
+    marks_a_place = ways > len(branches) and _ALWAYS_FAILS.fullmatch(_text(node))
+    return claim or node, constant and not marks_a_place and all(
+        c and is_constant(c, known) for c in conditions
+    )
 
 
 def _text(node: SgNode) -> str:

@@ -102,16 +102,18 @@ class _Reading:
         if is_bookkeeping(node):
             return True
         if kind in _LOCALS:
-            name, value = (node.field(field) for field in _LOCALS[kind])
-            is_new = name is not None and name.text().isidentifier() and name.text() not in self.plain
-            if not (name and is_new and (value is None or self._is_nothing(value))):
-                return False
-            self.plain.add(name.text())
-            return True
+            return self._assigns_nothing(*(node.field(field) for field in _LOCALS[kind]))
         if kind in CALLS and _is_excuse(node):
             return True
         self.results.add(node.text())
         return all(map(self._is_nothing, parts(node) if kind in RETURNS else [node]))
+
+    def _assigns_nothing(self, name: SgNode | None, value: SgNode | None) -> bool:
+        is_new = name is not None and name.text().isidentifier() and name.text() not in self.plain
+        if not (name and is_new and (value is None or self._is_nothing(value))):
+            return False
+        self.plain.add(name.text())
+        return True
 
     def _branch(self, part: SgNode) -> bool:
         if part.kind() in BLOCKS | _BRANCHING or part.kind().endswith("statement"):

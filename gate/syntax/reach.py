@@ -5,28 +5,19 @@ from itertools import takewhile
 
 from ast_grep_py import SgNode
 
-from gate.syntax.bodies import RAISES, RETURNS
-from gate.syntax.tree import CALLS, callee, contains, field_text, kind_of, parts, start_of, tokens, walk
+from gate.syntax.bodies import RAISES
+from gate.syntax.dead import EXITS
+from gate.syntax.tree import CALLS, callee, contains, parts, start_of, tokens, walk
 
 FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "function_expression", "arrow_function", "func_literal"}
     | {"function_item", "closure_expression", "method_declaration", "method_definition", "lambda_expression"}
 )
 _IFS = ("if_statement", "if_expression")
-_EXITS = (*RETURNS, "continue_statement", "continue_expression")
 _HANDLERS = ("except_clause", "catch_clause")
 _CATCHES_FAILURES = re.compile(r"except\s*:|except\b[^:]*\b(AssertionError|(Base)?Exception)\b")
 _VERDICT = re.compile(r" [=!]= |(?<! =) False\b")
 _LOGGING = re.compile(r"print|(console|log\w*|warnings|traceback)\.\w+")
-
-
-def is_unreachable(node: SgNode) -> bool:
-    """It follows a `return` that is always taken, or is under `if False`."""
-    return any(
-        (_is_block(step.parent()) and any(map(_always_leaves, step.prev_all())))
-        or (_condition(step) in ("False", "false", "0") and contains(step.field("consequence"), node))
-        for step in way_up(node)
-    )
 
 
 def returns_a_verdict(function: SgNode) -> bool:
@@ -50,7 +41,7 @@ def ways_around(assertions: list[SgNode], function: SgNode) -> list[int]:
         node
         for node in walk(function)
         # Leaving after a failure was reported, as Go does, is no way to pass.
-        if node.kind() in _EXITS and not _follows_a_report(node, assertions)
+        if node.kind() in EXITS and not _follows_a_report(node, assertions)
     ]
     return [
         sum(contains(function, outer) and _may_bypass(outer, node) for outer in node.ancestors())
@@ -75,26 +66,6 @@ def way_up(node: SgNode) -> list[SgNode]:
     return [node, *takewhile(lambda outer: outer.kind() not in FUNCTIONS, node.ancestors())]
 
 
-def _always_leaves(statement: SgNode) -> bool:
-    # Rust's `#[cfg(...)] return` is compiled in only sometimes.
-    if kind_of(statement.prev()) == "attribute_item":
-        return False
-    if _condition(statement) in ("True", "true", "1"):
-        branch = statement.field("consequence")
-        return branch is not None and _always_leaves(branch)
-    if statement.kind() == "expression_statement" or _is_block(statement):
-        return any(map(_always_leaves, parts(statement)))
-    return statement.kind() in _EXITS
-
-
-def _is_block(node: SgNode | None) -> bool:
-    return kind_of(node) in ("block", "statement_block", "statement_list")
-
-
-def _condition(node: SgNode) -> str:
-    return field_text(node, "condition").strip("() ") if node.kind() in _IFS else ""
-
-
 def _handlers(outer: SgNode, node: SgNode) -> list[SgNode]:
     tries_it = outer.kind() == "try_statement" and contains(outer.field("body"), node)
     return [part for part in parts(outer) if part.kind() in _HANDLERS] if tries_it else []
@@ -109,7 +80,7 @@ def _catches_failures(handler: SgNode) -> bool:
 
 def _only_logs(handler: SgNode) -> bool:
     return all(
-        statement.kind() in ("pass_statement", *_EXITS)
+        statement.kind() in ("pass_statement", *EXITS)
         or any(part.kind() in CALLS and _LOGGING.fullmatch(callee(part)) for part in parts(statement))
         for statement in parts(parts(handler)[-1])
     )

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
-from gate.syntax.dead import dead_code
+from gate.syntax.dead import is_dead
 from gate.syntax.definitions import is_inline_test, named_nodes
 from gate.syntax.languages import is_test_path
 from gate.syntax.tree import (
@@ -96,7 +96,6 @@ def references(path: str, text: str, name: str) -> tuple[Reference, ...]:
         if not _declares(node) and not _is_discarded(node)
     ]
     found += [(node, kind, True) for node in strings.get(name, ()) if (kind := _string_kind(node, name))]
-    dead = dead_code(path, text) if found else ()
     in_tests = is_test_path(path)
     return tuple(
         Reference(
@@ -110,7 +109,7 @@ def references(path: str, text: str, name: str) -> tuple[Reference, ...]:
             _attribute(node),
         )
         for node, kind, member in sorted(found, key=lambda item: start_of(item[0]))
-        if not any(contains(block, node) for block in dead)
+        if not is_dead(node)
     )
 
 

@@ -151,8 +151,23 @@ def test_empty_bodies_todos_and_suppressions_only_warn(project):
     old = "import a  # noqa\n\ndef old():\n    return a.b()\n"
     branch(project, {"a.py": old})
     new = "import b  # noqa\ndef hook():\n    pass\n# TODO: paging\n"
-    project.commit({"a.py": new + old.replace("return a.b()", "raise NotImplementedError")})
-    assert claim(project, "stubs")[0] == [("warn", "a.py", line) for line in (1, 2, 4, 7)]
+    project.commit(
+        {
+            "a.py": new + old.replace("return a.b()", "raise NotImplementedError"),
+            "narrow.py": "import c  # noqa: F401\nc.d = 1  # type: ignore[attr-defined]\n",
+            "narrow.ts": "// eslint-disable-next-line no-console\nconsole.log(1)\n",
+            "tests/helper.py": "import c  # noqa\n",
+        }
+    )
+    found = project.gate("done", "F1", "--json").json["features"][0]["guards"]
+    (warning,) = (finding for finding in found if finding["guard"] == "stubs")
+    assert (warning["level"], warning["file"], warning["line"]) == ("warn", "a.py", 2)
+    assert warning["error"].split(";\n") == [
+        "hook has an empty body",
+        "a.py:7: old now only raises not-implemented",
+        "a.py:1: new suppression: # noqa",
+        "a.py:4: new TODO: # TODO: paging",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -169,10 +184,23 @@ def test_code_that_only_tests_reach_is_unwired(project, settings, level, code):
         }
     )
     found, words = claim(project, "unwired", code=code)
-    assert found == [(level, "export.py", 1), (level, "export.py", 4)]
+    assert found == [(level, "export.py", 1), (level, "export.py", 4)][: 1 + code]
+    assert "export is not wired in" in words
     assert "app.py imports it but never uses it" in words
     project.commit({"app.py": "from export import export\ndef run():\n    return export()\n"})
     assert claim(project, "unwired")[0] == []
+
+
+def test_a_route_that_nothing_mounts_is_refused_by_default(project):
+    router = "router = APIRouter()\n@router.get('/{0}')\ndef {0}():\n    return load()\n"
+    main = "from api import items, users\napp = FastAPI()\napp.include_router(items.router)\n"
+    branch(project, {"main.py": main, "api/items.py": router.format("items")})
+    project.commit({"api/users.py": router.format("users")})
+    found, words = claim(project, "unwired", code=1)
+    assert found == [("block", "api/users.py", 3)]
+    assert "users is not mounted: nothing outside tests mounts `router` of api/users.py" in words
+    project.commit({"main.py": main + "app.include_router(users.router)\n"})
+    assert claim(project, "unwired", code=None)[0] == []
 
 
 def test_a_project_in_a_subfolder_answers_for_its_own_code_whatever_the_folder_is_called(repo):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gate.engine.results import Evidence, FeatureResult, Finding, RunResult
+from gate.guards.warnings import one_warning_each
 from gate.system.errors import APP_LOG_HEADING
 from gate.terminal.diffs import side_by_side
 from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
@@ -97,16 +98,17 @@ def _change_lines(finding: Finding, style: Style) -> list[str]:
 
 
 def _warning_lines(warnings: list[Finding], style: Style) -> list[str]:
-    """Warnings of one kind share their WHY and FIX, and a flood of them must not bury the verdict."""
-    kinds: dict[tuple[str, str], list[Finding]] = {}
-    for finding in warnings:
-        kinds.setdefault((finding.guard, finding.problem.why), []).append(finding)
+    """One for each guard, however many features ran. A flood of them must not bury the verdict."""
     lines = []
-    for (guard, _), (first, *others) in kinds.items():
-        lines += problem_lines(first.problem, style, label="WARN", tag=guard, tail=5)
-        lines += [f"WARN   {one_line(other.headline, 200)}" for other in others[:_MORE_OF_A_KIND]]
+    for warning in one_warning_each(warnings, by_feature=False):
+        error, *others = warning.problem.error.split(";\n")
+        first, *rest = problem_lines(
+            replace(warning.problem, error=error), style, label="WARN", tag=warning.guard, tail=5
+        )
+        also = [f"  also {one_line(other, 600)}" for other in others[:_MORE_OF_A_KIND]]
         if left_out := len(others[_MORE_OF_A_KIND:]):
-            lines.append(f"WARN   [{guard}] and {left_out} more of this kind, which --json lists")
+            also.append(f"       and {left_out} more of this kind, which --json lists")
+        lines += [first, *rest[:-2], *also, *rest[-2:]]
     return lines
 
 

@@ -13,7 +13,9 @@ def view(name, head="router = APIRouter()", on="router"):
 
 
 def fastapi(*lines):
-    return "\n".join(["from app.routes import items", "app = FastAPI()", "app.include_router(items.router)", *lines])
+    return "\n".join(
+        ["from app.routes import items", "app = FastAPI()", "app.include_router(items.router)", *lines]
+    )
 
 
 def script(name):
@@ -34,7 +36,10 @@ PACKAGE = {
     "shop/users/__init__.py": "bp = Blueprint('u', 'u')\nfrom . import pages",
     "shop/users/pages.py": view("users", "from . import bp", "bp"),
 }
-MOUNT_PACKAGE = {"shop/__init__.py": FLASK["shop/__init__.py"] + "\n  from . import users\n  app.register_blueprint(users.bp)"}
+MOUNT_PACKAGE = {
+    "shop/__init__.py": FLASK["shop/__init__.py"]
+    + "\n  from . import users\n  app.register_blueprint(users.bp)"
+}
 ITEMS = "def items(request):\n  return page()\n"
 URLS = "from . import views\nurlpatterns = [path('', views.items), %s]"
 DJANGO = {
@@ -46,7 +51,7 @@ DJANGO = {
 BLOG = {"blog/urls.py": URLS % "", "blog/views.py": ITEMS}
 EXPRESS = {"app.js": express(), "routes/items.js": script("items")}
 USERS_JS = {"routes/users.js": script("users")}
-GO = "package main\nfunc main() { http.HandleFunc(\"/\", items); %s }\n" + "".join(
+GO = 'package main\nfunc main() { http.HandleFunc("/", items); %s }\n' + "".join(
     f"func {name}(w http.ResponseWriter, r *http.Request) {{ send(w) }}\n" for name in ("items", "users")
 )
 
@@ -135,7 +140,9 @@ def unmounted(repo):
         change = Change(Git(repo.root), base, repo.commit(work))
         new = [found for found, earlier in change.lineage.items() if earlier is None]
         wiring = Wiring(change.repository, new, change.after.keys() - change.before.keys())
-        return [(each.route.name, each.certain) for each in Mounts(change, wiring).unmounted(new_routes(change))]
+        return [
+            (each.route.name, each.certain) for each in Mounts(change, wiring).unmounted(new_routes(change))
+        ]
 
     return find
 
