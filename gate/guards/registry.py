@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext, note
+from gate.guards.warnings import is_beside_the_work
 from gate.project.config import GuardSetting
 from gate.system.digest import DIGEST_LENGTH
 
@@ -26,7 +27,6 @@ class Guard(NamedTuple):
     """It needs a baseline that differs from HEAD."""
     runs_anyway: bool = False
     """Part of its work needs none."""
-    default: GuardSetting = "block"
 
 
 GUARDS: tuple[Guard, ...] = (
@@ -40,7 +40,7 @@ GUARDS: tuple[Guard, ...] = (
     Guard("progress", "progress"),
     Guard("env-example", "env_example", compares=True),
     Guard("stubs", "stubs", compares=True),
-    Guard("unwired", "unwired", compares=True, default="warn"),
+    Guard("unwired", "unwired", compares=True),
     Guard("project-rules", "project_rules"),
     # The old bar.
     Guard("contract", "contract.guard"),
@@ -66,6 +66,8 @@ def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Ite
             if not guard.runs_anyway:
                 continue
         for finding in import_module(f"gate.guards.{guard.module}").inspect(context):
+            if is_beside_the_work(finding, context):
+                continue
             yield replace(
                 finding,
                 guard=finding.guard or guard.name,
@@ -83,5 +85,5 @@ def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Ite
 
 def _setting(guard: Guard, context: GuardContext) -> GuardSetting:
     """The baseline decides. The work may make a guard stricter on itself, never milder."""
-    setting = context.baseline_config.guards.get(guard.name, guard.default)
+    setting = context.baseline_config.guards.get(guard.name, "block")
     return max(setting, context.project.config.guards.get(guard.name, "off"), key=_STRICTNESS.index)
