@@ -57,14 +57,27 @@ GO = 'package main\nfunc main() { http.HandleFunc("/", items); %s }\n' + "".join
 
 UNMOUNTED = {
     "a router of the same name is mounted": (FASTAPI, USERS, "users"),
-    "only imported": (FASTAPI, USERS | {"app/main.py": fastapi("from app.routes import users", "app.router")}, "users"),
+    "only imported": (
+        FASTAPI,
+        USERS | {"app/main.py": fastapi("from app.routes import users", "app.router")},
+        "users",
+    ),
     "another router has the alias": (
-        FASTAPI | {"app/main.py": "from .routes.items import router as r\napp = FastAPI()\napp.include_router(r)"},
+        FASTAPI
+        | {"app/main.py": "from .routes.items import router as r\napp = FastAPI()\napp.include_router(r)"},
         USERS,
         "users",
     ),
-    "a test mounts it": (FASTAPI, USERS | {"test_a.py": "from app.routes import users\nf(users.router)"}, "users"),
-    "its handler is called": (FASTAPI, USERS | {"app/main.py": fastapi("from app.routes import users", "users.users()")}, "users"),
+    "a test mounts it": (
+        FASTAPI,
+        USERS | {"test_a.py": "from app.routes import users\nf(users.router)"},
+        "users",
+    ),
+    "its handler is called": (
+        FASTAPI,
+        USERS | {"app/main.py": fastapi("from app.routes import users", "users.users()")},
+        "users",
+    ),
     "on a router that is not mounted": (
         FASTAPI,
         USERS | {"app/v2.py": "from .routes import users\nv2 = APIRouter()\nv2.include_router(users.router)"},
@@ -73,64 +86,126 @@ UNMOUNTED = {
     "a file name that Django would load": (FASTAPI, {"app/routes/admin.py": view("admin")}, "admin"),
     "an old empty router": (FASTAPI | {"app/routes/users.py": "router = APIRouter()"}, USERS, "users"),
     "the first router": ({"app/main.py": "app = FastAPI()"}, USERS, "users"),
-    "a file that nothing imports": (FASTAPI, {"app/more.py": view("more", "from .main import app", "app")}, "more"),
+    "a file that nothing imports": (
+        FASTAPI,
+        {"app/more.py": view("more", "from .main import app", "app")},
+        "more",
+    ),
     "a blueprint in a package": (FLASK, PACKAGE, "users"),
-    "a blueprint without its pages": (FLASK, PACKAGE | MOUNT_PACKAGE | {"shop/users/__init__.py": "bp = Blueprint('u', 'u')"}, "users"),
-    "a view": (DJANGO, {"shop/views.py": ITEMS + "@api_view(['GET'])\ndef users(request):\n  return f()"}, "users"),
+    "a blueprint without its pages": (
+        FLASK,
+        PACKAGE | MOUNT_PACKAGE | {"shop/users/__init__.py": "bp = Blueprint('u', 'u')"},
+        "users",
+    ),
+    "a view": (
+        DJANGO,
+        {"shop/views.py": ITEMS + "@api_view(['GET'])\ndef users(request):\n  return f()"},
+        "users",
+    ),
     "a class view": (DJANGO, {"shop/views.py": ITEMS + "class Users(ListView):\n  model = U"}, "Users"),
     "urls that nothing includes": (DJANGO, BLOG, "urlpatterns items"),
     "express": (EXPRESS, USERS_JS, "router.get /users"),
     "a module of the same name is mounted": (EXPRESS, {"v2/items.js": script("items")}, "router.get /items"),
-    "required and not used": (EXPRESS, USERS_JS | {"app.js": express("const u = require('./routes/users')")}, "router.get /users"),
-    "a function that adds routes": (EXPRESS, {"routes/u.ts": "export function add(app) { app.get('/u', f) }"}, "app.get /u"),
+    "required and not used": (
+        EXPRESS,
+        USERS_JS | {"app.js": express("const u = require('./routes/users')")},
+        "router.get /users",
+    ),
+    "a function that adds routes": (
+        EXPRESS,
+        {"routes/u.ts": "export function add(app) { app.get('/u', f) }"},
+        "app.get /u",
+    ),
     "a controller": (EXPRESS, {"users.ts": "export const list = (req: A, res: B) => res.json()"}, "list"),
     "go": ({"a.go": GO.rpartition("func")[0] % ""}, {"a.go": GO % ""}, "users"),
-}  # fmt: skip
+}
 MOUNTED = {
-    "by module": (FASTAPI, USERS | {"app/main.py": fastapi("import app.routes.users as u", "app.include_router(u.router)")}),
+    "by module": (
+        FASTAPI,
+        USERS | {"app/main.py": fastapi("import app.routes.users as u", "app.include_router(u.router)")},
+    ),
     "through a package's alias": (
         FASTAPI,
-        USERS | {
+        USERS
+        | {
             "app/routes/__init__.py": "from .users import router as people",
             "app/main.py": fastapi("from app.routes import people", "app.include_router(people)"),
         },
     ),
     "a list of modules": (
         FASTAPI,
-        USERS | {
+        USERS
+        | {
             "app/routes/__init__.py": "from . import users\nALL = [users]",
-            "app/main.py": fastapi("from app.routes import ALL", "for m in ALL: app.include_router(m.router)"),
+            "app/main.py": fastapi(
+                "from app.routes import ALL", "for m in ALL: app.include_router(m.router)"
+            ),
         },
     ),
     "an old router": (FASTAPI, {"app/routes/items.py": view("items") + view("more", "")}),
     "discovered": ({"app/main.py": "for m in pkgutil.iter_modules(routes.__path__): mount(m)"}, USERS),
-    "a computed name": ({"main.py": "import_module(f'parts.{name}.router')"}, {"parts/a/router.py": view("a")}),
+    "a computed name": (
+        {"main.py": "import_module(f'parts.{name}.router')"},
+        {"parts/a/router.py": view("a")},
+    ),
     "a new application": ({}, {"web.py": view("a", "api = FastAPI()", "api")}),
-    "a new factory": ({}, USERS | {"web.py": "from app.routes.users import router\ndef build():\n  a = FastAPI()\n  a.include_router(router)"}),
+    "a new factory": (
+        {},
+        USERS
+        | {
+            "web.py": "from app.routes.users import router\ndef build():\n  a = FastAPI()\n  a.include_router(router)"
+        },
+    ),
     "a blueprint in a package": (FLASK, PACKAGE | MOUNT_PACKAGE),
-    "included urls": (DJANGO, BLOG | {"site/urls.py": "urlpatterns = [include('shop.urls'), include('blog.urls')]"}),
-    "a class view": (DJANGO, {"shop/views.py": ITEMS + "class U(View): pass", "shop/urls.py": URLS % "views.U.as_view()"}),
-    "express": (EXPRESS, USERS_JS | {"app.js": express("import users from '@/routes/users.js'", "app.use(users)")}),
+    "included urls": (
+        DJANGO,
+        BLOG | {"site/urls.py": "urlpatterns = [include('shop.urls'), include('blog.urls')]"},
+    ),
+    "a class view": (
+        DJANGO,
+        {"shop/views.py": ITEMS + "class U(View): pass", "shop/urls.py": URLS % "views.U.as_view()"},
+    ),
+    "express": (
+        EXPRESS,
+        USERS_JS | {"app.js": express("import users from '@/routes/users.js'", "app.use(users)")},
+    ),
     "through an index": (
         EXPRESS,
-        USERS_JS | {
+        USERS_JS
+        | {
             "routes/index.js": "const r = Router()\nr.use('/u', require('./users'))\nmodule.exports = r",
             "app.js": express("app.use(require('./routes'))"),
         },
     ),
-    "a listed folder": ({"app.js": "for (const f of readdirSync('routes')) app.use(require(join(d, f)))"}, USERS_JS),
-    "autoload": ({"app.js": "app.register(AutoLoad, {dir: 'routes'})"}, {"routes/a/b.js": "export default function (fastify) { fastify.get('/', f) }"}),
+    "a listed folder": (
+        {"app.js": "for (const f of readdirSync('routes')) app.use(require(join(d, f)))"},
+        USERS_JS,
+    ),
+    "autoload": (
+        {"app.js": "app.register(AutoLoad, {dir: 'routes'})"},
+        {"routes/a/b.js": "export default function (fastify) { fastify.get('/', f) }"},
+    ),
     "by file name": (
         EXPRESS,
-        dict.fromkeys(["pages/api/a.ts", "api/a.ts", "app/a/route.ts"], "export default function a(req, res) { f() }"),
+        dict.fromkeys(
+            ["pages/api/a.ts", "api/a.ts", "app/a/route.ts"], "export default function a(req, res) { f() }"
+        ),
     ),
-    "a client": (EXPRESS, {"client.ts": "import {router} from 'inertia'\nexport function f() { router.post('/a', b); axios.get('/a', b) }"}),
+    "a client": (
+        EXPRESS,
+        {
+            "client.ts": "import {router} from 'inertia'\nexport function f() { router.post('/a', b); axios.get('/a', b) }"
+        },
+    ),
     "go": ({}, {"a.go": GO % 'http.HandleFunc("/u", users)'}),
-}  # fmt: skip
+}
 IN_DOUBT = {
-    "the older routes look no better": ({"app/main.py": "app = FastAPI()\nmagic(app)", "app/routes/items.py": view("items")}, USERS),
+    "the older routes look no better": (
+        {"app/main.py": "app = FastAPI()\nmagic(app)", "app/routes/items.py": view("items")},
+        USERS,
+    ),
     "a library": ({"app/__init__.py": ""}, USERS),
-}  # fmt: skip
+}
 
 
 @pytest.fixture
