@@ -1,7 +1,7 @@
 """New code that only tests, or nothing, can reach. A route that nothing mounts blocks; the rest warns."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext
@@ -36,9 +36,8 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
         config.guards.get("unwired") for config in (context.baseline_config, context.project.config)
     )
 
-    def finding(name: str, path: str, problem: Problem, *, certain: bool) -> Finding:
-        level: Literal["block", "warn"] = "block" if certain or strict else "warn"
-        return Finding(level, problem, digest=digest_of(["unwired", path, name]))
+    def finding(name: str, path: str, problem: Problem, *, blocks: bool) -> Finding:
+        return Finding("block" if blocks else "warn", problem, digest=digest_of(["unwired", path, name]))
 
     prefix = context.project.prefix
     wiring = Wiring(code.repository, new, added=code.after.keys() - code.before.keys())
@@ -47,12 +46,12 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
         problem = Problem(
             f"{route.name} is not mounted: {reason}", _ROUTE_WHY, _ROUTE_FIX, prefix + route.path, route.line
         )
-        yield finding(route.name, route.path, problem, certain=certain)
+        yield finding(route.name, route.path, problem, blocks=certain or (strict and bool(route.handler)))
     for found, reason in _unreached(new, wiring, {each.route.handler for each in unmounted}):
         problem = Problem(
             f"{found.qualified_name} is not wired in: {reason}", _WHY, _FIX, prefix + found.path, found.line
         )
-        yield finding(found.qualified_name, found.path, problem, certain=False)
+        yield finding(found.qualified_name, found.path, problem, blocks=strict)
 
 
 def _unreached(

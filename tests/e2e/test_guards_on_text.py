@@ -9,7 +9,8 @@ STUB = "def export(rows):\n    raise NotImplementedError\n"
 
 
 def branch(project, before=None):
-    project.commit(before, "Before the work")
+    """These features are verified by `true`, which `evidence` would refuse."""
+    project.commit({"gate.yaml": "guards: {evidence: off}", **(before or {})}, "Before the work")
     project.git("switch", "--quiet", "--create", "work")
     return project
 
@@ -170,11 +171,11 @@ def test_empty_bodies_todos_and_suppressions_only_warn(project):
     ]
 
 
-@pytest.mark.parametrize(
-    ("settings", "level", "code"), [("", "warn", 0), ("guards: {unwired: block}", "block", 1)]
-)
-def test_code_that_only_tests_reach_is_unwired(project, settings, level, code):
-    branch(project, {"gate.yaml": settings, "app.py": "def run():\n    return 1\n"})
+@pytest.mark.parametrize(("setting", "level", "code"), [("", "warn", 0), (", unwired: block", "block", 1)])
+def test_code_that_only_tests_reach_is_unwired(project, setting, level, code):
+    branch(
+        project, {"gate.yaml": f"guards: {{evidence: off{setting}}}", "app.py": "def run():\n    return 1\n"}
+    )
     project.commit(
         {
             "export.py": "class Csv:\n    def rows(self):\n        return q()\n"
@@ -200,7 +201,7 @@ def test_a_route_that_nothing_mounts_is_refused_by_default(project):
     assert found == [("block", "api/users.py", 3)]
     assert "users is not mounted: nothing outside tests mounts `router` of api/users.py" in words
     project.commit({"main.py": main + "app.include_router(users.router)\n"})
-    assert claim(project, "unwired", code=None)[0] == []
+    assert claim(project, "unwired")[0] == []
 
 
 def test_a_project_in_a_subfolder_answers_for_its_own_code_whatever_the_folder_is_called(repo):

@@ -193,9 +193,7 @@ MOUNTED = {
     ),
     "a client": (
         EXPRESS,
-        {
-            "client.ts": "import {router} from 'inertia'\nexport function f() { router.post('/a', b); axios.get('/a', b) }"
-        },
+        {"client.ts": "import {router} from 'x'\nfunction f() { router.post('/a', b); api.get('/a', b) }"},
     ),
     "go": ({}, {"a.go": GO % 'http.HandleFunc("/u", users)'}),
 }
