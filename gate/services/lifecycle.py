@@ -21,6 +21,10 @@ def open_stack(
     config: Config, workdir: Workdir, run: RunFolder, *, origin: Path, jobs: int = 1
 ) -> Iterator[Stack]:
     """`origin` is the project's folder in the user's own tree. `jobs` worlds may be open at once."""
+    if config.services or config.app:
+        from gate.services.net import require_loopback
+
+        require_loopback()
     started = ExitStack()
     try:
         backend = _start(config, workdir, run, origin, jobs, started) if config.services else Backend("none")

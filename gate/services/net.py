@@ -10,11 +10,26 @@ from urllib.parse import unquote, urlsplit
 
 from gate.services.variables import LOOPBACK
 from gate.system import interrupts
+from gate.system.errors import BrokenEnvironment
 
 START_SECONDS = 60.0
 
 _handed_out: deque[int] = deque(maxlen=256)
 _choosing = threading.Lock()
+
+
+def require_loopback() -> None:
+    """Some agents' sandboxes forbid sockets. A server started there would never answer, and might never stop."""
+    try:
+        with socket.create_server((LOOPBACK, 0)) as server:
+            socket.create_connection(server.getsockname(), timeout=5).close()
+    except OSError as error:
+        raise BrokenEnvironment(
+            f"this process may not use the network, even on {LOOPBACK}: {error.strerror or error}",
+            why="Services and the app are reached through local ports. An agent's sandbox may forbid those.",
+            fix="Give the sandbox network access (Codex: network_access = true under [sandbox_workspace_write]),"
+            " or call the gate through MCP, which runs outside the sandbox: gate mcp",
+        ) from None
 
 
 def free_port() -> int:

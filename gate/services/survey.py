@@ -15,6 +15,7 @@ from gate.services.compose.isolate import refuse_shared
 from gate.services.compose.plan import plan
 from gate.services.compose.settings import own_ports
 from gate.services.compose.source import read_source
+from gate.services.net import require_loopback
 from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
 from gate.services.programs import call
 from gate.system.errors import BrokenEnvironment, GateError
@@ -23,10 +24,12 @@ from gate.system.workdir import Workdir
 
 def survey(config: Config, workdir: Workdir, checkup: Checkup) -> None:
     checkup.tools += [_engine(), _compose(), _postgres(), _mailpit()]
-    if not config.services:
-        checkup.reason = "no services are configured"
-        return
     try:
+        if config.services or config.app:
+            require_loopback()
+        if not config.services:
+            checkup.reason = "no services are configured"
+            return
         checkup.backend, checkup.reason = choose(config, workdir)
         if checkup.backend == "compose":
             _rehearse_compose(config, workdir, checkup)

@@ -53,3 +53,18 @@ def test_it_reads_the_compose_files_that_the_config_names(project):
     answer = project.gate("doctor")
     assert "From stack.yml, a run starts: mail." in answer.stdout
     assert "Ready: backend compose, as a Docker engine answers" in answer.stdout
+
+
+def test_where_sockets_are_forbidden_a_run_and_the_doctor_both_say_so(project, tmp_path):
+    project.commit({"gate.yaml": "backend: native\nservices: {mail: {kind: mail}}"})
+    sandbox = """
+        import sys
+        def forbid(event, arguments):
+            if event == "socket.__new__":
+                raise PermissionError(1, "Operation not permitted")
+        sys.addaudithook(forbid)
+    """
+    project.at(tmp_path).write({"sandbox/sitecustomize.py": sandbox})
+    for command in (["done", "F1"], ["doctor"]):
+        said = project.gate(*command, code=3, env={"PYTHONPATH": str(tmp_path / "sandbox")}).text
+        assert all(words in said for words in ("may not use the network", "network access", "through MCP"))

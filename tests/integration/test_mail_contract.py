@@ -1,6 +1,7 @@
 """The same expectations of real Mailpit and of the built-in server that stands in for it."""
 
 import json
+import re
 import smtplib
 from email.message import EmailMessage
 from urllib.error import HTTPError
@@ -125,6 +126,85 @@ def test_errors(env, route, status):
     with pytest.raises(HTTPError) as raised:
         api(env, route)
     assert raised.value.code == status
+
+
+def send_newsletter(env):
+    mail = EmailMessage()
+    mail["From"], mail["To"], mail["Subject"] = "news@example.com", "bob+Promo@example.com", "50% off_now"
+    mail["X-Tags"], mail["List-Unsubscribe"] = "weekly, Big Sale", "<https://shop.test/stop>"
+    mail["Message-ID"] = "<n1@example.com>"
+    mail.set_content("Only in plain")
+    page = '<p>Co<b>upon</b> &amp; <a href="https://shop.test/go">more</a></p><img src="cid:logo">'
+    mail.add_alternative(page, subtype="html")
+    mail.get_payload()[1].add_related(b"PNG", "image", "png", cid="<logo>")
+    with smtplib.SMTP(env["SMTP_HOST"], env["SMTP_PORT"], "test") as smtp:
+        smtp.send_message(mail)
+
+
+def answers(smtp, port, routes):
+    """Each route's status and body, less what differs between two deliveries of the same mail."""
+    env = {"SMTP_HOST": "127.0.0.1", "SMTP_PORT": smtp, "MAIL_API_URL": f"http://127.0.0.1:{port}"}
+    send_invoice(env)
+    send_newsletter(env)
+    ids = [message["ID"] for message in api(env, "messages")["messages"]]
+
+    def comparable(pairs):
+        return {
+            key: value or None for key, value in pairs if key not in ("Created", "Date", "Size", "Received")
+        }
+
+    def answer(route):
+        try:
+            body = fetch(env["MAIL_API_URL"] + quote(route, safe="/?=&")).decode()
+        except HTTPError as error:
+            return error.code
+        body = re.sub(
+            r"={15}\d+==", "boundary", body.replace(ids[0], "newsletter").replace(ids[1], "invoice")
+        )
+        return json.loads(body, object_pairs_hook=comparable) if body.startswith("{") else body
+
+    return {route: answer(route) for route in routes}
+
+
+def test_the_built_in_server_answers_as_mailpit_does():
+    queries = """to:zoe to:ZOË to:nobody to: -to: !from:news cc:cc bcc:hidden reply-to:x addressed:shop@ to:bob+promo
+        subject:50%now subject:REÇU subject:off_ message-id:r1 tag:promo tag:week is:tagged -is:tagged is:nothing
+        has:inline has:attachment coupon plain total shop.test/go href invoice.pdf hidden "& -""".split()
+    views = (
+        "/api/v1/message/latest",
+        "/view/latest.txt",
+        "/view/latest.html",
+        "/api/v1/message/latest/headers",
+    )
+    routes = [
+        f"/api/v1/search?query={query}" for query in (*queries, 'tag:"big sale"', '"& more"', "zoe jour")
+    ]
+    routes += [
+        f"/api/v1/messages?{paging}" for paging in ("limit=0", "start=9", "limit=x&start=-1", "query=to:x")
+    ]
+    routes += [
+        "/view/latest.txt",
+        "/api/v1/search?query=is:unread",
+        "/view/x.txt",
+        "/api/v1/message/latest/part/9",
+    ]
+    routes += [f"{view}?query={query}" for view in views for query in ("to:zoe", "to:bob", "to:nobody", "")]
+    with new_run() as run, mailpit(need_program("mailpit"), "mail", run) as real, builtin_server() as ours:
+        expected, found = answers(*real, routes), answers(*ours, routes)
+    assert expected["/view/latest.txt?query=to:nobody"] == 404
+    for route in routes:
+        assert found[route] == expected[route], route
+
+
+def test_what_the_built_in_server_lacks_is_an_error():
+    routes = [
+        "tags",
+        "messages?before=2020-01-01",
+        "message/latest?query=after:2020/01/01",
+        "message/latest/link-check",
+    ]
+    with builtin_server() as ports:
+        assert set(answers(*ports, [f"/api/v1/{route}" for route in routes]).values()) == {501}
 
 
 def world_of(box):

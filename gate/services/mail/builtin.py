@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from aiosmtpd.smtp import SMTP, AuthResult, Envelope
+from aiosmtpd.smtp import SMTP, AuthResult, Envelope, Session
 
 from gate.services.mail.message import Message
 from gate.services.mail.routes import Store
@@ -28,10 +28,10 @@ class _Delivery:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def handle_DATA(self, _server: SMTP, _session: object, envelope: Envelope) -> str:
-        self._store.receive(
-            Message(envelope.original_content or b"", envelope.mail_from or "", envelope.rcpt_tos)
-        )
+    async def handle_DATA(self, _server: SMTP, session: Session, envelope: Envelope) -> str:
+        username = session.auth_data.login.decode(errors="replace") if session.auth_data else ""
+        sender = (envelope.mail_from or "").strip("<>")
+        self._store.receive(Message(envelope.original_content or b"", sender, envelope.rcpt_tos, username))
         return "250 OK"
 
 
@@ -51,7 +51,7 @@ def _smtp(store: Store) -> Iterator[int]:
             _Delivery(store),
             hostname="localhost",
             enable_SMTPUTF8=True,
-            authenticator=lambda *_: AuthResult(success=True),
+            authenticator=lambda *asked: AuthResult(success=True, auth_data=asked[-1]),
             auth_require_tls=False,
             loop=loop,
         )
