@@ -3,10 +3,12 @@
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+from gate.doctor.addresses import examine_addresses
 from gate.engine import make
-from gate.engine.environment import inherited
+from gate.engine.environment import for_commands, inherited
 from gate.project.config import CONFIG_NAME, Config
 from gate.project.project import Project
 from gate.project.read_config import load_config
@@ -56,7 +58,10 @@ def _project(folder: Path, chosen_list: Path | None, checkup: Checkup) -> tuple[
         _check_named_services(project, checkup)
     except BadRequest as error:
         checkup.obstacles.append(error)
-    return project.config, Workdir(project.git.top, project.root, inherited())
+    workdir = Workdir(project.git.top, project.root, for_commands(project.config.env))
+    with suppress(BadRequest):
+        examine_addresses(project.config, list(project.features.features), workdir, checkup)
+    return project.config, workdir
 
 
 def _check_named_services(project: Project, checkup: Checkup) -> None:

@@ -7,11 +7,10 @@ from gate.guards.context import GuardContext
 from gate.project.config import CONFIG_NAME
 from gate.services.stack import NOT_CONFIGURED
 from gate.services.usage import Usage
-from gate.services.variables import prefix_of
+from gate.services.variables import main_variables, prefix_of
 from gate.system.errors import Problem
 
 _WHY = "A green run with the service mocked says nothing about whether the feature works with the real one."
-_REACHED_BY = {"postgres": ["DATABASE_URL"], "mail": ["SMTP_HOST", "SMTP_PORT"], "app": ["APP_URL"]}
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
@@ -42,8 +41,8 @@ def _problem(context: GuardContext, result: FeatureResult, usage: Usage) -> Prob
         )
     service = services[name]
     first_of_its_kind = next(other for other in services.values() if other.kind == service.kind)
-    prefix = "" if service is first_of_its_kind else prefix_of(service)
-    variables = " and ".join([prefix + each for each in _REACHED_BY.get(service.kind, ())] or service.env)
+    prefix = "" if service is first_of_its_kind or service.kind == "other" else prefix_of(service)
+    variables = " and ".join(prefix + each for each in main_variables(service))
     return Problem(
         f"{feature} passed without using {name}: {usage.summary}",
         _WHY,

@@ -57,6 +57,7 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
         env=_variables(settings.get("env", {}), document.as_typed, refuse),
         requests=settings.get("requests") not in ("off", False),
         link=_paths(settings.get("link")),
+        keep_addresses=_paths(settings.get("keep_addresses")),
         volatile=_paths(settings.get("volatile")),
         services=tuple(_service(name, keys or {}) for name, keys in settings.get("services", {}).items()),
         compose=_paths(settings.get("compose")),

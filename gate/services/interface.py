@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import Protocol
 
 from gate.services.usage import Usage
+from gate.services.variables import Address
 from gate.system.errors import GateError
 from gate.system.workdir import Workdir
 
 
 class AppFailed(GateError):
     """The app under test did not build or come up. Unlike a broken service, a verdict on the work."""
+
+
+class NotStarted(AppFailed):
+    """A copy's app or migrations would not have kept to the run's services. That says nothing of the work."""
 
 
 class Snapshot(Protocol):
@@ -24,6 +29,10 @@ class World(Protocol):
     @property
     def env(self) -> Mapping[str, str]:
         """What commands need in order to reach it."""
+
+    @property
+    def addresses(self) -> Mapping[str, Address]:
+        """By service."""
 
     def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """`inherited` with `env` added, less the variables that lead to the developer's own servers."""

@@ -49,7 +49,8 @@ class ServiceWorld:
         self._config = config
         self._backend = backend
         self._shares = shares
-        self.env = backend.env | exports(config.services, {name: s.address for name, s in shares.items()})
+        self.addresses = {name: share.address for name, share in shares.items()}
+        self.env = backend.env | exports(config.services, self.addresses)
 
     def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
         return without_inherited(inherited, self._config.services) | self.env

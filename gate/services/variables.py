@@ -17,6 +17,8 @@ _FIELDS = {
     "app": ("host", "port", "url"),
     "other": ("host", "port"),
 }
+_MAIN = {"postgres": ["DATABASE_URL"], "mail": ["SMTP_HOST", "SMTP_PORT"], "app": ["APP_URL"]}
+_ALSO_LOCATED_BY = {"postgres": ["PGHOST", "PGPORT"], "mail": ["MAIL_API_URL"]}
 _INHERITED = {
     # Spelt out, as PG is also the start of names that libpq has never heard of.
     "postgres": re.compile(
@@ -61,6 +63,22 @@ def without_inherited(env: Mapping[str, str], services: Sequence[Service]) -> di
     patterns = [_INHERITED[service.kind] for service in services if service.kind in _INHERITED]
     dropped = {name for pattern in patterns for name in filter(pattern.fullmatch, env)}
     return {name: value for name, value in env.items() if name not in dropped}
+
+
+def main_variables(service: Service) -> list[str]:
+    """Those through which a command most plainly reaches the first service of its kind."""
+    return _MAIN.get(service.kind) or list(service.env)
+
+
+def exported_names(services: Sequence[Service]) -> list[str]:
+    """The variables that tell a command where a service is."""
+    names = [name for service in services for name in (*main_variables(service), *service.env)]
+    return names + [name for service in services for name in _ALSO_LOCATED_BY.get(service.kind, ())]
+
+
+def is_managed(name: str, services: Sequence[Service]) -> bool:
+    """Whether the run sets this variable, or withholds it."""
+    return any(name in service.env for service in services) or not without_inherited({name: ""}, services)
 
 
 def is_libpq_variable(name: str) -> bool:

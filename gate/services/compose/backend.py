@@ -14,6 +14,7 @@ from gate.services.compose.health import patience
 from gate.services.compose.isolate import ON_DEMAND, Identity, is_shared, isolate, refuse_shared
 from gate.services.compose.mail import QUIET_MAILPIT, container_mail
 from gate.services.compose.mounts import Mounts
+from gate.services.compose.outside import keep_within_stack
 from gate.services.compose.plan import StartOrder, plan
 from gate.services.compose.project import ComposeProject
 from gate.services.compose.settings import credentials, own_ports
@@ -67,6 +68,7 @@ class _Start:
     def everything(self) -> None:
         project, backend = self.project, self.backend
         refuse_shared(self.source.model, [*self.plan.started, *self.plan.apps], self.source.file)
+        keep_within_stack(self.source.model, self.config, self.ports)
         project.model = self._isolated(Mounts(self.workdir, leftovers.copies_folder(self.run) / "stack"))
         if self.plan.apps:
             apps = ContainerApps(

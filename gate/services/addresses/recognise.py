@@ -1,0 +1,296 @@
+"""Which settings lead to a server that one of the run's services stands in for.
+
+The value decides: its driver, or a port that such a server usually has or was seen to have elsewhere.
+A name such as `DB_HOST` counts only where the value says nothing either way.
+"""
+
+import re
+import socket
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from gate.project.config import Service
+from gate.services.addresses.notation import Endpoint, Place, Written, addresses_in, split_host
+from gate.services.addresses.settings import Setting
+from gate.services.variables import ports_named, prefix_of
+
+
+class Signs(NamedTuple):
+    """What gives away the address of one kind of server."""
+
+    drivers: str
+    """A pattern for one word of a URL's scheme, or of a setting's name."""
+    ports: tuple[int, ...]
+    vague_names: str = ""
+    """A pattern for words of a name that other kinds of server go by too."""
+    speaks_http: bool = False
+    has_databases: bool = False
+
+
+_SIGNS = {
+    "postgres": [
+        Signs(
+            r"postgres\w*|postgis|pg|pgsql|pgx\d?|psql|pg_\w+|libpq|npgsql|pgbouncer|asyncpg|timescale\w*"
+            r"|createdb|dropdb",
+            (5432, 5433, 6432, 54322),
+            r"db|databases?|datasource",
+            has_databases=True,
+        )
+    ],
+    "mail": [
+        Signs(r"smtps?|submission", (1025, 2525, 25, 465, 587), r"e?mail|mailer|mailpit|mailhog|maildev"),
+        Signs(r"mailpit|mailhog|maildev|mailcatcher", (8025, 1080), speaks_http=True),
+    ],
+}
+_OTHER_SERVERS = re.compile(
+    r"mysql\w*|mariadb|mongo\w*|redis+|valkey|sqlite\d?|file|mssql|sqlserver|oracle|imaps?|pop3?|amqps?|ldaps?"
+    r"|dynamo\w*|influx\w*|clickhouse|cassandra|elastic\w*|neo4j|vector|qdrant|chroma|socks\w*|proxy|ssh|s?ftp|wss?"
+)
+_OTHER_PORTS = {3306, 27017, 6379, 1433, 1521, 9200, 143, 993, 110, 995, 22}
+_WEB_PORTS = {80, 443, 3000, 5000, 8000, 8080}
+_ROLE_WORDS = {
+    "host": "host hostname hostaddr server addr address endpoint socket",
+    "port": "port",
+    "user": "user username",
+    "password": "password pass passwd pwd",
+    "database": "name database db dbname",
+    "tls": "sslmode ssl tls starttls secure",
+    "url": "url uri dsn",
+    "driver": "driver adapter engine dialect connection type client",
+}
+_ROLE_OF = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
+_LOCAL = re.compile(
+    r"|(.+\.)?localhost(\..*)?|ip6-l\w+|127(\.\d+){1,3}|0\.0\.0\.0|[0:]*:0*1?|::ffff:127\..*|/.*"
+    r"|host\.(docker|containers|lima)\.internal"
+)
+
+
+class Target(NamedTuple):
+    """One port of one of the run's services."""
+
+    service: Service
+    signs: Signs
+
+
+Places = Callable[[Target], Place | None]
+"""Where each target is. None leaves its addresses as they are."""
+
+
+class Mention(NamedTuple):
+    """A setting that holds an address, or a part of one."""
+
+    setting: Setting
+    target: Target
+    endpoint: Endpoint
+    pointed_at: Callable[[Places], str]
+    """The setting's whole new value."""
+    leads: bool = True
+    """False for the other parts of an address that is spread over several settings."""
+    is_written: bool = True
+    """False for a port that such an address left to the driver's default."""
+
+
+def is_local(host: str) -> bool:
+    return bool(_LOCAL.fullmatch(host.lower())) or host.lower() == socket.gethostname().lower()
+
+
+class Recogniser:
+    def __init__(self, services: Sequence[Service], spared_hosts: Sequence[str] = ()) -> None:
+        self._spared_hosts = spared_hosts
+        self.targets = [Target(service, signs) for service in services for signs in _signs_of(service)]
+        self._seen: dict[Endpoint, Target] = {}
+
+    def learn(self, settings: Sequence[Setting]) -> None:
+        """The servers that these settings name will be known under any other name."""
+        for mention in self.mentions(settings):
+            if mention.endpoint.port.isdecimal():
+                self._seen.setdefault(mention.endpoint, mention.target)
+
+    def mentions(self, settings: Sequence[Setting]) -> list[Mention]:
+        whole = {s: mention for s in settings if (mention := self._within(s))}
+        groups = self._groups(settings).items()
+        spread = (m for stem, parts in groups for m in self._spread(stem[1], parts, whole))
+        return [*whole.values(), *(mention for mention in spread if mention.setting not in whole)]
+
+    def _within(self, setting: Setting) -> Mention | None:
+        found = []
+        for written in addresses_in(setting.value):
+            is_all = written.end - written.start == len(setting.value)
+            # `localhost:3000` under MAILER_HOST is the app's own address, for the links in its mail.
+            words = _words(setting.name) if is_all and (written.driver or written.endpoint.database) else []
+            if target := self._target(written.endpoint, written.driver, words, setting):
+                found.append((written, target))
+        if not found:
+            return None
+        return Mention(setting, found[0][1], found[0][0].endpoint, partial(_replaced, setting.value, found))
+
+    def _groups(self, settings: Sequence[Setting]) -> dict[tuple[int, str], dict[str, Setting]]:
+        """DB_HOST, DB_PORT and DB_NAME belong together, as do `host` and `port` in one mapping."""
+        groups: dict[tuple[int, str], dict[str, Setting]] = defaultdict(dict)
+        for setting in filter(lambda each: each.name, settings):
+            role, stem = self._role(setting)
+            key = (setting.block, stem)
+            # A name that is set again begins another address.
+            if role in groups[key]:
+                groups[-len(groups), stem] = groups.pop(key)
+            if role:
+                groups[key][role] = setting
+        for (block, stem), parts in list(groups.items()):
+            shorter = (block, re.sub(r"(^| )(db|database)$", "", stem))
+            if set(parts) == {"database"} and shorter in groups:
+                groups[shorter].setdefault("database", parts["database"])
+        return groups
+
+    def _role(self, setting: Setting) -> tuple[str, str]:
+        words = _words(setting.name)
+        roles = [number for number, word in enumerate(words) if word in _ROLE_OF]
+        if not roles or _ROLE_OF[words[roles[-1]]] == "database":
+            if any(setting.value == seen.port and _is_telling(seen.port) for seen in self._seen):
+                return "port", " ".join(words)
+            if any(
+                setting.value == seen.host and "." in seen.host and not is_local(seen.host)
+                for seen in self._seen
+            ):
+                return "host", " ".join(words)
+        if not roles:
+            return "", ""
+        role = _ROLE_OF[words.pop(roles[-1])]
+        stem = " ".join(words)
+        if role == "host" and not _is_a_host(setting.value, plain=roles[-1] == len(words)):
+            return "", ""
+        if role == "port" and not setting.value.isdecimal():
+            return "", ""
+        # EMAIL_HOST_USER and EMAIL_USE_TLS go with EMAIL_HOST, and DB_SSL_MODE with DB_HOST.
+        return role, stem if role in ("host", "port") else re.sub(r" ?\b(host|use|mode|user)$", "", stem)
+
+    def _spread(
+        self, stem: str, parts: dict[str, Setting], whole: dict[Setting, Mention]
+    ) -> Iterator[Mention]:
+        values = defaultdict(str, {role: setting.value for role, setting in parts.items()})
+        lead = parts.get("host") or parts.get("port") or parts.get("url")
+        if not lead:
+            return
+        if lead in whole:
+            target: Target | None = whole[lead].target
+            endpoint = whole[lead].endpoint
+        else:
+            host, port, _ = split_host(values["host"])
+            endpoint = Endpoint(host, values["port"] or port, values["database"])
+            words = [*_words(lead.parents), *stem.split(), *_words(values["driver"])]
+            words += ["libpq"] if "database" in parts and parts["database"].name == "dbname" else []
+            target = self._target(endpoint, "", words, lead) if host or endpoint.port else None
+        if not target:
+            return
+        # USER and PWD are the shell's own.
+        is_bare = not stem and not lead.block and lead.name.isupper()
+        for role, setting in parts.items():
+            if role in ("host", "port") or ((role in Place._fields or role == "tls") and not is_bare):
+                yield Mention(
+                    setting, target, endpoint, partial(_part, target, role, setting.value), setting is lead
+                )
+        if lead is parts.get("host") and not endpoint.port and (name := _port_beside(lead.name)):
+            missing = lead._replace(name=name, value="")
+            yield Mention(missing, target, endpoint, partial(_part, target, "port", ""), False, False)
+
+    def _target(self, endpoint: Endpoint, driver: str, words: list[str], setting: Setting) -> Target | None:
+        if endpoint.host in self._spared_hosts:
+            return None
+        scheme = re.split(r"[+: ]", driver.lower())
+        is_web = scheme[0] in ("http", "https")
+        candidates = [t for t in self.targets if t.signs.speaks_http or not is_web]
+        by_driver = [t for t in candidates if _any_is(t.signs.drivers, scheme)]
+        if by_driver:
+            return self._among(by_driver, endpoint, setting)
+        if any(map(_OTHER_SERVERS.fullmatch, scheme)):
+            candidates = [t for t in candidates if t.service.kind == "other"]
+        by_port = [t for t in candidates if self._listens_at(t, endpoint)]
+        fitting = by_port or _by_name(candidates, endpoint, words, is_web=is_web)
+        return self._among(fitting, endpoint, setting) if fitting else None
+
+    def _listens_at(self, target: Target, endpoint: Endpoint) -> bool:
+        if not endpoint.port.isdecimal():
+            return False
+        known = [Endpoint("localhost", str(port)) for port in target.signs.ports]
+        known += [seen for seen, its in self._seen.items() if its.signs == target.signs]
+        anywhere = _is_telling(endpoint.port) and not target.signs.speaks_http
+        return any(
+            each.port == endpoint.port and (anywhere or _same_host(each.host, endpoint.host))
+            for each in known
+            if endpoint.host or _is_telling(endpoint.port)
+        )
+
+    def _among(self, targets: list[Target], endpoint: Endpoint, setting: Setting) -> Target:
+        """Of several services of a kind: the one that exports this name, or that had this address."""
+        for target in targets:
+            if setting.name in target.service.env or setting.name.startswith(prefix_of(target.service)):
+                return target
+        seen = self._seen.get(endpoint)
+        return seen if seen in targets and setting.name != "DATABASE_URL" else targets[0]
+
+
+def _signs_of(service: Service) -> list[Signs]:
+    if service.kind == "other":
+        return [Signs("", (port,), speaks_http=True) for port in ports_named(service)]
+    return _SIGNS.get(service.kind, [])
+
+
+def _by_name(targets: list[Target], endpoint: Endpoint, words: list[str], *, is_web: bool) -> list[Target]:
+    if is_web or "api" in words or "ui" in words:
+        return [t for t in targets if t.signs.speaks_http and _any_is(t.signs.drivers, words)]
+    targets = [target for target in targets if not target.signs.speaks_http]
+    if named := [target for target in targets if _any_is(target.signs.drivers, words)]:
+        return named
+    port = int(endpoint.port) if endpoint.port.isdecimal() else None
+    if port in _OTHER_PORTS | _WEB_PORTS or any(map(_OTHER_SERVERS.fullmatch, words)):
+        return []
+    return [target for target in targets if _any_is(target.signs.vague_names, words)]
+
+
+def _replaced(value: str, found: list[tuple[Written, Target]], places: Places) -> str:
+    for written, target in reversed(found):
+        if place := places(target):
+            value = value[: written.start] + written.pointed_at(place) + value[written.end :]
+    return value
+
+
+def _part(target: Target, role: str, old: str, places: Places) -> str:
+    if not (place := places(target)):
+        return old
+    with_port = role == "host" and not old.startswith("/") and split_host(old).port
+    return f"{place.host}:{place.port}" if with_port else place.part(role, old)
+
+
+def _words(name: str) -> list[str]:
+    """`smtpHost`, `SMTP_HOST` and `SMTPHOST` have the same."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    spaced = re.sub(
+        r"(?<![a-z])(pg|db|smtp|mail|mysql|redis)(?=host|port|user|pass|database|ssl)", r"\1 ", spaced
+    )
+    return re.findall(r"[a-z\d]+", spaced)
+
+
+def _any_is(pattern: str, words: Iterable[str]) -> bool:
+    return any(word and re.fullmatch(pattern, word) for word in words)
+
+
+def _is_a_host(value: str, *, plain: bool) -> bool:
+    """A single word is one under DB_HOST, but not under POSTGRES_HOST_AUTH_METHOD."""
+    host = split_host(value).host
+    is_name = re.fullmatch(r"[\w.-]+", host) and (plain or "." in host) and host not in ("true", "false")
+    return bool(host and (is_local(host) or is_name))
+
+
+def _is_telling(port: str) -> bool:
+    """Whether the number alone is unlikely to be anything else."""
+    return int(port) > 1024 and int(port) not in _WEB_PORTS
+
+
+def _same_host(one: str, other: str) -> bool:
+    return one.lower() == other.lower() or (is_local(one) and is_local(other))
+
+
+def _port_beside(host_name: str) -> str | None:
+    name, changed = re.subn(r"(?<=.)(HOST(_?NAME)?|SERVER|ADDR(ESS)?)(?=_|$)", "PORT", host_name)
+    return name if changed else None

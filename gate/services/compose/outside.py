@@ -1,0 +1,44 @@
+"""Addresses in a container's settings that lead out of the run's stack, such as to `host.docker.internal`."""
+
+from collections.abc import Mapping, Sequence
+
+from gate.project.config import Config
+from gate.services.addresses.notation import Place
+from gate.services.addresses.recognise import Recogniser, Target, is_local
+from gate.services.addresses.redirect import CLOSED_PORT
+from gate.services.addresses.settings import settings_of
+from gate.services.compose.cli import Model
+from gate.services.compose.isolate import host_names
+from gate.services.compose.secrets import environment_of
+from gate.services.compose.settings import credentials
+from gate.services.variables import LOOPBACK
+
+
+def keep_within_stack(model: Model, config: Config, ports: Mapping[str, Sequence[int]]) -> None:
+    """An app's are pointed at the stack's own services. Any other container's lead to a closed port."""
+    definitions = model["services"]
+    inside = [host for name, definition in definitions.items() for host in host_names(name, definition)]
+    recogniser = Recogniser(config.services, inside)
+    apps = {service.name for service in config.services if service.kind == "app"}
+
+    def in_stack(target: Target) -> Place:
+        name = target.service.name
+        port = (
+            target.signs.ports[0] if target.service.kind == "other" else ports[name][target.signs.speaks_http]
+        )
+        login = credentials(definitions[name], model) if target.signs.has_databases else (None, None, None)
+        return Place(name, str(port), *login)
+
+    for name, definition in definitions.items():
+        env = {
+            key: value
+            for key, value in environment_of(definition).items()
+            if key not in config.keep_addresses
+        }
+        for mention in recogniser.mentions(settings_of(env)):
+            # In a container, loopback is the container itself.
+            if mention.endpoint.host.endswith(".internal") or not is_local(mention.endpoint.host):
+                value = mention.pointed_at(
+                    in_stack if name in apps else lambda _: Place(LOOPBACK, CLOSED_PORT)
+                )
+                definition["environment"][mention.setting.name] = value.replace("$", "$$")
