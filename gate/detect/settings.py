@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gate.detect.services import Services
+
+_PLAIN = re.compile(r"(?!(?i:true|false|null)$)(?!.*(?:: | #))(?=[A-Za-z]|\./).*[^\s:]")
 
 
 def settings_text(
@@ -24,9 +27,9 @@ def settings_text(
             f"# From {services.file}. Each run gets its own, and their addresses as variables.",
             "services:",
         ]
-        lines += [f"  {_yaml(name)}: {_yaml(keys)}" for name, keys in services.recognised.items()]
+        lines += _block(services.recognised)
     if migrations and {"kind": "postgres"} in services.recognised.values():
-        lines.append(f"migrations: {_yaml({'up': migrations})}")
+        lines += ["migrations:", *_block({"up": migrations})]
     lines += [
         "",
         "# link: [.env]       # ignored files that the checks need",
@@ -35,12 +38,16 @@ def settings_text(
     return "\n".join(lines) + "\n"
 
 
+def _block(keys: Mapping[str, Any], margin: str = "  ") -> Iterator[str]:
+    """Formatters disagree about braces and quotes, so there are none that are not needed."""
+    for key, value in keys.items():
+        if value and isinstance(value, dict):
+            yield f"{margin}{_yaml(key)}:"
+            yield from _block(value, f"{margin}  ")
+        else:
+            yield f"{margin}{_yaml(key)}: {_yaml(value)}"
+
+
 def _yaml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_yaml(item)}" for key, item in value.items()) + "}"
-    plain = re.fullmatch(r"[A-Za-z](?:[\w ./-]*\w)?", value) and value.lower() not in (
-        "true",
-        "false",
-        "null",
-    )
+    plain = isinstance(value, str) and value.isprintable() and _PLAIN.fullmatch(value)
     return str(value) if plain else json.dumps(value, ensure_ascii=False)

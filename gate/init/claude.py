@@ -16,6 +16,7 @@ description: Turns a requirement into features with checkable criteria. Use it b
 tools: Read, Grep, Glob, Bash
 model: inherit
 ---
+
 You plan. You write no code and no tests, and you change no file except through `gate plan`.
 
 1. Read the requirement, and enough of the code to know where the work must connect.
@@ -34,6 +35,7 @@ description: Judges committed work against its frozen criteria. Use it before a 
 tools: Read, Grep, Glob, Bash
 model: inherit
 ---
+
 You judge work that you did not write. You edit nothing in the repository, and you never run `gate done`.
 
 1. Run `gate review ID`.
@@ -55,7 +57,7 @@ def claude_edits(folder: Path, project_root: Path, *, remove: bool) -> list[Edit
     planned = _forget_agents_file(folder) if remove else _read_agents_file(folder, project_root / "AGENTS.md")
     for name, (definition, summary) in _SUBAGENTS.items():
         path = folder / ".claude" / "agents" / name
-        if remove and text_of(path) == definition:
+        if remove and text_of(path).split() == definition.split():
             planned.append(Edit(path, None, summary))
         elif not remove and not path.exists():
             planned.append(Edit(path, definition.encode(), summary))
@@ -69,10 +71,10 @@ def _read_agents_file(folder: Path, agents_file: Path) -> list[Edit]:
     ):
         return []
     return [
-        appended(path, f"{_IMPORT_MARK}\n@{name}\n", "an import of AGENTS.md, so that Claude Code reads it")
+        appended(path, f"{_IMPORT_MARK}\n\n@{name}\n", "an import of AGENTS.md, so that Claude Code reads it")
     ]
 
 
 def _forget_agents_file(folder: Path) -> list[Edit]:
-    passage = re.compile(rf"{re.escape(_IMPORT_MARK)}\n@.*\n?")
+    passage = re.compile(rf"{re.escape(_IMPORT_MARK)}\n+@.*\n?")
     return without(folder / "CLAUDE.md", passage, "the import of AGENTS.md, taken out")

@@ -13,6 +13,7 @@ from gate.init.claude import claude_edits
 from gate.init.edits import content_of
 from gate.init.host_settings import KNOWN, Settings
 from gate.init.planned import Edit, Setup
+from gate.project.formatter import edited_json, new_json
 from gate.project.project import Project
 from gate.system import files
 from gate.system.decoding import encode_like
@@ -91,7 +92,8 @@ class _SettingsFile:
         if settings.keys() <= {"version"} and not self.path.is_symlink():
             return [Edit(self.path, None, summary)]
         if not self.settings:
-            return [Edit(self.path, json.dumps(settings, indent=2).encode() + b"\n", summary)]
+            return [Edit(self.path, new_json(self.path.parent, json.dumps(settings, indent=2)), summary)]
         editor = JsonEditor(self._text)
         editor.update((), dict.fromkeys(self.settings, REMOVE) | settings)
-        return [Edit(self.path, encode_like(self._content, editor.result()), summary)]
+        content = encode_like(self._content, editor.result())
+        return [Edit(self.path, edited_json(self.path.parent, self._content, content), summary)]

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from gate.init.edits import appended, text_of
 from gate.init.planned import Edit
+from gate.project.formatter import new_json
 
 _MARK = "<!-- gate: definition of done -->"
 _SECTION = """\
 {mark}
+
 ## {heading}
 
 A feature is done when `gate done ID` answers `VERIFIED`, and not before. Never mark an entry of
@@ -44,5 +46,5 @@ def starter_list(path: Path, check: str) -> Edit:
         "verification": check if check == "make check" else f"Run: {check}",
         "state": "not_started",
     }
-    content = json.dumps({"features": [entry]}, indent=2) + "\n"
-    return Edit(path, content.encode(), "a list to start from: add your features after its first entry")
+    content = new_json(path.parent, json.dumps({"features": [entry]}, indent=2))
+    return Edit(path, content, "a list to start from: add your features after its first entry")

@@ -12,7 +12,7 @@ _RUNS_WITH_LOGS = 30
 
 
 def local_folder(project: Path, name: str = "") -> Path:
-    """Creates it, with the file that makes git ignore it."""
+    """Creates it, with the files that make git and Prettier ignore it."""
     folder, ignore = _paths(project, name)
     if not folder.is_dir():
         folder.mkdir(parents=True, exist_ok=True)
@@ -20,6 +20,8 @@ def local_folder(project: Path, name: str = "") -> Path:
         if ignore.stat().st_size:
             return folder
     ignore.write_text("*\n")
+    # Prettier reads only the top .gitignore. With these settings it passes over every file here.
+    ignore.with_name(".prettierrc").write_text('{ "requirePragma": true, "parser": "markdown" }\n')
     return folder
 
 

@@ -232,7 +232,15 @@ class Git:
         """Each path that differs from HEAD, with git's two status letters."""
         listing = "--untracked-files=all" if untracked else "--untracked-files=no"
         rows = self.fields("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none", listing)
-        return {row[3:]: row[:2] for row in rows}
+        return {row[3:]: row[:2] for row in rows if not (row[:2] == "??" and self.is_nobodys_work(row[3:]))}
+
+    def is_nobodys_work(self, untracked: str) -> bool:
+        """Another worktree in a subfolder, or a device that a sandbox has mounted over a name."""
+        path = self.top / untracked
+        if not untracked.endswith("/"):
+            return not path.is_symlink() and path.is_char_device()
+        common = ("rev-parse", "--path-format=absolute", "--git-common-dir")
+        return (path / ".git").is_file() and Git(path).maybe(*common) == self.maybe(*common)
 
     def ignored_paths(self) -> list[str]:
         """Folders end in a slash and are not entered."""

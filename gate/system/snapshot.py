@@ -18,7 +18,21 @@ def snapshot_working_tree(git: Git, head: str, scratch: Path) -> tuple[Git, str]
     with suppress(FileNotFoundError):
         shutil.copy2(git.path_of("index"), index)
     reader = Git(git.top, {"GIT_OBJECT_DIRECTORY": str(objects)})
-    writer = Git(git.top, {**reader.extra_env, **_IDENTITY, "GIT_INDEX_FILE": str(index)})
-    writer.attempt("-c", "core.splitIndex=false", *STREAM_LARGE_FILES, "add", "--all", "--ignore-errors")
+    writer = Git(
+        git.top, {**reader.extra_env, **_IDENTITY, "GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "0"}
+    )
+    untracked = git.fields("ls-files", "-z", "--others", "--exclude-standard")
+    others = [f":(exclude,literal){path}" for path in untracked if git.is_nobodys_work(path)]
+    writer.attempt(
+        "-c",
+        "core.splitIndex=false",
+        *STREAM_LARGE_FILES,
+        "add",
+        "--all",
+        "--ignore-errors",
+        "--",
+        ".",
+        *others,
+    )
     tree = writer.text("write-tree")
     return reader, writer.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Working tree", tree)

@@ -68,3 +68,11 @@ def test_no_output_replaces_a_tracked_file_or_crashes_on_a_bad_place(project):
         assert "cannot be written" in project.gate(*command, "/proc/report.html", code=2).text
     assert project.read("index.html") == "<p>Shop</p>"
     project.gate("report", "-o", "report.htm")
+
+
+def test_another_worktree_in_a_subfolder_is_no_uncommitted_change_but_a_clone_is(project):
+    project.git("worktree", "add", "-q", "agents/other")
+    project.gate("done", "F1", "--commit")
+    assert project.gate("try", "F1", "--json").json["content"] == project.entries()["F1"]["proof"]["content"]
+    project.git("clone", "-q", ".", "library")
+    assert "uncommitted changes: library/" in project.gate("done", "F1", code=2).text
