@@ -3,28 +3,39 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Container, Iterable, Iterator
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from gate.detect import manifests
 from gate.detect.files import Files
 from gate.detect.makefile import makefile_name, rules
 from gate.detect.manifests import CheckStep
-from gate.detect.purpose import Purpose, covers, installs, is_safe, purposes
+from gate.detect.purpose import (
+    Purpose,
+    covers,
+    gathers_coverage,
+    installs,
+    is_safe,
+    purposes,
+    reports_coverage,
+)
 from gate.detect.scripts import Command, commands_of
-from gate.detect.workflows import ci_scripts
+from gate.detect.workflows import Script, ci_scripts
 
 _NOT_PARTS = re.compile(r"(?:examples?|samples?|docs?|tests?|fixtures|vendor|third_party|node_modules|\..*)$")
 
 _HOLDS_PARTS = re.compile(r"^(?:apps|packages|services)/")
-_UNSAFE = "left out, as it installs, publishes, rewrites, watches or needs the network: "
+_FILE_NAME = re.compile(r"(?<![\w./:$-])\w[\w/-]*(?:\.[A-Za-z]\w*)+(?![\w./-])")
+_UNSAFE = "left out, as it installs, publishes, rewrites, kills, watches or needs the network: "
 
 
 class Derived(NamedTuple):
     check: list[CheckStep]
     e2e: list[CheckStep]
     notes: list[str]
+    with_tests: set[str]
+    """The commands of `check` that run tests."""
 
 
 class _Found(NamedTuple):
@@ -33,23 +44,36 @@ class _Found(NamedTuple):
     purposes: set[Purpose]
 
     @property
+    def runs_tests(self) -> bool:
+        return not self.is_e2e and any(purpose.role == "test" for purpose in self.purposes)
+
+    @property
     def is_e2e(self) -> bool:
         return {purpose.role for purpose in self.purposes} == {"e2e"}
 
 
-def derive(files: Files) -> Derived:
+def derive(files: Files, without: Container[str] = ()) -> Derived:
+    """`without` are commands that were tried and found wanting, whose place others may take."""
     notes: list[str] = []
-    chosen = list(_from_ci(files, notes))
-    chosen += _not_covered(chosen, _from_makefile(files, notes))
-    for folder in _parts(files):
+
+    def usable(candidates: Iterable[_Found]) -> list[_Found]:
+        return [found for found in candidates if found.step.command not in without]
+
+    chosen = usable(_from_ci(files, notes))
+    chosen += _not_covered(chosen, usable(_from_makefile(files, notes)))
+    for folder in parts_of(files):
         part = files.inside(folder)
-        chosen += _not_covered(chosen, _judged(manifests.check_steps(part), part, folder, notes))
+        chosen += _not_covered(chosen, usable(_judged(manifests.check_steps(part), part, folder, notes)))
         if not any(found.is_e2e for found in chosen):
-            chosen += _judged(manifests.e2e_steps(part), part, folder, notes)
+            chosen += usable(_judged(manifests.e2e_steps(part), part, folder, notes))
     unique = {found.step.command: found for found in reversed(chosen)}
     ordered = [found for found in chosen if unique[found.step.command] is found]
-    check = [found for found in ordered if not found.is_e2e]
-    return Derived([f.step for f in check], [f.step for f in ordered if f.is_e2e], list(dict.fromkeys(notes)))
+    return Derived(
+        check=[found.step for found in ordered if not found.is_e2e],
+        e2e=[found.step for found in ordered if found.is_e2e],
+        notes=list(dict.fromkeys(notes)),
+        with_tests={found.step.command for found in ordered if found.runs_tests},
+    )
 
 
 def left_out_of(command: str, steps: list[CheckStep], files: Files) -> list[CheckStep]:
@@ -63,22 +87,45 @@ def left_out_of(command: str, steps: list[CheckStep], files: Files) -> list[Chec
 
 
 def _from_ci(files: Files, notes: list[str]) -> Iterator[_Found]:
-    for script in ci_scripts(files):
-        for command in commands_of(script):
-            folder = os.path.relpath(f"/{command.folder}", f"/{files.prefix}")
-            there = files.inside(folder)
-            aims = set() if folder.startswith("..") else purposes(command.text, there, script.label)
-            if not aims or installs(command.text) or _calls_our_targets(command.text, folder, there):
-                continue
-            if not is_safe(command.text, there):
-                if any(aim.role not in ("check", "build") for aim in aims):
-                    notes.append(_UNSAFE + _in_folder(command.text, folder))
-            elif command.portable:
-                yield _Found(
-                    CheckStep(_in_folder(_with_variables(command), folder), script.source), folder, aims
-                )
-            else:
-                notes.append(f"left out of check, as it cannot stand alone: {command.text} ({script.source})")
+    for _, scripts in groupby(ci_scripts(files), key=lambda script: (script.source, script.job)):
+        taken: list[str] = []
+        left_out: list[str] = []
+        for script, command in [(step, each) for step in scripts for each in commands_of(step)]:
+            found = _judged_in_ci(script, command, files, notes)
+            if found and _needs_one_of(left_out, command.text, taken, files.inside(found.folder)):
+                notes.append(f"left out of check, as it needs a step that was left out: {found.step.command}")
+                found = None
+            if found:
+                yield found
+            (taken if found else left_out).append(command.text)
+
+
+def _judged_in_ci(script: Script, command: Command, files: Files, notes: list[str]) -> _Found | None:
+    folder = os.path.relpath(f"/{command.folder}", f"/{files.prefix}")
+    there = files.inside(folder)
+    aims = set() if folder.startswith("..") else purposes(command.text, there, script.label)
+    if not aims or installs(command.text) or _calls_our_targets(command.text, folder, there):
+        return None
+    if not is_safe(command.text, there):
+        if any(aim.role not in ("check", "build") for aim in aims):
+            notes.append(_UNSAFE + _in_folder(command.text, folder))
+        return None
+    if not command.portable:
+        notes.append(f"left out of check, as it cannot stand alone: {command.text} ({script.source})")
+        return None
+    return _Found(CheckStep(_in_folder(_with_variables(command), folder), script.source), folder, aims)
+
+
+def _needs_one_of(left_out: list[str], command: str, taken: list[str], files: Files) -> bool:
+    """It reports on coverage that nothing gathers, or reads a file that only a step left out could have made."""
+    if reports_coverage(command, files):
+        return not any(gathers_coverage(each, files) for each in (*taken, command))
+    absent = {path for path in _paths_in(command) if not files.matching(path)}
+    return any(absent & _paths_in(each) for each in left_out if not installs(each))
+
+
+def _paths_in(command: str) -> set[str]:
+    return set(_FILE_NAME.findall(command))
 
 
 def _calls_our_targets(command: str, folder: str, files: Files) -> bool:
@@ -94,7 +141,7 @@ def _from_makefile(files: Files, notes: list[str]) -> Iterator[_Found]:
         yield from islice(_judged(steps, files, ".", notes), 1)
 
 
-def _parts(files: Files) -> list[str]:
+def parts_of(files: Files) -> list[str]:
     """The project's folder, and those under it that are built in another way: `backend`, `apps/web`."""
     is_workspace = files.first("pnpm-workspace.yaml") or "workspaces" in files.data("package.json")
     built_above = {name for name in manifests.MANIFESTS if files.first(name)}
@@ -102,10 +149,8 @@ def _parts(files: Files) -> list[str]:
         built_above.discard("package.json")
     patterns = [f"*/**/{name}" for name in manifests.MANIFESTS if name not in built_above]
     folders = dict.fromkeys(name.rpartition("/")[0] for name in files.matching(*patterns))
-    return [
-        ".",
-        *(f for f in folders if "/" not in (name := _HOLDS_PARTS.sub("", f)) and not _NOT_PARTS.match(name)),
-    ]
+    near = (f for f in folders if "/" not in (name := _HOLDS_PARTS.sub("", f)) and not _NOT_PARTS.match(name))
+    return list(dict.fromkeys([".", *near, *manifests.python_members(files)]))
 
 
 def _judged(steps: Iterable[CheckStep], files: Files, folder: str, notes: list[str]) -> Iterator[_Found]:

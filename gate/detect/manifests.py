@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gate.detect.files import Files, table
+from gate.detect.files import Files, items, table
 
 MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "requirements.txt", "Cargo.toml", "go.mod")
 
@@ -67,7 +67,7 @@ def e2e_steps(files: Files) -> Iterator[CheckStep]:
         yield CheckStep(f"{_package_manager(files)} run {name}", "package.json")
     for folder in _E2E_FOLDERS:
         if files.matching(f"{folder}/**/{_PYTHON_TESTS}"):
-            yield CheckStep(f"{_python_runner(files) or 'python3 -m '}pytest {folder}", folder)
+            yield CheckStep(f"{python_runner(files) or 'python3 -m '}pytest {folder}", folder)
 
 
 def scripts_of(files: Files) -> dict[str, str]:
@@ -123,7 +123,24 @@ def _node_packages(files: Files) -> set[str]:
     return {*table(manifest, "dependencies"), *table(manifest, "devDependencies")}
 
 
-def _python_runner(files: Files) -> str:
+def python_members(files: Files) -> list[str]:
+    """The folders of a uv workspace."""
+    workspace = table(files.data("pyproject.toml"), "tool", "uv", "workspace")
+    found, excepted = (
+        files.matching(*(f"{folder}/pyproject.toml" for folder in items(workspace.get(key))))
+        for key in ("members", "exclude")
+    )
+    return [path.rpartition("/")[0] for path in found if "/" in path and path not in excepted]
+
+
+def python_runner(files: Files) -> str:
+    """What to put before a Python tool, so that it runs in the project's own environment."""
+    for depth in range(1, files.prefix.count("/") + 1):
+        above = files.inside("../" * depth)
+        if above.first("uv.lock") and files.prefix.removeprefix(above.prefix).rstrip("/") in python_members(
+            above
+        ):
+            return "uv run "
     return next((f"{tool} run " for lock, tool in _PYTHON_LOCKS.items() if files.first(lock)), "")
 
 
@@ -139,7 +156,7 @@ def _uses(files: Files, tool: str, *own_files: str) -> str | None:
 
 
 def _python(files: Files) -> Iterator[CheckStep]:
-    run = _python_runner(files)
+    run = python_runner(files)
     if source := _uses(files, "ruff", "ruff.toml", ".ruff.toml"):
         yield CheckStep(f"{run}ruff check .", source)
         if table(files.data("pyproject.toml"), "tool", "ruff", "format"):
@@ -154,7 +171,8 @@ def _python(files: Files) -> Iterator[CheckStep]:
         yield CheckStep(f"{run}pyright", source)
     tests = files.matching("test_*.py", f"test*/**/{_PYTHON_TESTS}")
     if not tests and files.first(*MANIFESTS[1:4]):
-        tests = files.matching(f"**/{_PYTHON_TESTS}")
+        members = tuple(f"{folder}/" for folder in python_members(files))
+        tests = [path for path in files.matching(f"**/{_PYTHON_TESTS}") if not path.startswith(members)]
     if source := _uses(files, "pytest", "pytest.ini", "conftest.py", "tests/conftest.py"):
         yield CheckStep(f"{run or 'python3 -m '}pytest", source)
     elif files.first("manage.py"):

@@ -1,6 +1,7 @@
 """What a command is for: whether it checks anything, and whether it is safe to repeat on someone's machine."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gate.detect.files import Files
@@ -73,8 +74,15 @@ _NEEDS_CI = re.compile(
     r"(?:^|[\s;&|(])(?:docker(?:-compose)?|curl|wget|rustup|corepack|(?:npm|pnpm|yarn) audit)\b"
 )
 _REWRITES = re.compile(
-    r"--fix(?![\w-])|--write\b|--watch(?:All)?(?!\S)|\bgofmt(?: -\w)* -w\b"
+    r"--fix(?![\w-])|--apply\b|--write\b|--watch(?:All)?(?!\S)|\bgofmt(?: -\w)* -w\b"
     r"|(?<![\w/.-])(?:ruff format|black|isort|cargo fmt)(?![\w-])(?![^&;|\n]*--(?:check|diff))"
+)
+_REPORTS_COVERAGE = re.compile(
+    r"\bcoverage (?:report|xml|html|json|lcov|combine)\b|\b(?:nyc|c8) (?:report|check-coverage)\b|\bdiff-cover\b"
+    r"|\bgo tool cover\b"
+)
+_GATHERS_COVERAGE = re.compile(
+    r"\bcoverage run\b|--cov(?:erage)?(?![a-z-])|\b(?:nyc|c8|tox|nox)\b|-coverprofile"
 )
 _SCRIPT_CALL = re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* ([\w:.-]+)")
 _MAKE_CALL = re.compile(r"(?:\bmake|\$\(MAKE\))((?: +[\w./=-]+)+)")
@@ -85,7 +93,12 @@ _WITH_ARGUMENTS = re.compile(
     r"(?<![\w.-])(?:ruff|flake8|pylint|black|isort|mypy|pyright|pytest|unittest|eslint|biome|oxlint|prettier|tsc"
     r"|jest|vitest|mocha|shellcheck|node --test|go (?:test|vet)|cargo (?:test|clippy)) [^;&|(`\n]*"
 )
-_PACKAGE_FOLDER = re.compile(r" (?:--prefix|--dir|--cwd|-C)[ =]([\w./-]+)")
+_OTHER_FOLDER = re.compile(r"(?: (?:--prefix|--dir|--cwd|-C)[ =]|^\(?cd )([\w./-]+)")
+_IN_WORKSPACES = re.compile(
+    r"\b(?:npm|pnpm|yarn|bun)\b[^&;|]* (?:--workspaces?|-ws?|-r|--recursive|--filter|-F|workspaces?)(?![\w-])"
+    r"|(?<![\w./-])(?:turbo|lerna|nx) "
+)
+_ENDS_PROCESSES = re.compile(r"(?<![\w./-])(?:p?kill|killall|kill-port|fkill|fuser -\w*k\w*)(?![\w./-])")
 _PRELUDE = re.compile(r"^(?:\w+=(?:'[^']*'|\"[^\"]*\"|\S*)\s+)+")
 
 
@@ -113,15 +126,25 @@ def purposes(command: str, files: Files, label: str = "") -> set[Purpose]:
 
 
 def is_safe(command: str, files: Files) -> bool:
-    """It installs, deploys, publishes and rewrites nothing, itself or through the scripts that it calls."""
+    """It installs, publishes, rewrites and kills nothing, itself or through the scripts that it calls."""
     text = _TEST_FILE.sub("", _expanded(command, files))
     programs = _WITH_ARGUMENTS.sub("", text)
-    harmful = _SHIPS.search(programs) or _INSTALLS.search(programs) or _REWRITES.search(text)
+    harmful = any(each.search(programs) for each in (_SHIPS, _INSTALLS, _ENDS_PROCESSES)) or _REWRITES.search(
+        text
+    )
     return not harmful and not _NEEDS_CI.search(command)
 
 
 def installs(command: str) -> bool:
     return bool(_INSTALLS.search(_WITH_ARGUMENTS.sub("", command)))
+
+
+def reports_coverage(command: str, files: Files) -> bool:
+    return bool(_REPORTS_COVERAGE.search(_expanded(command, files)))
+
+
+def gathers_coverage(command: str, files: Files) -> bool:
+    return bool(_GATHERS_COVERAGE.search(_REPORTS_COVERAGE.sub("", _expanded(command, files))))
 
 
 def covers(chosen: set[Purpose], wanted: set[Purpose]) -> bool:
@@ -130,21 +153,41 @@ def covers(chosen: set[Purpose], wanted: set[Purpose]) -> bool:
 
 def _expanded(command: str, files: Files) -> str:
     """The command, and the text of every package script, make target and shell script that it reaches."""
-    if _SCRIPT_CALL.match(command) and (folder := _PACKAGE_FOLDER.search(command)):
-        command, files = command.replace(folder[0], ""), files.inside(folder[1])
-    texts = [command]
-    for text in texts:
-        reached = [files.text(name) for name in _FILE_CALL.findall(text)]
-        if names := _SCRIPT_CALL.findall(text):
-            scripts = scripts_of(files)
-            reached += [scripts.get(when + name, "") for name in names for when in ("pre", "", "post")]
-        if goals := " ".join(_MAKE_CALL.findall(text)).split():
-            for rule in filter(None, map(rules(files).get, goals)):
-                reached += [*rule.recipe, *(f"make {name}" for name in rule.prerequisites)]
-        for source in reached:
-            texts += [
-                line
-                for line in map(str.strip, source.splitlines())
-                if line not in texts and not re.fullmatch(r"#.*|echo [^&;|]*", line)
-            ]
-    return "\n".join(texts)
+    lines = {(command, files.prefix): files}
+    pending = [(command, files)]
+    while pending:
+        for source, there in _reached_by(*pending.pop(0)):
+            for line in map(str.strip, source.splitlines()):
+                if (line, there.prefix) not in lines and not re.fullmatch(r"#.*|echo [^&;|]*", line):
+                    lines[line, there.prefix] = there
+                    pending.append((line, there))
+    return "\n".join(line for line, _ in lines)
+
+
+def _reached_by(line: str, files: Files) -> Iterator[tuple[str, Files]]:
+    """Each text that the line runs, with the folder that it runs in."""
+    if (folder := _OTHER_FOLDER.search(line)) and files.inside(folder[1]).matching("*"):
+        line, files = line.replace(folder[0], ""), files.inside(folder[1])
+    for name in _FILE_CALL.findall(line):
+        yield files.text(name), files
+    for package, names in _scripts_called(line, files):
+        scripts = scripts_of(package)
+        yield from ((scripts.get(when + name, ""), package) for name in names for when in ("pre", "", "post"))
+    if goals := " ".join(_MAKE_CALL.findall(line)).split():
+        for rule in filter(None, map(rules(files).get, goals)):
+            yield "\n".join([*rule.recipe, *(f"make {name}" for name in rule.prerequisites)]), files
+
+
+def _scripts_called(line: str, files: Files) -> Iterator[tuple[Files, list[str]]]:
+    if not _IN_WORKSPACES.search(line):
+        yield files, _SCRIPT_CALL.findall(line)
+        return
+    # Each tool orders its words in another way, so any word may be the script, or the member's name.
+    words = re.findall(r"[\w@:./-]+", line)
+    members = {path.rpartition("/")[0]: files.data(path) for path in files.matching("*/**/package.json")}
+    named = [
+        folder
+        for folder, manifest in members.items()
+        if not {folder, f"./{folder}", str(manifest.get("name"))}.isdisjoint(words)
+    ]
+    yield from ((files.inside(folder), words) for folder in named or members)

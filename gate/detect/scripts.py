@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gate.detect.workflows import Script
-from gate.syntax.shell import Pipeline, ShellCommand, parse_shell
+from gate.syntax.shell import Pipeline, ShellCommand, parse_shell, statements
 
 _CI_EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 _ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)=(.*)", re.DOTALL)
@@ -92,13 +92,11 @@ class _Reader:
 
 
 def _alternatives(pipelines: Sequence[Pipeline]) -> list[list[Pipeline]]:
-    """Keeps `a || b` together, since neither half means anything alone."""
+    """Splits at `&&`, but keeps a line with `||` whole, since no part of it means anything alone."""
     groups: list[list[Pipeline]] = []
-    for pipeline in pipelines:
-        if pipeline.after == "||" and groups:
-            groups[-1].append(pipeline)
-        else:
-            groups.append([pipeline])
+    for statement in statements(pipelines):
+        is_whole = any(pipeline.after == "||" for pipeline in statement)
+        groups += [statement] if is_whole else [[pipeline] for pipeline in statement]
     return groups
 
 

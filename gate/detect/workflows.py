@@ -31,6 +31,7 @@ class Script(NamedTuple):
     """From the repository's top folder."""
     env: Mapping[str, Any] = {}
     label: str = ""
+    job: str = ""
 
 
 def ci_scripts(files: Files) -> Iterator[Script]:
@@ -65,6 +66,7 @@ def _github(workflow: dict[str, Any], source: str) -> Iterator[Script]:
                     str(step.get("working-directory", ".")),
                     env,
                     str(step.get("name", "")),
+                    job_id,
                 )
 
 
@@ -90,4 +92,4 @@ def _gitlab(pipeline: dict[str, Any], source: str) -> Iterator[Script]:
                 line for part in items(job.get("script")) for line in items(part) if isinstance(line, str)
             ]
             env = table(pipeline, "variables") | table(job, "variables")
-            yield Script("\n".join(lines), source, ".", env, name)
+            yield Script("\n".join(lines), source, ".", env, name, name)

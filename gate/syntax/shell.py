@@ -42,7 +42,7 @@ class ShellCommand:
 class Pipeline:
     stages: tuple[ShellCommand, ...]
     after: str = ""
-    """`&&` or `||` where that joins it to the pipeline before. `then` or `else` where it opens a branch."""
+    """`&&` or `||` where that joins it to the pipeline before. `then`, `elif` or `else` after those."""
     negated: bool = False
     in_background: bool = False
 
@@ -66,6 +66,17 @@ def walk(pipelines: Iterable[Pipeline]) -> Iterator[Pipeline]:
         yield pipeline
         for stage in pipeline.stages:
             yield from walk(stage.substitutions + stage.body)
+
+
+def statements(pipelines: Iterable[Pipeline]) -> list[list[Pipeline]]:
+    """The pipelines in the groups that `&&` and `||` make of them."""
+    groups: list[list[Pipeline]] = []
+    for pipeline in pipelines:
+        if pipeline.after in ("&&", "||") and groups:
+            groups[-1].append(pipeline)
+        else:
+            groups.append([pipeline])
+    return groups
 
 
 _ONLY_WORDS = re.compile(r"[\w./-]+(?: [\w./:,=@%+*-]+)*")
@@ -136,7 +147,7 @@ _COMPOUNDS = frozenset(
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 _STATEMENTS = _TRANSPARENT | _COMPOUNDS | _SEQUENCES | {"test_command", "variable_assignment"}
 _NOT_IN_HEAD = _STATEMENTS | _REDIRECTS | {"comment"}
-_OPERATORS = frozenset({"|", "|&", "&&", "||", "!", "&", ";", "then", "else"})
+_OPERATORS = frozenset({"|", "|&", "&&", "||", "!", "&", ";", "then", "elif", "else"})
 
 
 def _pieces(node: "SgNode") -> Iterator[_Piece]:
@@ -195,7 +206,7 @@ def _pipelines(pieces: Iterable[_Piece]) -> tuple[Pipeline, ...]:
         elif operator not in ("|", "|&") and pipeline.stages:
             found.append(replace(pipeline, in_background=operator == "&"))
             pipeline = Pipeline(())
-        if operator in ("&&", "||", "then", "else"):
+        if operator in ("&&", "||", "then", "elif", "else"):
             pipeline = replace(pipeline, after=operator)
     return tuple(found)
 
