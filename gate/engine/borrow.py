@@ -39,7 +39,7 @@ def borrow_tools(
     elif outside := managed_venv(origin / project, env) or active_venv(env):
         lent = borrow_beside(outside, origin, checkout)
         result |= {**_NO_SYNCING, "VIRTUAL_ENV": str(lent), "UV_PROJECT_ENVIRONMENT": str(lent)}
-        result["PATH"] = environment.prepended(result["PATH"], lent / "bin")
+        result["PATH"] = environment.with_stand_in(result["PATH"], outside / "bin", lent / "bin")
     return environment.with_project_tools(result, checkout, checkout / project)
 
 

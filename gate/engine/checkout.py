@@ -3,6 +3,7 @@
 `git worktree` would write inside the user's `.git`, which some agents' sandboxes make read-only.
 """
 
+import filecmp
 import os
 import re
 import shutil
@@ -132,13 +133,30 @@ class Checkout:
 
 def lfs_pointers(git: Git) -> list[str]:
     """The files of a tree that should have come from Git LFS, and did not."""
-    with_patterns = Git(git.top, {**git.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
     pointers = []
-    for path in (with_patterns.maybe("ls-files", "-z", ":(attr:filter=lfs)") or "").split("\0")[:-1]:
+    for path in _filtered_by(git, "lfs"):
         with suppress(OSError), (git.top / path).open("rb") as file:
             if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
                 pointers.append(path)
     return pointers
+
+
+def unfiltered(source: Git, checkout: Git) -> list[str]:
+    """The files that a filter of the user's clone, such as git-crypt, makes readable there and not in the checkout."""
+    drivers = _settings(source, r"^filter\..*\.(smudge|process)$", "--local")
+    names = {key.partition(".")[2].rpartition(".")[0] for key, command in drivers if command != "cat"} - {
+        "lfs"
+    }
+    paths = [path for name in sorted(names) for path in _filtered_by(checkout, name)]
+    present = [path for path in paths if (source.top / path).is_file() and (checkout.top / path).is_file()]
+    return [
+        path for path in present if not filecmp.cmp(source.top / path, checkout.top / path, shallow=False)
+    ]
+
+
+def _filtered_by(git: Git, name: str) -> list[str]:
+    with_patterns = Git(git.top, {**git.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
+    return (with_patterns.maybe("ls-files", "-z", f":(attr:filter={name})") or "").split("\0")[:-1]
 
 
 def empty_submodules(git: Git) -> list[str]:

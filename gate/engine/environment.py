@@ -117,3 +117,10 @@ def aimed_at_checkout(env: Mapping[str, str], origin: Path, checkout: Path) -> d
 
 def prepended(search_path: str, *folders: Path) -> str:
     return os.pathsep.join(filter(None, [*map(str, folders), search_path]))
+
+
+def with_stand_in(search_path: str, folder: Path, stand_in: Path) -> str:
+    """`stand_in` goes just before `folder`, so that it hides no other program. Without that, it goes first."""
+    entries = search_path.split(os.pathsep)
+    entries.insert(next((n for n, entry in enumerate(entries) if Path(entry) == folder), 0), str(stand_in))
+    return os.pathsep.join(entries)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.engine.checkout import empty_submodules, lfs_pointers
+from gate.engine.checkout import empty_submodules, lfs_pointers, unfiltered
 from gate.engine.old_servers import OldServers
 from gate.system.errors import BrokenEnvironment, Problem
 from gate.system.git import Git
@@ -93,7 +93,14 @@ class MachineFaults:
             if re.search(rf"(?<![\w-]){re.escape(Path(path).name)}(?![\w-])", ending.text):
                 fix = f"git submodule update --init --checkout --recursive -- {shlex.quote(f':/{path}')}"
                 return Complaint(f"needs the submodule {path}, which was never fetched", fix)
-        if ending.top != self._origin and (outside := _needed_from_outside(ending, self._origin)):
+        if ending.top == self._origin:
+            return None
+        if raw := unfiltered(Git(self._origin), git):
+            return Complaint(
+                f"failed where {raw[0]} has not been through the git filter that your clone applies",
+                "Set `isolation: in-place` in gate.yaml.",
+            )
+        if outside := _needed_from_outside(ending, self._origin):
             return Complaint(
                 f"needs {outside}, which is outside the repository and so not in the clean checkout",
                 "Bring it into the repository, for example as a submodule, or set `isolation: in-place` in gate.yaml.",

@@ -46,6 +46,7 @@ GUARDS: tuple[Guard, ...] = (
     Guard("contract", "contract.guard"),
     Guard("rules", "rules.guard", compares=True),
     # Extra runs of the tests.
+    Guard("snapshots", "snapshots"),
     Guard("canary", "canary.guard"),
     Guard("tests-kept", "tests_kept.guard", compares=True, runs_anyway=True),
     Guard("fails-before", "fails_before.guard", compares=True, runs_anyway=True),

@@ -1,8 +1,11 @@
 """The text of the merge check for each CI system."""
 
 import json
+import re
 import shlex
 from typing import NamedTuple
+
+import yaml
 
 HEADER = "# Written by `gate init --ci`. It calls the gate itself, since a branch can edit its own Makefile."
 FOOTER = "# End of what `gate init --ci` wrote."
@@ -31,7 +34,8 @@ def github(pipeline: MergeJob) -> str:
         "  pull_request:",
         "  merge_group:",
         "  push:",
-        f"    branches: [{json.dumps(pipeline.branch)}]",
+        "    branches:",
+        f"      - {_quoted(pipeline.branch)}",
         "",
         "permissions:",
         "  contents: read",
@@ -39,7 +43,7 @@ def github(pipeline: MergeJob) -> str:
         "env:",
         "  # A repository variable, which no branch can set: the digests that a maintainer accepts.",
         "  GATE_ACCEPT: ${{ vars.GATE_ACCEPT }}",
-        f"  GATE_SOURCE: {json.dumps(pipeline.source) if pipeline.source else '${{ vars.GATE_SOURCE }}'}",
+        f"  GATE_SOURCE: {_quoted(pipeline.source) if pipeline.source else '${{ vars.GATE_SOURCE }}'}",
         "",
         "jobs:",
     ]
@@ -108,7 +112,7 @@ def _github_setup(pipeline: MergeJob, *, with_tools: bool) -> list[str]:
 def _github_run(pipeline: MergeJob, command: str) -> list[str]:
     return [
         f"- run: {command}",
-        *[f"  working-directory: {json.dumps(pipeline.folder)}"] * bool(pipeline.folder),
+        *[f"  working-directory: {_quoted(pipeline.folder)}"] * bool(pipeline.folder),
     ]
 
 
@@ -130,7 +134,7 @@ def gitlab(pipeline: MergeJob, stage: str) -> str:
     )
     name = f"{pipeline.name}-shard"
     lines += _gitlab_job(pipeline, name, stage, [f"parallel: {pipeline.shards}"], shard)
-    lines += [f"    paths: [{json.dumps(_within(pipeline, folder))}]", ""]
+    lines += [f"    paths: [{_quoted(_within(pipeline, folder))}]", ""]
     combine = f"gate verify --combine {folder}/shard-*.json --junit gate.xml"
     lines += _gitlab_job(
         pipeline._replace(tools=[]), pipeline.name, stage, [f"needs: [{name}]"], combine, "always"
@@ -153,22 +157,29 @@ def _gitlab_job(
         command,
     ]
     body = [
-        f"stage: {json.dumps(stage)}",
-        "image: python:3.13  # or any image with Python 3.11+, git, make and what the checks need",
+        f"stage: {_quoted(stage)}",
+        "image: python:3.13 # or any image with Python 3.11+, git, make and what the checks need",
         *keys,
         "rules:",
         *_indented(rules),
         "variables:",
         '  GIT_DEPTH: "0"',
         "  GIT_SUBMODULE_STRATEGY: recursive",
-        *[f"  GATE_SOURCE: {json.dumps(pipeline.source)}"] * bool(pipeline.source),
+        *[f"  GATE_SOURCE: {_quoted(pipeline.source or '')}"] * bool(pipeline.source),
         "script:",
         *(f"  - {json.dumps(line) if line.startswith('cd ') else line}" for line in script),
         "artifacts:",
         "  when: always",
-        f"  reports: {{junit: {json.dumps(_within(pipeline, 'gate.xml'))}}}",
+        "  reports:",
+        f"    junit: {_quoted(_within(pipeline, 'gate.xml'))}",
     ]
     return [f"{name}:", *_indented(body)]
+
+
+def _quoted(text: str) -> str:
+    """Only where YAML needs it, since formatters disagree about which quotes to use."""
+    is_plain = re.fullmatch(r"[A-Za-z.][\w./@:+-]*\w", text) and yaml.safe_load(text) == text
+    return text if is_plain else json.dumps(text)
 
 
 def _within(pipeline: MergeJob, name: str) -> str:

@@ -147,8 +147,11 @@ class Project:
         An editor takes no lock. What it saved meanwhile is kept, and wins over an update of the same
         entry. Returns the ids that were updated.
         """
+        from gate.project.formatter import edited_json
+
         features = self.features
         while (content := updated(features, updates)) != features.content:
+            content = edited_json(self.root, features.content, content)
             try:
                 text.write_atomically(
                     self.list_file, content, local_folder(self.root), replacing=features.content

@@ -93,6 +93,14 @@ def test_a_pointer_is_no_verdict_where_lfs_is_not_set_up(project):
     assert "git lfs pull" in no_verdict(project)
 
 
+def test_a_file_that_only_the_users_clone_can_decode_is_no_verdict(project):
+    for step in ("clean", "smudge"):
+        project.git("config", f"filter.cipher.{step}", "tr a-z n-za-m")
+    project.edit("F1", verification="grep -q open vault.txt")
+    project.commit({".gitattributes": "vault.txt filter=cipher", "vault.txt": "open"})
+    assert "vault.txt has not been through the git filter" in no_verdict(project)
+
+
 def test_a_submodule_that_is_never_fetched_stops_only_what_needs_it(project):
     project.git("clone", "-q", ".", "../extras")
     project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../extras")

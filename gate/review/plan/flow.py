@@ -9,6 +9,7 @@ from gate.project.baseline import ClaimBaselines
 from gate.project.discovery import locate_or_place
 from gate.project.feature import Feature
 from gate.project.feature_list import FeatureList
+from gate.project.formatter import edited_json
 from gate.project.list_writer import Update, updated
 from gate.project.local import local_folder
 from gate.project.project import Project
@@ -80,9 +81,8 @@ def draft(
             features = _the_list(project)
             feature = features.get(feature.id) if feature else None
             found.features = read_draft(reply, feature, features.features).features
-            text.write_atomically(
-                project.list_file, _with_draft(project, features, found), local_folder(project.root)
-            )
+            content = edited_json(project.root, features.content, _with_draft(project, features, found))
+            text.write_atomically(project.list_file, content, local_folder(project.root))
         found.written = project.list_name
     return found
 
