@@ -90,7 +90,8 @@ class Approvals:
             yield self._decided(replace(finding, request=row["request"]), digest, baseline)
 
     def _decided(self, finding: Finding, digest: str, baseline: Baseline | None) -> Finding:
-        if approval := self.of(digest) or (self._reviewed if finding.requestable else None):
+        by_parts = self.of(finding.parts[0]) if finding.parts and all(map(self.of, finding.parts)) else None
+        if approval := self.of(digest) or by_parts or (self._reviewed if finding.requestable else None):
             return replace(finding, approval=approval)
         base = baseline.commit if baseline else None
         may_request = finding.requestable and allows_requests(self._project, base)

@@ -4,12 +4,14 @@ A copy is prepared as the real run was, and a failure there means something only
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from gate.engine.criteria import Checker, verification_criteria
 from gate.engine.results import Check, Evidence, Outcome
 from gate.engine.session import Session
+from gate.project.config import Config
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
 from gate.services.interface import AppFailed, Snapshot
@@ -60,6 +62,10 @@ class Experiment:
     steps: Sequence[Step]
     keep_going: bool = True
     """Whether to go on after the first criterion that does not pass."""
+    config: Config | None = None
+    """Whose `setup`, `env` and `app` apply, in place of the run's."""
+    patient: bool = False
+    """Its commands keep their own timeouts, since no run has shown how long they take."""
 
 
 @dataclass(frozen=True)
@@ -149,24 +155,27 @@ class Experiments:
 
     def _observe(self, experiment: Experiment, *, build: bool) -> Observation:
         session = self._session
-        overlay = {path: content and content.hex() for path, content in experiment.overlay.items()}
+        overlay = {
+            path: None if content is None else content.hex() for path, content in experiment.overlay.items()
+        }
         key: Hashable = (
             experiment.commit,
             digest_of(overlay),
             tuple((step.key, *sorted(step.env.items())) for step in experiment.steps),
             session.workdir.env.get("GATE_BASE"),
             build,
+            repr(experiment.config),
             experiment.keep_going and sum(len(step.criteria) for step in experiment.steps) > 1,
         )
         limit = self._limit(experiment, build=build)
         seen, given = session.once(key, lambda: (self._carry_out(experiment, limit, build=build), limit))
-        if seen.outcome is Outcome.TIMED_OUT and given and limit and limit > given:
+        if seen.outcome is Outcome.TIMED_OUT and given and (limit is None or limit > given):
             return session.once((key, limit), lambda: self._carry_out(experiment, limit, build=build))
         return seen
 
     def _limit(self, experiment: Experiment, *, build: bool) -> float | None:
         """For each command. An unaltered commit keeps its own timeouts."""
-        if not experiment.overlay:
+        if not experiment.overlay or experiment.patient or experiment.config:
             return None
         took = self._session.runner.longest_pass
         commands = [str(c.options["run"]) for s in experiment.steps for c in s.criteria if "run" in c.options]
@@ -178,11 +187,10 @@ class Experiments:
 
     def _carry_out(self, experiment: Experiment, limit: float | None, *, build: bool) -> Observation:
         session = self._session
-        with (
-            session.progress.step(experiment.label),
-            session.variant(experiment.commit, experiment.overlay) as workdir,
-        ):
+        variant = session.variant(experiment.commit, experiment.overlay, experiment.config)
+        with session.progress.step(experiment.label), ExitStack() as copy:
             try:
+                workdir = copy.enter_context(variant)
                 snapshot = session.snapshot_for(workdir, limit)
             except AppFailed as failure:
                 return Observation(tuple(self._unstarted(experiment, s, failure) for s in experiment.steps))
@@ -218,8 +226,11 @@ class Experiments:
     ) -> tuple[Evidence, ...]:
         session, evidence = self._session, []
         workdir = workdir._replace(env={**workdir.env, **step.env})
+        old_app = experiment.config.app if experiment.config and step.app else None
         try:
-            with session.service_env(None, workdir, app=step.app, snapshot=snapshot) as service_env:
+            with session.service_env(
+                None, workdir, app=old_app or step.app, snapshot=snapshot
+            ) as service_env:
                 env = {**service_env.env, **step.env}
                 checker = Checker(session, step.feature, workdir, env, experiment.label, limit)
                 for criterion in step.criteria:
@@ -231,7 +242,7 @@ class Experiments:
         return tuple(evidence)
 
     def _unstarted(self, experiment: Experiment, step: Step, failure: AppFailed) -> tuple[Evidence, ...]:
-        """The copy's migrations or app failed, and with them all that the step would have checked."""
+        """The copy's setup, migrations or app failed, and with them all that the step would have checked."""
         runner, problem = self._session.runner, failure.problem
         return tuple(
             Evidence(

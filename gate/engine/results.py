@@ -134,6 +134,8 @@ class Finding:
     """Who accepted it, and why."""
     expectations: tuple[Expectation, ...] = ()
     """What changed, for the reviewer. No part of the digest."""
+    parts: tuple[str, ...] = ()
+    """The digests of the changes that it sums up. Accepting them all accepts it."""
     recorded_diff: str = ""
     """In place of `expectations`, for a finding that was read back from a record or a report."""
     request: str | None = None

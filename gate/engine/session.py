@@ -3,8 +3,9 @@
 import itertools
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeVar, cast
 
@@ -18,12 +19,13 @@ from gate.engine.results import Check
 from gate.engine.runner import Runner
 from gate.engine.slots import slot_for
 from gate.engine.snapshots import Written
+from gate.project.config import App, Config
 from gate.project.feature import Feature
 from gate.project.local import new_log_folder
 from gate.project.masking import redactor_for, secrets_of
 from gate.project.project import Project
 from gate.services import lifecycle
-from gate.services.interface import AppFailed, Snapshot, Stack
+from gate.services.interface import AppFailed, Snapshot, Stack, World
 from gate.services.usage import Usage
 from gate.system import interrupts
 from gate.system.errors import BrokenEnvironment, GateError, Problem
@@ -131,16 +133,16 @@ class Session:
         feature: Feature | None = None,
         workdir: Workdir | None = None,
         *,
-        app: bool = True,
+        app: bool | App = True,
         snapshot: Snapshot | None = None,
     ) -> Iterator[ServiceEnv]:
-        """The database is a copy of `snapshot`, or of the run's own. Raises AppFailed."""
+        """The database is a copy of `snapshot`, or of the run's own. `app` may name another. Raises AppFailed."""
         workdir, snapshot = workdir or self.workdir, snapshot or self._snapshot
-        log = self.runner.new_log("app") if app and self._has_app else None
+        log = self.runner.new_log("app") if isinstance(app, App) or (app and self._has_app) else None
         with self.stack.world(snapshot) as world:
             with ExitStack() as running:
                 try:
-                    app_env = running.enter_context(world.app(workdir, log)) if log else {}
+                    app_env = running.enter_context(_started(app, world, workdir, log)) if log else {}
                 except AppFailed as failure:
                     raise self._app_failure(failure.problem, workdir) from None
                 service_env = ServiceEnv({**world.environment(workdir.env), **app_env})
@@ -215,12 +217,21 @@ class Session:
         return check
 
     @contextmanager
-    def variant(self, commit: str, files: Mapping[str, bytes | None] | None = None) -> Iterator[Workdir]:
-        """Another checkout with this run's tools. `files`, by path from the top, replace or (None) remove."""
+    def variant(
+        self, commit: str, files: Mapping[str, bytes | None] | None = None, config: Config | None = None
+    ) -> Iterator[Workdir]:
+        """Another checkout with this run's tools. `files`, by path from the top, replace or (None) remove.
+
+        With `config`, it gets that `env`, and that `setup` runs in it. Raises AppFailed if the setup fails.
+        """
+        project = self.project
+        if config:
+            project = Project(project.git, project.root, project.list_file, config)
+        set_up = partial(self._set_up_variant, config.setup or "") if config else None
         folder = self.run.folder / f"variant-{next(self._variant_numbers)}"
         folder.mkdir(mode=0o700)
         try:
-            workdir = trees.variant_tree(self.project, self.git, self.workdir, commit, files or {}, folder)
+            workdir = trees.variant_tree(project, self.git, self.workdir, commit, files or {}, folder, set_up)
             base = self.workdir.env.get("GATE_BASE")
             yield workdir._replace(env={**workdir.env, "GATE_BASE": base}) if base is not None else workdir
         finally:
@@ -338,12 +349,26 @@ class Session:
                 log=check.log,
             )
 
+    def _set_up_variant(self, command: str, workdir: Workdir) -> None:
+        if problem := self.runner.run("setup in a copy", command, workdir).problem:
+            raise AppFailed.of(problem)
+
     def _learn_secrets(self, of_services: frozenset[str]) -> None:
         self._secrets |= of_services
         places = {self.run.folder: "<run>"}
         for top in self.runner.faults.judged_trees:
             places |= {top: ".", venv_beside(top): "<venv>"}
         self.runner.redactor = redactor_for(self.project, self._secrets, places)
+
+
+def _started(
+    app: bool | App, world: World, workdir: Workdir, log: Path
+) -> AbstractContextManager[Mapping[str, str]]:
+    if not isinstance(app, App):
+        return world.app(workdir, log)
+    from gate.services.app import run_app
+
+    return run_app(app, workdir._replace(env=world.environment(workdir.env)), log)
 
 
 @contextmanager

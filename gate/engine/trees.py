@@ -125,21 +125,32 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def variant_tree(
-    project: Project, git: Git, main: Workdir, commit: str, files: Mapping[str, bytes | None], folder: Path
+    project: Project,
+    git: Git,
+    main: Workdir,
+    commit: str,
+    files: Mapping[str, bytes | None],
+    folder: Path,
+    set_up: Callable[[Workdir], None] | None = None,
 ) -> Workdir:
+    """It borrows the tools of `main`. With `set_up`, it has what the project's own `setup` builds, if anything."""
     top = folder / project.git.top.name
     Checkout(git, commit, top, index=folder / "index")
     for name, content in files.items():
         _replace(top, name, content)
     bring_along(project.root, top / project.prefix, project.config.link)
-    if project.config.setup and main.top != project.git.top:
+    if project.config.setup and main.top != project.git.top and not set_up:
         lender, env = main.top, dict(main.env)
     else:
         lender = project.git.top
         env = environment.for_commands(project.config.env)
         env |= {name: main.env[name] for name in ("GATE_RUN", "GATE_PROJECT")}
     env = build_folders.unshared(env, top, top / project.prefix)
-    env = borrow_tools(lender, top, project.prefix, env, NodeModules(main.top))
+    if set_up and (setup := project.config.setup):
+        cache = SetupCache(folder / "setup.json", git, commit, setup, dict(project.config.env))
+        env = _own_environment(project, top, env, cache, set_up)
+    else:
+        env = borrow_tools(lender, top, project.prefix, env, NodeModules(main.top))
     return _workdir(project, top, env, lender, folder)
 
 

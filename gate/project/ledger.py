@@ -140,6 +140,11 @@ def parse_record(record_id: str, content: bytes) -> Record | None:
     return Record(record_id, body)
 
 
+def is_about(record_id: str, feature: str) -> bool:
+    """Told from the name alone, so also for a record that is gone."""
+    return f"-{_tag(feature)}-" in record_id
+
+
 _sound_shapes: set[Hashable] = set()
 
 
