@@ -1,6 +1,7 @@
 """Planning everything first, so that a dry run and a real one cannot differ."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from gate.detect.files import Files
@@ -10,15 +11,18 @@ from gate.detect.settings import settings_text
 from gate.init import adoption, edits
 from gate.init.instructions import agents_edits, starter_list
 from gate.init.planned import Edit, Setup, ShownEdit
-from gate.init.targets import as_one_command, choose_commands, makefile_edits
+from gate.init.targets import as_one_command, candidates, empty_check_note, makefile_edits
 from gate.project.config import CONFIG_NAME
 from gate.project.discovery import locate_or_place
 from gate.project.feature import ambiguity_notes
 from gate.project.ledger import LEDGER
 from gate.project.local import local_folder
 from gate.project.project import Project
+from gate.project.read_config import parse_config
 from gate.system import interrupts
+from gate.system.errors import Exit, Problem
 from gate.system.git import Git
+from gate.terminal.progress import Progress
 
 Planner = Callable[[Project, Setup], Iterable[Edit]]
 """Writes nothing. It may add to the setup's notes. An edit that would change nothing is dropped."""
@@ -31,13 +35,14 @@ def init(
     dry_run: bool,
     more: Sequence[Planner] = (),
     basics: bool = True,
+    trial: Progress | None = None,
 ) -> Setup:
-    """`more` plans further edits. Without `basics`, those are the only ones."""
+    """`more` plans further edits. Without `basics`, those are the only ones. With `trial`, steps are tried."""
     git = Git.containing(start)
     project = Project(git, *locate_or_place(git, start.resolve(), chosen_list))
     setup = Setup(project.list_name, dry_run)
     adopted = adoption.entries_to_adopt(project) if basics else None
-    planners = [_basic_edits, *more] if basics else more
+    planners: Sequence[Planner] = [partial(_basic_edits, trial=trial), *more] if basics else more
     planned = edits.needed(edit for planner in planners for edit in planner(project, setup))
     edits.require_writable([*planned, Edit(project.ledger.folder / "record", b"", "")], project.root)
     setup.changes = [edits.described(edit, project.root) for edit in planned]
@@ -51,13 +56,19 @@ def init(
     return setup
 
 
-def _basic_edits(project: Project, setup: Setup) -> list[Edit]:
+def _basic_edits(project: Project, setup: Setup, trial: Progress | None) -> list[Edit]:
     files = Files.in_working_tree(project.git, project.prefix)
-    choose_commands(project, files, setup)
+    derived = candidates(project, files)
+    setup.check, setup.e2e = derived.check, derived.e2e
+    setup.notes += derived.notes
+    # The Makefile is written once, so it waits for a trial that could not start.
+    is_settled = trial is None or _try(project, files, setup, trial)
+    if is_settled and not setup.check:
+        setup.notes.append(empty_check_note(files, was_tried=bool(setup.tried)))
     # An ignored Makefile is one that a tool generates, and the clean checkout would lack it.
     with_make = not (setup.check and _is_ignored(project, makefile_name(files)))
     check, e2e = ("make check", "make e2e") if with_make else map(as_one_command, (setup.check, setup.e2e))
-    planned = makefile_edits(project, files, setup) if with_make else []
+    planned = makefile_edits(project, files, setup) if with_make and is_settled else []
     planned += _settings(project, files, setup, check, e2e if setup.e2e else None)
     if (project.root / CONFIG_NAME).exists():
         check = project.config.check
@@ -72,6 +83,27 @@ def _basic_edits(project: Project, setup: Setup) -> list[Edit]:
         f"{name} was passed over, as it cannot be read: {why}" for name, why in files.unreadable.items()
     ]
     return planned
+
+
+def _try(project: Project, files: Files, setup: Setup, progress: Progress) -> bool:
+    """Tries the steps under the settings that are about to be written. Returns whether it could."""
+    from gate.init.trial import try_steps
+
+    config = project.config
+    for edit in _settings(project, files, Setup(project.list_name, dry_run=True), "make check", None):
+        config = parse_config(edit.content or b"")
+    if project.git.changed_paths(untracked=False):
+        setup.notes.append("the steps were tried on the last commit, without your uncommitted changes")
+    could_try = try_steps(project, config, partial(candidates, project, files), setup, progress)
+    if could_try and not setup.check:
+        why, fix = (
+            "No feature can be proven without one.",
+            "Put your lint, type and test commands in its recipe.",
+        )
+        setup.problem = Problem("the `check` target has no step", why, fix, makefile_name(files))
+    if could_try and setup.problem:
+        setup.exit_code = Exit.NOT_PROVEN
+    return could_try
 
 
 def _is_ignored(project: Project, name: str) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate.detect.manifests import CheckStep
+from gate.system.errors import Exit, Problem
 
 
 class Edit(NamedTuple):
@@ -28,6 +29,16 @@ class ShownEdit(NamedTuple):
     diff: str = ""
 
 
+class Tried(NamedTuple):
+    """A step that `--try` ran."""
+
+    command: str
+    kept: bool
+    reason: str
+    """What is wrong with it. Empty when nothing is."""
+    log: str
+
+
 @dataclass
 class Setup:
     list_name: str
@@ -38,3 +49,8 @@ class Setup:
     services: list[str] = field(default_factory=list)
     legacy: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    tried: list[Tried] | None = None
+    """None without `--try`."""
+    problem: Problem | None = None
+    """What `--try` found in the way of a first claim."""
+    exit_code: Exit = Exit.OK

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from gate.detect.check import Derived, derive, left_out_of
 from gate.detect.files import Files
@@ -18,20 +18,27 @@ from gate.project.project import Project
 _NEEDS_BASH = re.compile(r"(?<!\|)\|(?!\|)|\[\[|<\(|&>|\{\S*,\S*\}")
 
 
-def choose_commands(project: Project, files: Files, setup: Setup) -> None:
+def candidates(project: Project, files: Files, without: Container[str] = ()) -> Derived:
     """What the project has already said stands. The rest is derived."""
-    derived, config = derive(files), project.config
+    derived, config = derive(files, without), project.config
     own_check, own_e2e = _own("check", config.check, files), _own("e2e", config.e2e, files)
-    setup.check = derived.check if own_check is None else own_check
-    setup.e2e = derived.e2e if own_e2e is None else own_e2e
-    if own_check is None:
-        setup.notes += derived.notes
-    elif own_check and not (project.root / CONFIG_NAME).exists():
-        setup.notes += _omissions(own_check[0].command, derived, files)
-    if not setup.check:
-        found = as_one_command(derived.check)
-        advice = f"put there `{found}`" if found else "no lint, type or test command was found"
-        setup.notes.append(f"`check` fails until you edit {makefile_name(files)}: {advice}")
+    if own_e2e is not None:
+        derived = derived._replace(
+            e2e=[step for step in own_e2e if config.e2e or step.command not in without]
+        )
+    if own_check is not None:
+        is_first_time = own_check and not (project.root / CONFIG_NAME).exists()
+        notes = _omissions(own_check[0].command, derived, files) if is_first_time else []
+        derived = derived._replace(check=own_check, notes=notes, with_tests=set())
+    return derived
+
+
+def empty_check_note(files: Files, *, was_tried: bool) -> str:
+    found = "" if was_tried else as_one_command(derive(files).check)
+    advice = f"put there `{found}`" if found else "no lint, type or test command was found"
+    return (
+        f"`check` fails until you edit {makefile_name(files)}: {advice}{' that passes' if was_tried else ''}"
+    )
 
 
 def makefile_edits(project: Project, files: Files, setup: Setup) -> list[Edit]:

@@ -7,10 +7,13 @@ from gate.init.host_names import CI_SYSTEMS, HOSTS
 
 @subcommand(
     "init",
-    "gate init --dry-run\ngate init --agent claude --ci github\n"
+    "gate init --try\ngate init --dry-run\ngate init --agent claude --ci github\n"
     "gate init && git add -A && git commit -m 'Adopt the gate'",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be written, and write nothing.")
+@click.option(
+    "--try", "try_steps", is_flag=True, help="Run each step in a clean checkout, and keep those that work."
+)
 @click.option(
     "--agent",
     "agents",
@@ -28,6 +31,7 @@ from gate.init.host_names import CI_SYSTEMS, HOSTS
 def command(
     invocation: GlobalOptions,
     dry_run: bool,
+    try_steps: bool,
     agents: tuple[str, ...],
     ci: tuple[str, ...],
     shards: int | None,
@@ -42,13 +46,18 @@ def command(
     """
     if (shards or source is not None) and (remove or not ci):
         raise click.UsageError("--shards and --source go with --ci, and without --remove")
+    if try_steps and remove:
+        raise click.UsageError("--try does not go with --remove")
+    from contextlib import nullcontext
+
     from gate.init.flow import init
     from gate.init.integrations import planners
     from gate.init.output import setup_json, setup_text
+    from gate.terminal.stderr_progress import progress_on_stderr
 
     more = planners(agents, ci, source=source, shards=shards, pre_push=pre_push, remove=remove)
-    setup = init(
-        invocation.folder.resolve(), invocation.chosen_list, dry_run=dry_run, more=more, basics=not remove
-    )
+    folder, chosen_list = invocation.folder.resolve(), invocation.chosen_list
+    with progress_on_stderr() if try_steps else nullcontext() as trial:
+        setup = init(folder, chosen_list, dry_run=dry_run, more=more, basics=not remove, trial=trial)
     invocation.show(setup, setup_text, setup_json)
-    return 0
+    return setup.exit_code

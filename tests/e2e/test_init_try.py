@@ -1,0 +1,47 @@
+"""`gate init --try` keeps the steps that work on a clean checkout."""
+
+from tests.support.runners import CALC, TEST_ADD
+
+PROJECT = {"calc.py": CALC, "test_calc.py": TEST_ADD, "pytest.ini": "", ".gitignore": "__pycache__\n"}
+
+
+def workflow(*steps):
+    job = {"steps": [{"name": "Check", "run": step} for step in steps]}
+    return {".github/workflows/ci.yml": {"on": "push", "jobs": {"ci": job}}}
+
+
+def tried(answer):
+    return {step["command"]: (step["kept"], step["reason"]) for step in answer["tried"]}
+
+
+def test_steps_that_fail_or_rewrite_give_way_and_the_first_claim_passes(repo):
+    steps = workflow("sh stamp.sh", "grep -q old version", "no-such-linter .", "pytest tests/gone")
+    repo.commit(PROJECT | steps | {"stamp.sh": "echo new > version\n", "version": "old\n"})
+    answer = repo.gate("init", "--try", "--json").json
+    assert tried(answer) == {
+        "sh stamp.sh": (False, "it changes tracked files: version"),
+        "grep -q old version": (True, ""),
+        "no-such-linter .": (False, "needs no-such-linter, which is not installed"),
+        "pytest tests/gone": (False, "it exits 4"),
+        "python3 -m pytest": (True, ""),
+    }
+    assert (answer["problem"], (repo.root / "version").read_text()) == (None, "old\n")
+    repo.commit({})
+    repo.gate("done", "F00")
+
+
+def test_failing_tests_are_kept_and_are_the_one_thing_to_fix(repo):
+    repo.commit(PROJECT | {"calc.py": CALC.replace("+", "-")})
+    said = repo.gate("init", "--try", code=1).stdout
+    assert "NOT READY" in said and "`python3 -m pytest`: it ends with 0 passed, 1 failed" in said
+    assert "python3 -m pytest" in (repo.root / "Makefile").read_text()
+    repo.commit({"calc.py": CALC})
+    assert "\nREADY" in repo.gate("init", "--try").stdout
+
+
+def test_the_makefile_waits_for_a_trial_that_could_not_start(repo):
+    repo.commit(PROJECT | {"gate.yaml": {"setup": "exit 7"}})
+    answer = repo.gate("init", "--try", "--json", code=3).json
+    assert "exited 7" in answer["problem"]["error"] and not (repo.root / "Makefile").exists()
+    repo.commit({"gate.yaml": {"setup": "true"}})
+    assert tried(repo.gate("init", "--try", "--json").json) == {"python3 -m pytest": (True, "")}
