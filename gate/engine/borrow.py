@@ -6,8 +6,7 @@ from pathlib import Path
 
 from gate.engine import environment
 from gate.engine.borrow_node import NodeModules, refresh_local_packages
-from gate.engine.borrow_python import borrow_venv
-from gate.engine.managed_venv import managed_venv
+from gate.engine.borrow_python import borrow_venv, managed_venv
 from gate.system.git import Git
 from gate.system.globs import spelled_out
 from gate.system.scratch import remove_tree

@@ -10,12 +10,17 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from gate.engine.environment import PYTHON_SHIM
 from gate.engine.other_worktrees import tree_holding
 
+_QUESTIONS = {"poetry.lock": ("poetry", "env", "info", "--path"), "Pipfile": ("pipenv", "--venv")}
 _PATH_FILES = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl_*.py")
 _LOAD_SHIM = "import os; exec(open({0!r}).read(), dict(__name__='_gate_shim', __file__={0!r}))\n"
 
@@ -95,3 +100,21 @@ def installed_copies(packages: Path) -> list[Path]:
         if url.scheme == "file" and not install.get("dir_info", {}).get("editable"):
             sources.append(Path(unquote(url.path)).resolve())
     return sources
+
+
+def managed_venv(project: Path, env: Mapping[str, str]) -> Path | None:
+    """The one that `poetry run` or `pipenv run` would use here. They keep it outside the project."""
+    questions = (question for name, question in _QUESTIONS.items() if (project / name).is_file())
+    return next(filter(None, (_answer(q, project, frozenset(env.items())) for q in questions)), None)
+
+
+@cache
+def _answer(question: tuple[str, ...], project: Path, env: frozenset[tuple[str, str]]) -> Path | None:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        answer = subprocess.run(
+            question, cwd=project, env=dict(env), stdin=subprocess.DEVNULL, capture_output=True, timeout=60
+        )
+        venv = Path(os.fsdecode(answer.stdout).strip().rpartition("\n")[2])
+        if venv.is_absolute() and (venv / "pyvenv.cfg").is_file():
+            return venv
+    return None

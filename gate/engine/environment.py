@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from gate.engine.managed_venv import KEEP_IN_PROJECT
 from gate.system.digest import digest_of
 from gate.system.files import write_atomically
 from gate.system.git import REPOSITORY_VARIABLES
@@ -16,6 +15,8 @@ PYTHON_SHIM = Path(__file__).parent / "pyshim"
 _MAKE_SHIM = Path(__file__).with_name("tasks.mk")
 _PLAIN_PATH = re.compile(r"[\w./@+-]+")
 VENV_NAMES = (".venv", "venv", "env")
+# In a checkout, Poetry and Pipenv would otherwise leave a new, empty environment among the user's own.
+_KEEP_IN_PROJECT = {"POETRY_VIRTUALENVS_IN_PROJECT": "true", "PIPENV_VENV_IN_PROJECT": "1"}
 
 # Each of these can turn a check into a no-op, or aim it at another tree.
 _DROPPED = REPOSITORY_VARIABLES | {
@@ -107,7 +108,7 @@ def aimed_at_checkout(env: Mapping[str, str], origin: Path, checkout: Path) -> d
         # An ignored toolchain inside the tree has no counterpart, and holds none of the work.
         return str(target) if target.exists() else entry
 
-    result = {**env, **KEEP_IN_PROJECT}
+    result = {**env, **_KEEP_IN_PROJECT}
     for name in result.keys() & {"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH"}:
         result[name] = os.pathsep.join(map(moved, result[name].split(os.pathsep)))
     for name in ("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_ACTIVE", "GOWORK"):

@@ -1,5 +1,6 @@
 """Among the files that a command wrote, those that its tests may take for the expected output."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -29,27 +30,29 @@ class Written(NamedTuple):
 
 def sort_out(top: Path, files: Iterable[Path]) -> Written:
     """Copies of committed snapshots, as a build makes of a whole folder, are none."""
-    paths = sorted(str(file.relative_to(top)) for file in files)
-    snapshots = list(filter(_OF_A_LIBRARY.search, paths))
-    others = [
-        p for p in paths if (is_test_path(p) or _NAMED_LIKE_ONE.search(p)) and not _OF_A_LIBRARY.search(p)
-    ]
-    if not snapshots and not others:
+    paths = sorted(filter(_is_of_interest, (str(file.relative_to(top)) for file in files)))
+    if not paths:
         return Written([], {})
     git = Git(top, {"GIT_LITERAL_PATHSPECS": "0"})
     tracked = {Path(path).parent for path in git.fields("ls-files", "-z")}
     folders = {str(folder) for parent in tracked for folder in (parent, *parent.parents)}
-    asked = b"\0".join(bytes(Path(path)) for path in others)
-    ignored = set(git.attempt("check-ignore", "-z", "--stdin", stdin=asked).stdout.split(b"\0"))
-    suspects = {}
-    for path in [p for p in others if _may_be_expected(p, bytes(Path(p)) in ignored, folders)][:_MOST]:
-        with suppress(OSError):
-            if (top / path).is_file() and (top / path).stat().st_size <= _LARGEST:
-                suspects[path] = (top / path).read_bytes()
-    return Written(
-        [path for path in snapshots if _is_beside_source(path, folders)],
-        {path: content for path, content in suspects.items() if content and not is_binary(content)},
-    )
+    if snapshots := [p for p in paths if _OF_A_LIBRARY.search(p) and _is_beside_source(p, folders)]:
+        return Written(snapshots, {})
+    answer = git.attempt("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
+    ignored = set(os.fsdecode(answer.stdout).split("\0"))
+    suspects = [path for path in paths if _may_be_expected(path, path in ignored, folders)]
+    return Written([], {path: text for path in suspects[:_MOST] if (text := _small_text(top / path))})
+
+
+def _is_of_interest(path: str) -> bool:
+    return is_test_path(path) or bool(_NAMED_LIKE_ONE.search(path) or _OF_A_LIBRARY.search(path))
+
+
+def _small_text(file: Path) -> bytes | None:
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= _LARGEST and not is_binary(content := file.read_bytes()):
+            return content
+    return None
 
 
 def _may_be_expected(path: str, is_ignored: bool, folders: set[str]) -> bool:

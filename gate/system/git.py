@@ -239,8 +239,8 @@ class Git:
         path = self.top / untracked
         if not untracked.endswith("/"):
             return not path.is_symlink() and path.is_char_device()
-        common = ("rev-parse", "--path-format=absolute", "--git-common-dir")
-        return (path / ".git").is_file() and Git(path).maybe(*common) == self.maybe(*common)
+        objects = Git(path).maybe("rev-parse", "--git-path", "objects") if (path / ".git").is_file() else None
+        return objects is not None and (path / objects).resolve() == self.path_of("objects")
 
     def ignored_paths(self) -> list[str]:
         """Folders end in a slash and are not entered."""
