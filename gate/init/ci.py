@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from gate.detect.files import Files
 from gate.init import pipelines
 from gate.init.edits import appended, text_of, without
 from gate.init.pipelines import FOOTER, HEADER, MergeJob
@@ -23,6 +24,12 @@ _TOOLS = {
     "pnpm-lock.yaml": "corepack enable && pnpm install --frozen-lockfile",
     "yarn.lock": "corepack enable && yarn install --frozen-lockfile",
 }
+_PACKAGES = {
+    "package.json": "nodejs npm",
+    "go.mod": "golang-go",
+    "Cargo.toml": "cargo rust-clippy rustfmt",
+    "pom.xml": "maven default-jdk-headless",
+}
 
 
 def ci_edits(
@@ -35,6 +42,7 @@ def ci_edits(
         running_source() if source is None else checked_source(source),
         None if shards == 1 else shards,
         [] if project.config.setup else _tools(project.root),
+        _packages(project, setup),
     )
     path = _path(system, project)
     planned = _github(path, pipeline) if system == "github" else _gitlab(path, pipeline)
@@ -48,6 +56,11 @@ def ci_edits(
         setup.notes.append(
             f"the job runs in merge request pipelines, and the others in {path.name} do not: add `workflow: rules` "
             "so that they do, or a merge request is judged by this job alone"
+        )
+    if system == "gitlab" and (others := [s.name for s in setup.services if s.kind in ("other", "app")]):
+        setup.notes.append(
+            f"the job's image has no Docker engine, which {', '.join(others)} would need: give it one, or "
+            "start the services under GitLab's `services` and set GATE_BACKEND=external"
         )
     if pipeline.source is None:
         setup.notes.append(
@@ -129,3 +142,9 @@ def _tools(root: Path) -> list[str]:
         names = [name for name in ("requirements.txt", "requirements-dev.txt") if (root / name).exists()]
         commands += [f"python -m pip install -r {name}" for name in names]
     return commands
+
+
+def _packages(project: Project, setup: Setup) -> list[str]:
+    files = Files.in_working_tree(project.git, project.prefix)
+    found = [names for manifest, names in _PACKAGES.items() if files.matching(manifest, f"*/{manifest}")]
+    return [*found, "postgresql"] if any(service.kind == "postgres" for service in setup.services) else found

@@ -113,14 +113,13 @@ def _is_ignored(project: Project, name: str) -> bool:
 def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str | None) -> list[Edit]:
     services, path = find_services(files), project.root / CONFIG_NAME
     if path.exists():
-        setup.services = [service.name for service in project.config.services]
+        setup.services = project.config.services
         if services.recognised and not setup.services:
             names = ", ".join(services.recognised)
             setup.notes.append(
                 f"{CONFIG_NAME} was kept. It names no service, and {services.file} has {names}"
             )
         return []
-    setup.services = list(services.recognised)
     if services.others:
         names = ", ".join(services.others)
         setup.notes.append(
@@ -132,6 +131,7 @@ def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str
         )
     named_list = project.list_name if project.list_name != "feature_list.json" else None
     content = settings_text(check, e2e, services, find_migrations(files), named_list)
+    setup.services = parse_config(content.encode()).services
     return [Edit(path, content.encode(), "the settings: what to run, and the services that it needs")]
 
 

@@ -23,7 +23,9 @@ def setup_text(setup: Setup, style: Style) -> str:
     blocks = [
         lines or ["Already set up: nothing to change."],
         [*_steps("check", setup.check, style), *_steps("e2e", setup.e2e, style)],
-        [f"{style('bold', 'services')}  {one_line(', '.join(setup.services))}"] if setup.services else [],
+        [f"{style('bold', 'services')}  {one_line(', '.join(s.name for s in setup.services))}"]
+        if setup.services
+        else [],
         _left_out(setup, style),
         note_lines(setup.notes, style),
         _ending(setup, style),
@@ -40,7 +42,7 @@ def setup_json(setup: Setup) -> dict[str, Any]:
         "changes": [change._asdict() for change in setup.changes],
         "check": [step._asdict() for step in setup.check],
         "e2e": [step._asdict() for step in setup.e2e],
-        "services": setup.services,
+        "services": [service.name for service in setup.services],
         "legacy": setup.legacy,
         "notes": setup.notes,
         "tried": None if setup.tried is None else [step._asdict() for step in setup.tried],

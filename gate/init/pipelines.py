@@ -23,6 +23,8 @@ class MergeJob(NamedTuple):
     shards: int | None
     tools: list[str]
     """Commands that install what the checks need."""
+    packages: list[str]
+    """Debian packages that they need, and that GitLab's Python image lacks."""
 
 
 def github(pipeline: MergeJob) -> str:
@@ -137,7 +139,12 @@ def gitlab(pipeline: MergeJob, stage: str) -> str:
     lines += [f"    paths: [{_quoted(_within(pipeline, folder))}]", ""]
     combine = f"gate verify --combine {folder}/shard-*.json --junit gate.xml"
     lines += _gitlab_job(
-        pipeline._replace(tools=[]), pipeline.name, stage, [f"needs: [{name}]"], combine, "always"
+        pipeline._replace(tools=[], packages=[]),
+        pipeline.name,
+        stage,
+        [f"needs: [{name}]"],
+        combine,
+        "always",
     )
     return _joined([*lines, FOOTER])
 
@@ -150,6 +157,7 @@ def _gitlab_job(
         line for condition in conditions for line in (f"- if: {condition}", *[f"  when: {when}"] * bool(when))
     ]
     script = [
+        *_gitlab_packages(pipeline),
         'python -m pip install --quiet pipx && export PATH="$PATH:$HOME/.local/bin"',
         f"pipx install {_NO_SOURCE}",
         *[f"cd {shlex.quote(pipeline.folder)}"] * bool(pipeline.folder),
@@ -159,6 +167,9 @@ def _gitlab_job(
     body = [
         f"stage: {_quoted(stage)}",
         "image: python:3.13 # or any image with Python 3.11+, git, make and what the checks need",
+        "# The project's own before_script, services and cache are meant for its own image.",
+        "inherit:",
+        "  default: [tags, interruptible, retry, timeout]",
         *keys,
         "rules:",
         *_indented(rules),
@@ -180,6 +191,16 @@ def _quoted(text: str) -> str:
     """Only where YAML needs it, since formatters disagree about which quotes to use."""
     is_plain = re.fullmatch(r"[A-Za-z.][\w./@:+-]*\w", text) and yaml.safe_load(text) == text
     return text if is_plain else json.dumps(text)
+
+
+def _gitlab_packages(pipeline: MergeJob) -> list[str]:
+    if not pipeline.packages:
+        return []
+    install = (
+        f"apt-get update -qq && apt-get install -qq --no-install-recommends {' '.join(pipeline.packages)}"
+    )
+    needs_corepack = any("corepack" in command for command in pipeline.tools)
+    return [install, "npm install --global --force corepack"] if needs_corepack else [install]
 
 
 def _within(pipeline: MergeJob, name: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate.detect.manifests import CheckStep
+from gate.project.config import Service
 from gate.system.errors import Exit, Problem
 
 
@@ -46,7 +47,7 @@ class Setup:
     changes: list[ShownEdit] = field(default_factory=list)
     check: list[CheckStep] = field(default_factory=list)
     e2e: list[CheckStep] = field(default_factory=list)
-    services: list[str] = field(default_factory=list)
+    services: tuple[Service, ...] = ()
     legacy: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     tried: list[Tried] | None = None

@@ -97,6 +97,16 @@ def package(**scripts):
             {"web/package.json": {"scripts": {"test": "jest"}}, "api/go.mod": "", "examples/go.mod": ""},
             ["cd api && go vet ./...", "cd api && go test ./...", "cd web && npm test"],
         ),
+        (
+            {
+                "pyproject.toml": "[tool.uv.workspace]\nmembers = ['libs/*']\nexclude = ['libs/old']",
+                "uv.lock": "",
+                "libs/api/pyproject.toml": "[tool.ruff]",
+                "libs/api/tests/test_a.py": "def test_a(): ...",
+                "libs/old/pyproject.toml": "[tool.mypy]",
+            },
+            ["cd libs/api && uv run ruff check .", "cd libs/api && uv run pytest"],
+        ),
         ({"package.json": "{broken", "go.mod": ""}, ["go vet ./...", "go test ./..."]),
     ],
 )
@@ -136,6 +146,10 @@ def test_a_script_counts_for_what_it_runs():
         "pytest --token $API_TOKEN",
         "ruff format .",
         "ruff check . || true",
+        "ruff check . && mypy . || echo skipped",
+        "pytest || pkill server",
+        "coverage run --context ${{ github.sha }} -m pytest\ncoverage report --fail-under 90",
+        "./dump --token $TOKEN > api.json\nnpx spectral lint api.json",
         "flake8 --exit-zero",
         "echo running tests",
         "pytest --version",
@@ -182,6 +196,8 @@ def test_steps_that_are_never_taken(step):
         ('if [ -n "$(gofmt -l .)" ]; then\n  exit 1\nfi\ngo vet', ['test -z "$(gofmt -l .)"', "go vet"]),
         ({"uses": "astral-sh/ruff-action@v3", "with": {"src": "app"}}, ["ruff check app"]),
         ({"uses": "golangci/golangci-lint-action@v9"}, ["golangci-lint run"]),
+        ('npm test || { echo "see above"; exit 1; }', ['npm test || { echo "see above"; exit 1; }']),
+        ("coverage run -m pytest\ncoverage report", ["coverage run -m pytest", "coverage report"]),
         ("cargo test --release", ["cargo test --release"]),
         ("cd web\nnpm ci\nnpm test", ["cd web && npm test"]),
         ({"run": "npm test", "working-directory": "./my web"}, ["cd 'my web' && npm test"]),
@@ -201,6 +217,26 @@ def test_steps_that_are_never_taken(step):
 )
 def test_steps_that_are_taken(step, commands):
     assert check({CI: workflow(step)}) == commands
+
+
+@pytest.mark.parametrize(
+    ("call", "is_taken"),
+    [
+        ("npm run lint --workspace web", False),
+        ("bun run --filter @shop/web lint", False),
+        ("pnpm -r lint", False),
+        ("turbo run lint", False),
+        ("cd web && npm run lint", False),
+        ("yarn workspace api lint", True),
+    ],
+)
+def test_a_script_that_rewrites_is_found_through_a_workspace(call, is_taken):
+    contents = {
+        "package.json": {"workspaces": ["*"], "scripts": {"lint": call}},
+        "web/package.json": {"name": "@shop/web", "scripts": {"lint": "eslint --fix ."}},
+        "api/package.json": {"name": "api", "scripts": {"lint": "eslint ."}},
+    }
+    assert check(contents) == (["npm run lint"] if is_taken else [])
 
 
 def test_a_step_that_only_works_in_ci_is_told_and_replaced():
