@@ -73,7 +73,7 @@ def first_claim(project):
 
 def test_a_claim_refused_only_for_a_change_that_is_then_requested_is_counted_apart(project):
     project.gate("start", "F1")
-    project.edit("F1", behavior="F1 works, in other words").commit()
+    project.edit("F1", behavior="Something else happens").commit()
     [problem] = project.gate("done", "F1", "--json", code=1).json["problems"]
     assert first_claim(project) == ("refuted", None)
 
