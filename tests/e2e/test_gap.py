@@ -74,10 +74,11 @@ def first_claim(project):
 def test_a_claim_refused_only_for_a_change_that_is_then_requested_is_counted_apart(project):
     project.gate("start", "F1")
     project.edit("F1", behavior="Something else happens").commit()
-    [problem] = project.gate("done", "F1", "--json", code=1).json["problems"]
+    [result] = project.gate("done", "F1", "--json", code=1).json["features"]
+    [digest] = [finding["digest"] for finding in result["guards"] if finding["level"] == "block"]
     assert first_claim(project) == ("refuted", None)
 
-    project.gate("request", problem["digest"], "--reason", "Clearer")
+    project.gate("request", digest, "--reason", "Clearer")
 
     assert first_claim(project) == ("undecided", "changed_bar")
     assert "then requested or accepted, counted apart: 1" in project.gate("gap").stdout
