@@ -1,4 +1,4 @@
-"""Migrations must go up, down and up again: a leftover type fails only the second time."""
+"""Migrations must match the models, and go up, down and up again: a leftover type fails only the second time."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext, note
+from gate.guards.schema_drift import drift
 from gate.project.config import CONFIG_NAME, Migrations
 from gate.system.errors import BrokenEnvironment, Problem
 
@@ -15,7 +16,13 @@ _HELD_BY_A_COPY = re.compile(r"DETAIL: +\d+ objects? in database gate_")
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    if (migrations := context.project.config.migrations) and context.check:
+    if not context.check:
+        return
+    config = context.project.config
+    for command in dict.fromkeys((config.migrations_check, context.baseline_config.migrations_check)):
+        if command:
+            yield drift(context, command)
+    if migrations := config.migrations:
         yield context.session.once(migrations, lambda: _round_trip(context, migrations))
 
 

@@ -69,6 +69,8 @@ class Config:
     compose: tuple[str, ...] = ()
     """Compose files, where they are not under a usual name."""
     migrations: Migrations | None = None
+    migrations_check: str | None = None
+    """`migrations.check`, which needs no `up` where it compares the models with the migration files."""
     app: App | None = None
     guards: Mapping[str, GuardSetting] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()

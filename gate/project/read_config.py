@@ -52,6 +52,7 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
         for path in _paths(settings.get(key)):
             if path.startswith("/") or (key == "link" and (".." in path.split("/") or not path.strip("./"))):
                 raise refuse((key,), f"{key}: {path} is not inside the project", "Give a path inside it.")
+    migrations = settings.get("migrations", {})
     return Config(
         **{key: settings[key] for key in _PLAIN_KEYS if key in settings},
         env=_variables(settings.get("env", {}), document.as_typed, refuse),
@@ -61,7 +62,8 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
         volatile=_paths(settings.get("volatile")),
         services=tuple(_service(name, keys or {}) for name, keys in settings.get("services", {}).items()),
         compose=_paths(settings.get("compose")),
-        migrations=Migrations(**settings["migrations"]) if "migrations" in settings else None,
+        migrations=Migrations(migrations["up"], migrations.get("down")) if "up" in migrations else None,
+        migrations_check=migrations.get("check"),
         app=App(**settings["app"]) if "app" in settings else None,
         rules=tuple(_rule(number, keys, refuse) for number, keys in enumerate(settings.get("rules", ()))),
         list_path=settings.get("list"),
