@@ -1,9 +1,10 @@
 """`gate exec`: any command, with the services up and migrated."""
 
 import os
+import shlex
 from pathlib import Path
 
-from gate.engine.pipeline import prepare
+from gate.engine.pipeline import prepare, vetted
 from gate.engine.preconditions import inside_run
 from gate.engine.session import open_session
 from gate.project.project import Project
@@ -17,11 +18,12 @@ def execute(project: Project, argv: list[str], cwd: Path, progress: Progress) ->
     if inside_run(project):
         return run_attached(argv, cwd=cwd, env=os.environ)
     with open_session(project, progress) as session:
-        failures = [check.problem for check in prepare(session, ()) if check.problem]
+        session.require_safe(shlex.join(argv), cwd)
+        failures = [vetted(session, check).problem for check in prepare(session, ()) if check.problem]
         if project.config.services:
-            for line in (f"services: {session.stack.backend}", *session.stack.notes):
+            for line in (f"services: {session.stack.backend}", *session.service_notes):
                 progress.say(line)
-        if failures:
-            raise GateError.of(failures[0])
+        for failure in filter(None, failures):
+            raise GateError.of(failure)
         with session.service_env() as service_env:
             return run_attached(argv, cwd=cwd, env=service_env.env)

@@ -39,7 +39,7 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
                 _without_verdict(run, run.broken)
             if session.has_services:
                 run.backend = session.stack.backend
-                run.notes[:0] = session.stack.notes
+                run.notes[:0] = session.service_notes
     _require_dependencies(plan, run)
     for result in run.features:
         result.evidence = result.evidence or feature_run.not_run(result.feature)

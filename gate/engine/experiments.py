@@ -14,7 +14,7 @@ from gate.engine.session import Session
 from gate.project.config import Config
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
-from gate.services.interface import AppFailed, Snapshot
+from gate.services.interface import AppFailed, NotStarted, Snapshot
 from gate.system.digest import digest_of
 from gate.system.workdir import Workdir
 
@@ -243,14 +243,16 @@ class Experiments:
 
     def _unstarted(self, experiment: Experiment, step: Step, failure: AppFailed) -> tuple[Evidence, ...]:
         """The copy's setup, migrations or app failed, and with them all that the step would have checked."""
-        runner, problem = self._session.runner, failure.problem
+        runner, problem, broken = self._session.runner, failure.problem, isinstance(failure, NotStarted)
         return tuple(
             Evidence(
                 criterion,
                 "failed",
                 f"cannot start: {problem.error}",
                 problem,
-                runner.unstarted(experiment.label, str(criterion.options.get("run", "")), problem),
+                runner.unstarted(
+                    experiment.label, str(criterion.options.get("run", "")), problem, broken=broken
+                ),
             )
             for criterion in step.criteria
         )

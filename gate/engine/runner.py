@@ -14,6 +14,7 @@ from gate.engine.results import Check
 from gate.project.local import LOCAL, local_folder
 from gate.project.project import Project
 from gate.runners.watch import Watch
+from gate.services.addresses.redirect import OwnAddresses
 from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import process
 from gate.system.errors import Problem
@@ -27,8 +28,10 @@ _WHY = "Only what ran and passed counts as proven."
 class Runner:
     """Safe to use from several threads."""
 
-    def __init__(self, project: Project, scratch: Path, logs: Path, redactor: Redactor) -> None:
-        self.redactor = redactor
+    def __init__(
+        self, project: Project, scratch: Path, logs: Path, redactor: Redactor, own: OwnAddresses
+    ) -> None:
+        self.redactor, self._own = redactor, own
         self.faults = MachineFaults(project.git.top)
         self._project, self._scratch, self._logs = project, scratch, logs
         self._shown_logs = str(logs.relative_to(project.root) if logs.is_relative_to(project.root) else logs)
@@ -51,7 +54,7 @@ class Runner:
 
     def make_targets(self, workdir: Workdir, folder: Path) -> dict[str, make.Target] | None:
         if folder not in self._targets:
-            self._targets[folder] = make.read_targets(folder, workdir.env)
+            self._targets[folder] = make.read_targets(folder, self._own.withheld(workdir))
         return self._targets[folder]
 
     def run(
@@ -66,7 +69,7 @@ class Runner:
         limit: float | None = None,
         expected_exit: int = 0,
     ) -> Check:
-        """`env`, such as a ServiceEnv's, is the whole environment. It defaults to the workdir's.
+        """`env`, such as a ServiceEnv's, is the whole environment. By default it reaches no service.
 
         `limit` can only shorten the timeout.
         """
@@ -78,12 +81,15 @@ class Runner:
                 f"{name}: cwd {cwd} is no folder of this commit", _WHY, "Commit it, or correct cwd."
             )
             return Check(name, command, 1, 0, self.shown_path(log), "", problem=no_folder, shown=shown)
+        if hazards := self._own.hazards(command, workdir, folder):
+            refusal = self.redactor.problem(hazards[0].refusal().problem)
+            return self.unstarted(name, command, refusal, broken=True)
         timeout = min(timeout or self._project.config.timeout, limit or math.inf)
         watch = Watch(command, workdir, folder, self._scratch / log.stem)
         effective = command
         if make.goals_of(command) and (targets := self.make_targets(workdir, folder)):
             effective = make.unshadowed(command, targets, folder, self._scratch / f"{log.stem}.mk")
-        full_env = {**(env or workdir.env), **watch.env}
+        full_env = {**(env or self._own.withheld(workdir)), **watch.env}
         finished = process.run(forgive_sigpipe(effective), cwd=folder, env=full_env, log=log, timeout=timeout)
         self._keep_log_folder()
         output = read_log(log)
@@ -122,13 +128,22 @@ class Runner:
             expected_exit=expected_exit,
         )
 
-    def unstarted(self, name: str, command: str, problem: Problem) -> Check:
-        """A command that never ran, because the app or the migrations failed."""
+    def unstarted(self, name: str, command: str, problem: Problem, *, broken: bool = False) -> Check:
+        """A command that never ran, as when the app or the migrations failed."""
         log = self.new_log(name)
         log.write_bytes(problem.tail.encode(errors="replace"))
         shown = self.redactor.text(command)
         return Check(
-            name, command, 1, 0, self.shown_path(log), "", problem.tail, problem=problem, shown=shown
+            name,
+            command,
+            1,
+            0,
+            self.shown_path(log),
+            "",
+            problem.tail,
+            problem=problem,
+            broken=broken,
+            shown=shown,
         )
 
     def _fault(self, ending: Ending, shown: str) -> Complaint | None:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,18 +14,20 @@ from gate.engine.borrow import venv_beside
 from gate.engine.checkout import Unusable
 from gate.engine.leftovers import Leftovers
 from gate.engine.machine_faults import WHY, Ending
+from gate.engine.migrating import held_to_our_database
 from gate.engine.old_servers import OldServers
 from gate.engine.results import Check
 from gate.engine.runner import Runner
 from gate.engine.slots import slot_for
 from gate.engine.snapshots import Written
-from gate.project.config import App, Config
+from gate.project.config import App, Config, Service
 from gate.project.feature import Feature
 from gate.project.local import new_log_folder
 from gate.project.masking import redactor_for, secrets_of
 from gate.project.project import Project
 from gate.services import lifecycle
-from gate.services.interface import AppFailed, Snapshot, Stack, World
+from gate.services.addresses.redirect import OwnAddresses
+from gate.services.interface import AppFailed, NotStarted, Snapshot, Stack, World
 from gate.services.usage import Usage
 from gate.system import interrupts
 from gate.system.errors import BrokenEnvironment, GateError, Problem
@@ -60,12 +62,20 @@ class Session:
     """Set by `start_services`."""
 
     def __init__(
-        self, project: Project, run: RunFolder, logs: Path, progress: Progress, cleanup: ExitStack
+        self,
+        project: Project,
+        run: RunFolder,
+        logs: Path,
+        progress: Progress,
+        cleanup: ExitStack,
+        also_withheld: Sequence[Service],
     ) -> None:
         self.project, self.run, self.progress = project, run, progress
         self.git: Git = project.git
         """Where variants come from. In a rehearsal it can also see the working tree's snapshot."""
-        self.runner = Runner(project, run.folder, logs, Redactor())
+        self.tree = trees.working_tree(project, run, None)
+        self.own_addresses = OwnAddresses(project.config, self.workdir, also_withheld)
+        self.runner = Runner(project, run.folder, logs, Redactor(), self.own_addresses)
         self.setup_checks: list[Check] = []
         self.migrated_ours = False
         """Whether the migrations were seen to use the run's services, and not a database of the user's."""
@@ -74,11 +84,11 @@ class Session:
         self.written: dict[str | None, Written] = {}
         """What the check (None) and each feature wrote that their tests may compare with."""
         self._cleanup = cleanup
+        self._redirected: list[str] = []
         self._snapshot: Snapshot | None = None
         self._memo: dict[Hashable, object] = {}
         self._variant_numbers = itertools.count(1)
         self._secrets = secrets_of(project)
-        self.tree = trees.working_tree(project, run, None)
         self._learn_secrets(frozenset())
 
     @property
@@ -115,9 +125,28 @@ class Session:
         stack = lifecycle.open_stack(
             self.project.config, self.workdir, self.run, origin=self.project.root, jobs=jobs
         )
-        with (self.progress if self.project.config.services else Progress()).step("services"):
+        progress = self.progress if self.project.config.services else Progress()
+        if app := self.project.config.app:
+            self.require_safe(app.run)
+        with progress.step("services"), self.own_addresses.as_written(self.workdir):
             self.stack = self._cleanup.enter_context(stack)
         self._learn_secrets(self.stack.secrets)
+        self._redirected = self.own_addresses.notes(self.workdir)
+
+    @property
+    def service_notes(self) -> list[str]:
+        return [*self.stack.notes, *self._redirected]
+
+    def require_safe(self, command: str, folder: Path | None = None) -> None:
+        """For a command that the runner does not start. Raises if it would reach the developer's own servers."""
+        for hazard in self.own_addresses.hazards(command, self.workdir, folder):
+            raise hazard.refusal()
+
+    @contextmanager
+    def world(self, workdir: Workdir, snapshot: Snapshot | None = None) -> Iterator[tuple[World, Workdir]]:
+        """Yields it with `workdir` as commands get it there. With no snapshot, its databases are empty."""
+        with self.stack.world(snapshot) as world, self.own_addresses.pointed_at(world, workdir) as env:
+            yield world, workdir._replace(env=env)
 
     def migrate(self) -> Check | None:
         """Every later world starts as a copy of the result."""
@@ -139,13 +168,16 @@ class Session:
         """The database is a copy of `snapshot`, or of the run's own. `app` may name another. Raises AppFailed."""
         workdir, snapshot = workdir or self.workdir, snapshot or self._snapshot
         log = self.runner.new_log("app") if isinstance(app, App) or (app and self._has_app) else None
-        with self.stack.world(snapshot) as world:
+        process = self.project.config.app if log else None
+        if process and (hazards := self.own_addresses.hazards(process.run, workdir)):
+            raise NotStarted.of(hazards[0].refusal().problem)
+        with self.world(workdir, snapshot) as (world, workdir):
             with ExitStack() as running:
                 try:
                     app_env = running.enter_context(_started(app, world, workdir, log)) if log else {}
                 except AppFailed as failure:
                     raise self._app_failure(failure.problem, workdir) from None
-                service_env = ServiceEnv({**world.environment(workdir.env), **app_env})
+                service_env = ServiceEnv({**workdir.env, **app_env})
                 if services := feature.contract.services if feature else ():
                     world.start_counting()
                 yield service_env
@@ -158,7 +190,7 @@ class Session:
             return None
         check, snapshot = self._migrated(workdir, limit)
         if check.problem:
-            raise AppFailed.of(check.problem)
+            raise (NotStarted if check.broken else AppFailed).of(check.problem)
         return snapshot
 
     def run_command(self, name: str, command: str, *, app: bool = False) -> Check:
@@ -241,10 +273,9 @@ class Session:
         """For features that run beside those in the run's own tree. What they change counts as changed there."""
         folder = self.run.folder / f"job-{next(self._variant_numbers)}"
         folder.mkdir(mode=0o700)
-        main, copy = (
-            self.tree,
-            trees.copied_tree(self.project, self.run, self.tree, self.build_output, folder),
-        )
+        main = self.tree
+        with self.own_addresses.as_written(main.workdir):
+            copy = trees.copied_tree(self.project, self.run, main, self.build_output, folder)
         self.tree = main._replace(
             changed_files=lambda: sorted({*main.changed_files(), *copy.changed_files()})
         )
@@ -314,17 +345,13 @@ class Session:
 
     def _migrated(self, workdir: Workdir, limit: float | None = None) -> tuple[Check, Snapshot | None]:
         assert self.project.config.migrations
-        with self.stack.world() as world:
-            check = self.runner.run(
-                "migrations",
-                self.project.config.migrations.up,
-                workdir,
-                world.environment(workdir.env),
-                limit=limit,
-            )
-            if check.passed and workdir is self.workdir:
-                names = [service.name for service in self.project.config.services]
-                self.migrated_ours = any(usage.used for usage in world.usage(names))
+        command, services = self.project.config.migrations.up, self.project.config.services
+        with self.world(workdir) as (world, inside):
+            check = self.runner.run("migrations", command, inside, inside.env, limit=limit)
+            usage = world.usage([service.name for service in services])
+            if workdir is self.workdir:
+                self.migrated_ours = any(each.used for each in usage)
+            check = held_to_our_database(check, services, usage)
             return check, world.snapshot() if check.passed else None
 
     def _app_failure(self, problem: Problem, workdir: Workdir) -> GateError:
@@ -372,13 +399,20 @@ def _started(
 
 
 @contextmanager
-def open_session(project: Project, progress: Progress, *, logs: Path | None = None) -> Iterator[Session]:
-    """Logs go under `.gate/local/` unless another folder is given."""
+def open_session(
+    project: Project, progress: Progress, *, logs: Path | None = None, also_withheld: Sequence[Service] = ()
+) -> Iterator[Session]:
+    """Logs go under `.gate/local/` unless another folder is given.
+
+    `also_withheld` are services that are not started, though the developer's own of those kinds stay out of reach.
+    """
     sweep_dead_runs(lifecycle.release)
     with new_run() as run:
         cleanup = ExitStack()
         try:
-            yield Session(project, run, logs or new_log_folder(project.root, run.id), progress, cleanup)
+            yield Session(
+                project, run, logs or new_log_folder(project.root, run.id), progress, cleanup, also_withheld
+            )
         except BaseException as error:
             with interrupts.held():
                 cleanup.__exit__(type(error), error, error.__traceback__)

@@ -62,7 +62,9 @@ def _replay(
     logs.mkdir()
     try:
         past = project_at(today, commit.hash, claims[0].list_path, check)
-        with open_session(past.project, Progress(), logs=logs) as session:
+        with open_session(
+            past.project, Progress(), logs=logs, also_withheld=today.config.services
+        ) as session:
             session.check_out(commit.hash)
             session.set_base(today.git.resolve(f"{commit.hash}^") or "")
             _make_importable(session, past.python_folders)

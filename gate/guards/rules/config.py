@@ -60,11 +60,9 @@ def _old_migrations(context: GuardContext) -> Iterator[tuple[str, str, bool, str
     old, session = context.baseline_config.migrations, context.session
     if old is None or old == context.project.config.migrations:
         return
-    with session.stack.world() as world:
+    with session.world(session.workdir) as (_, workdir):
         for command in (old.up, old.down, old.up) if old.down else (old.up,):
-            check = session.runner.run(
-                "the baseline's migrations", command, session.workdir, world.environment(session.workdir.env)
-            )
+            check = session.runner.run("the baseline's migrations", command, workdir, workdir.env)
             if not check.passed:
                 error = f"the migrations changed, and the baseline's `{check.shown}` {check.failure_reason}"
                 yield "migrations", error, True, check.tail

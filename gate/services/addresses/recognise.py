@@ -41,7 +41,12 @@ _SIGNS = {
     ],
     "mail": [
         Signs(r"smtps?|submission", (1025, 2525, 25, 465, 587), r"e?mail|mailer|mailpit|mailhog|maildev"),
-        Signs(r"mailpit|mailhog|maildev|mailcatcher", (8025, 1080), speaks_http=True),
+        Signs(
+            r"mailpit|mailhog|maildev|mailcatcher",
+            (8025, 1080),
+            r"inbox|mailbox|e?mail|smtp",
+            speaks_http=True,
+        ),
     ],
 }
 _OTHER_SERVERS = re.compile(
@@ -49,7 +54,7 @@ _OTHER_SERVERS = re.compile(
     r"|dynamo\w*|influx\w*|clickhouse|cassandra|elastic\w*|neo4j|vector|qdrant|chroma|socks\w*|proxy|ssh|s?ftp|wss?"
 )
 _OTHER_PORTS = {3306, 27017, 6379, 1433, 1521, 9200, 143, 993, 110, 995, 22}
-_WEB_PORTS = {80, 443, 3000, 5000, 8000, 8080}
+_WEB_PORTS = {80, 443, 3000, 3001, 4000, 4200, 5000, 5173, 8000, 8080, 8081}
 _ROLE_WORDS = {
     "host": "host hostname hostaddr server addr address endpoint socket",
     "port": "port",
@@ -237,15 +242,20 @@ def _signs_of(service: Service) -> list[Signs]:
 
 
 def _by_name(targets: list[Target], endpoint: Endpoint, words: list[str], *, is_web: bool) -> list[Target]:
-    if is_web or "api" in words or "ui" in words:
-        return [t for t in targets if t.signs.speaks_http and _any_is(t.signs.drivers, words)]
-    targets = [target for target in targets if not target.signs.speaks_http]
+    is_web = is_web or not {"api", "ui", "web", "http"}.isdisjoint(words)
+    targets = [target for target in targets if target.signs.speaks_http == is_web]
     if named := [target for target in targets if _any_is(target.signs.drivers, words)]:
         return named
-    port = int(endpoint.port) if endpoint.port.isdecimal() else None
-    if port in _OTHER_PORTS | _WEB_PORTS or any(map(_OTHER_SERVERS.fullmatch, words)):
+    if _is_something_else(endpoint, words) or (is_web and not is_local(endpoint.host)):
         return []
     return [target for target in targets if _any_is(target.signs.vague_names, words)]
+
+
+def _is_something_else(endpoint: Endpoint, words: list[str]) -> bool:
+    """Such as MONGO_DB_HOST, or MAIL_LINK_URL, which is the app's own address."""
+    port = int(endpoint.port) if endpoint.port.isdecimal() else None
+    is_a_page = not {"link", "links", "site", "frontend", "redirect", "confirm", "verify"}.isdisjoint(words)
+    return is_a_page or port in _OTHER_PORTS | _WEB_PORTS or any(map(_OTHER_SERVERS.fullmatch, words))
 
 
 def _replaced(value: str, found: list[tuple[Written, Target]], places: Places) -> str:
