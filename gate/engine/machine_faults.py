@@ -6,7 +6,6 @@ import shlex
 import signal
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,14 +17,17 @@ from gate.system.git import Git
 WHY = "That says nothing about the work, so there is no verdict."
 
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
-# How make, cargo and go report a child that was killed. Their own exit code is the usual one.
+# How make, cargo, go, Jest, Maven and tox report a child that was killed. Their own exit code is the usual one.
 _KILLED_CHILD = re.compile(
     r"^g?make(?:\[\d+\])?: \*\*\* \[.*\] (?:Killed|Terminated|Hangup|Error (?:129|137|143))\b"
-    r"|^\s*process didn't exit successfully: .*\(signal: (?:9|15)\b|^signal: (?:killed|terminated)$",
+    r"|^\s*process didn't exit successfully: .*\(signal: (?:9|15)\b|^signal: (?:killed|terminated)$"
+    r"|was terminated by another process: signal=SIG(?:KILL|TERM)|^\[ERROR\] Process Exit Code: 1(?:37|43)$"
+    r"|^\s*\S+: FAIL code -(?:9|15) ",
     re.MULTILINE,
 )
 _NO_SPACE = re.compile(r"No space left on device|ENOSPC|database or disk is full", re.IGNORECASE)
 _FULL, _NEARLY_FULL = 64 << 10, 1 << 30
+_MAKE_ROOM = "Free some space there, or point TMPDIR at a larger disk, and run it again."
 _PORT_TAKEN = re.compile(r"EADDRINUSE|already (?:in use|used|allocated)", re.IGNORECASE)
 _PATH = re.compile(r"(?<![\w./-])(?:/|\.\./)[\w./@+-]+")
 _NOT_THERE = re.compile(r"No such file|No rule to make target|Cannot find module|Failed to (?:resolve|load)")
@@ -112,7 +114,7 @@ def _killed(ending: Ending) -> Complaint | None:
     # The exit code of `timeout -s KILL` is the command's own way of failing.
     if ending.exit_code is None or re.search(r"(?:^|[\s(])g?timeout\s", ending.command):
         return None
-    if ending.exit_code - 128 in _FROM_OUTSIDE or _KILLED_CHILD.search(ending.output[-1000:]):
+    if ending.exit_code - 128 in _FROM_OUTSIDE or _KILLED_CHILD.search(ending.output[-3000:]):
         return Complaint(
             "was killed from outside",
             "Run it again. If that recurs, find what kills it: often the system, for want of memory (see dmesg).",
@@ -124,21 +126,36 @@ def _full_disk(ending: Ending) -> Complaint | None:
     """A tool that could not write may have tidied up, and a test may only speak of a full disk."""
     if "Disk quota exceeded" in ending.text:
         return Complaint("ran over your disk quota", "Free some space, or point TMPDIR at another disk.")
-    complained = _NO_SPACE.search(ending.text)
-    folders = [ending.top, Path(tempfile.gettempdir()), *([Path.home()] if complained else [])]
-    for folder in folders:
-        with suppress(OSError):
-            disk = os.statvfs(folder)
-            free = (disk.f_bavail if os.getuid() else disk.f_bfree) * disk.f_frsize
-            no_inodes = disk.f_files and disk.f_ffree < (100 if complained else 1)
-            if (
-                disk.f_blocks
-                and not disk.f_flag & os.ST_RDONLY
-                and (no_inodes or free < (_NEARLY_FULL if complained else _FULL))
-            ):
-                fix = "Free some space there, or point TMPDIR at a larger disk, and run it again."
-                return Complaint(f"failed on a full disk ({_mount_point(folder)})", fix)
+    complained = _NO_SPACE.search(ending.text) is not None
+    folders = [*_scratch_folders(ending.top), *([Path.home()] if complained else [])]
+    if full := next((folder for folder in folders if _is_full(folder, nearly=complained)), None):
+        return Complaint(f"failed on a full disk ({_mount_point(full)})", _MAKE_ROOM)
     return None
+
+
+def require_room(top: Path) -> None:
+    """A test runner that could not write its report looks like one that ran nothing."""
+    if full := next((folder for folder in _scratch_folders(top) if _is_full(folder)), None):
+        raise BrokenEnvironment(
+            f"the checks ran on a full disk ({_mount_point(full)})", why=WHY, fix=_MAKE_ROOM
+        )
+
+
+def _scratch_folders(top: Path) -> list[Path]:
+    """Python passes over a TMPDIR that it cannot write to, and other programs do not."""
+    return [top, Path(tempfile.gettempdir()), Path(os.environ.get("TMPDIR") or top).resolve()]
+
+
+def _is_full(folder: Path, *, nearly: bool = False) -> bool:
+    try:
+        disk = os.statvfs(folder)
+    except OSError:
+        return False
+    if not disk.f_blocks or disk.f_flag & os.ST_RDONLY:
+        return False
+    free = (disk.f_bavail if os.getuid() else disk.f_bfree) * disk.f_frsize
+    no_inodes = bool(disk.f_files) and disk.f_ffree < (100 if nearly else 1)
+    return no_inodes or free < (_NEARLY_FULL if nearly else _FULL)
 
 
 def _mount_point(folder: Path) -> Path:

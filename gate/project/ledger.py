@@ -87,9 +87,11 @@ class Ledger:
     def append(self, kind: Kind, fields: Mapping[str, Any]) -> Record:
         from datetime import UTC, datetime
 
+        from gate.project.formatter import new_json
+
         now = datetime.now(UTC)
         body = {"format": FORMAT, "kind": kind, "at": f"{now:%Y-%m-%dT%H:%M:%SZ}", **fields}
-        content = json.dumps(body, indent=2).encode() + b"\n"
+        content = new_json(self._project, json.dumps(body, indent=2))
         body = json.loads(content)
         if violation := schemas.violation(body, "record"):
             raise ValueError(f"refusing to write a record that could not be read back: {violation.error}")
@@ -135,9 +137,18 @@ def parse_record(record_id: str, content: bytes) -> Record | None:
             why="A newer gate wrote it, and guessing at its meaning could misjudge a proof.",
             fix="Upgrade the gate to the version that your team uses.",
         )
-    if not _fits_schema(body) or record_id.partition("-")[2] != _suffix(body):
+    if not _fits_schema(body):
+        return None
+    suffix = record_id.partition("-")[2]
+    if suffix != _suffix(body) and suffix != _suffix(body := json.loads(content, object_hook=_with_points)):
         return None
     return Record(record_id, body)
+
+
+def _with_points(fields: dict[str, Any]) -> dict[str, Any]:
+    """A formatter written in JavaScript turns `2.0` into `2`, which has another digest."""
+    seconds = fields.get("seconds")
+    return fields | {"seconds": float(seconds)} if type(seconds) is int and abs(seconds) < 1e15 else fields
 
 
 def is_about(record_id: str, feature: str) -> bool:
