@@ -42,16 +42,6 @@ def find_services(files: Files) -> Services:
     return found
 
 
-def find_migrations(files: Files) -> str | None:
-    """The command that brings an empty database up to date."""
-    run = next((f"{tool} run " for tool in ("uv", "poetry") if files.first(f"{tool}.lock")), "")
-    if files.first("alembic.ini"):
-        return f"{run}alembic upgrade head"
-    if files.matching("prisma/migrations/**/*.sql"):
-        return "npx --no-install prisma migrate deploy"
-    return None
-
-
 def _settings_for(service: dict[str, Any]) -> dict[str, Any] | None:
     image = _WITH_DEFAULT.sub(r"\1", str(service.get("image", "")))
     name = re.split("[:@]", image.rpartition("/")[2])[0].lower()

@@ -11,7 +11,7 @@ _PLAIN = re.compile(r"(?!(?i:true|false|null)$)(?!.*(?:: | #))(?=[A-Za-z]|\./).*
 
 
 def settings_text(
-    check: str, e2e: str | None, services: Services, migrations: str | None, list_name: str | None = None
+    check: str, e2e: str | None, services: Services, migrations: dict[str, str], list_name: str | None = None
 ) -> str:
     lines = [
         "# What the gate runs, on a clean checkout, before any feature may pass.",
@@ -28,8 +28,8 @@ def settings_text(
             "services:",
         ]
         lines += _block(services.recognised)
-    if migrations and {"kind": "postgres"} in services.recognised.values():
-        lines += ["migrations:", *_block({"up": migrations})]
+    if migrations:
+        lines += ["migrations:", *_block(migrations)]
     lines += [
         "",
         "# link: [.env]       # ignored files that the checks need",

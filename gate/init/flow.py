@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gate.detect.files import Files
 from gate.detect.makefile import makefile_name
-from gate.detect.services import find_migrations, find_services
+from gate.detect.migrations import find_migrations
+from gate.detect.services import find_services
 from gate.detect.settings import settings_text
 from gate.init import adoption, edits
 from gate.init.instructions import agents_edits, starter_list

@@ -33,8 +33,8 @@ def test_a_model_without_its_migration_is_refused_until_it_has_one(repo):
             "columns.txt": "name",
         }
     )
-    migrations = "migrations: {up: alembic upgrade head, check: alembic check}"
-    repo.commit({"gate.yaml": "services: {db: {kind: postgres}}\n" + migrations})
+    repo.gate("init", "--agent", "none")
+    repo.commit()
     repo.git("switch", "-qc", "work")
     repo.commit({"columns.txt": "name price"})
     refusal = repo.gate("done", "F1", code=1).stdout

@@ -8,7 +8,8 @@ import pytest
 from gate.detect.check import derive
 from gate.detect.files import Files
 from gate.detect.makefile import rules
-from gate.detect.services import find_migrations, find_services
+from gate.detect.migrations import find_migrations
+from gate.detect.services import find_services
 from gate.detect.settings import settings_text
 from gate.project.read_config import parse_config
 
@@ -318,3 +319,49 @@ def test_services_are_recognised_by_image_and_written_as_valid_settings():
 def test_a_lint_step_is_never_left_out_in_silence(contents, command):
     assert command not in check(contents)
     assert [note.rpartition(": ")[2] for note in derive(files(contents)).notes] == [command]
+
+
+POSTGRES = {"compose.yaml": "services: {db: {image: postgres}}"}
+DJANGO = {"manage.py": "from django.core import management", "site/settings.py": "env('DATABASE_URL')"}
+PRISMA = POSTGRES | {"prisma/migrations/1/migration.sql": ""}
+
+
+@pytest.mark.parametrize(
+    ("contents", "up", "check"),
+    [
+        (
+            POSTGRES | {"uv.lock": "", "api/alembic.ini": "script_location = db"},
+            "cd api && uv run alembic upgrade head",
+            "cd api && uv run alembic check",
+        ),
+        (POSTGRES | {"migrations/alembic.ini": "[alembic]"}, None, None),
+        ({"alembic.ini": ""}, None, None),
+        (
+            POSTGRES | DJANGO,
+            "python manage.py migrate --noinput",
+            "python manage.py makemigrations --check --dry-run",
+        ),
+        (
+            POSTGRES | DJANGO | {"site/settings.py": "HOST = 'localhost'"},
+            None,
+            "python manage.py makemigrations --check --dry-run",
+        ),
+        (
+            PRISMA | {"prisma/schema.prisma": 'datasource db { url = env("DATABASE_URL") }'},
+            "npx --no-install prisma migrate deploy",
+            "npx --no-install prisma migrate diff --from-schema-datasource prisma/schema.prisma"
+            " --to-schema-datamodel prisma/schema.prisma --exit-code",
+        ),
+        (
+            PRISMA | {"prisma/schema/a.prisma": "model A {}"},
+            "npx --no-install prisma migrate deploy",
+            "npx --no-install prisma migrate diff --from-config-datasource --to-schema prisma/schema --exit-code",
+        ),
+    ],
+)
+def test_migrations_and_their_check_are_found(contents, up, check):
+    project = files(contents)
+    config = parse_config(
+        settings_text("make check", None, find_services(project), find_migrations(project)).encode()
+    )
+    assert (config.migrations and config.migrations.up, config.migrations_check) == (up, check)

@@ -8,7 +8,8 @@ from gate.detect.check import derive
 from gate.detect.files import Files
 from gate.detect.makefile import is_unwritten, rules
 from gate.detect.manifests import MANIFESTS
-from gate.detect.services import find_migrations, find_services
+from gate.detect.migrations import find_migrations
+from gate.detect.services import find_services
 from gate.detect.settings import settings_text
 from gate.engine.make import goals_of
 from gate.project.config import CONFIG_NAME, Config

@@ -1,0 +1,70 @@
+"""A project's commands for migrating its database, and for comparing its models with the result."""
+
+import re
+import shlex
+from pathlib import PurePosixPath
+
+from gate.detect.files import Files
+from gate.detect.services import find_services
+
+_READS_OUR_ADDRESS = re.compile(r"DATABASE_URL|dj_database_url\.config|\benv\.db(_url)?\(\)")
+_NO_PROJECT = re.compile(r"(examples?|tests?|docs?|demos?)/")
+
+
+def find_migrations(files: Files) -> dict[str, str]:
+    """As under `migrations` in gate.yaml. Nothing is migrated unless a run has a database of its own."""
+    postgres = {"kind": "postgres"} in find_services(files).recognised.values()
+    for folder in _folders(files):
+        inside = files.inside(folder)
+        locks = (
+            tool for tool in ("uv", "poetry") if inside.first(f"{tool}.lock") or files.first(f"{tool}.lock")
+        )
+        run = next((f"{tool} run " for tool in locks), "")
+        if commands := _django(inside, run, postgres) or (
+            postgres and (_alembic(inside, run) or _prisma(inside))
+        ):
+            go_there = "" if folder == "." else f"cd {shlex.quote(folder)} && "
+            return {key: go_there + command for key, command in commands.items()}
+    return {}
+
+
+def _folders(files: Files) -> list[str]:
+    """The project's own, then those just below it. Flask-Migrate's alembic.ini cannot be run by itself."""
+    alembic = [name for name in files.matching("*/alembic.ini") if "script_location" in files.text(name)]
+    marks = (*alembic, *files.matching("*/manage.py", "*/prisma/**/*.prisma"))
+    return [".", *sorted({PurePosixPath(name).parts[0] for name in marks if not _NO_PROJECT.match(name)})]
+
+
+def _alembic(files: Files, run: str) -> dict[str, str]:
+    if not files.first("alembic.ini"):
+        return {}
+    return {"up": f"{run}alembic upgrade head", "check": f"{run}alembic check"}
+
+
+def _django(files: Files, run: str, postgres: bool) -> dict[str, str]:
+    """Its check needs no database. `migrate` goes where the settings say, which could be the developer's own."""
+    settings = files.matching("**/settings.py", "**/settings/*.py")
+    is_django = "django" in files.text("manage.py").lower() or (
+        settings and not files.matching("**/alembic.ini")
+    )
+    if not (files.first("manage.py") and is_django):
+        return {}
+    check = {"check": f"{run}python manage.py makemigrations --check --dry-run"}
+    if postgres and any(_READS_OUR_ADDRESS.search(files.text(name)) for name in settings):
+        return {"up": f"{run}python manage.py migrate --noinput", **check}
+    return check
+
+
+def _prisma(files: Files) -> dict[str, str]:
+    if not files.matching("prisma/migrations/**/*.sql"):
+        return {}
+    parts = files.matching("prisma/**/*.prisma")
+    folder = "prisma/schema" if files.matching("prisma/schema/*.prisma") else "prisma"
+    schema = folder if len(parts) > 1 or folder != "prisma" else "prisma/schema.prisma"
+    # Prisma 7 moved the database's address out of the schema, and renamed these options.
+    if any(re.search(r"\burl\s*=", files.text(name)) for name in parts):
+        sides = f"--from-schema-datasource {schema} --to-schema-datamodel {schema}"
+    else:
+        sides = f"--from-config-datasource --to-schema {schema}"
+    migrate = "npx --no-install prisma migrate"
+    return {"up": f"{migrate} deploy", "check": f"{migrate} diff {sides} --exit-code"}
