@@ -163,5 +163,6 @@ def _claim_fields(run: RunResult, result: FeatureResult) -> dict[str, Any]:
         "checks": [results_json.check_json(check) for check in (*run.checks, *own)],
         "criteria": [results_json.evidence_json(item) for item in result.evidence],
         "services": [results_json.usage_json(usage) for usage in result.usage],
+        "evidence": results_json.work_evidence_json(result.work_evidence),
         "guards": [results_json.finding_json(finding) for finding in result.findings],
     }

@@ -161,11 +161,36 @@ class Finding:
         return self.level == "block" and self.approval is None and not self.in_review
 
 
+@dataclass(frozen=True, slots=True)
+class TracedFunction:
+    """A function of a feature's work."""
+
+    name: str
+    file: str
+    line: int
+    ran: bool
+    breaks: tuple[str, ...] = ()
+    """The ways in which it was broken."""
+    noticed: bool = False
+    """It was among the breaks that made the verification fail."""
+
+
+@dataclass(frozen=True, slots=True)
+class WorkEvidence:
+    """Whether a feature's verification runs its work, and fails when that is broken."""
+
+    seen: Literal["noticed", "unnoticed", "not_run", "could_not_tell"]
+    summary: str
+    functions: tuple[TracedFunction, ...]
+
+
 @dataclass(slots=True)
 class FeatureResult:
     feature: Feature
     evidence: list[Evidence] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)
+    work_evidence: WorkEvidence | None = None
+    """None unless the `evidence` guard looked."""
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     baseline: Baseline | None = None

@@ -1,8 +1,9 @@
 """Results as JSON values. The ledger and `--json` share these, and their keys are public."""
 
+from dataclasses import asdict
 from typing import Any
 
-from gate.engine.results import Check, Evidence, Finding
+from gate.engine.results import Check, Evidence, Finding, WorkEvidence
 from gate.project.baseline import Baseline
 from gate.services.usage import Usage
 
@@ -52,6 +53,13 @@ def finding_json(finding: Finding) -> Json:
         "request": finding.request,
         "in_review": finding.in_review,
     }
+
+
+def work_evidence_json(evidence: WorkEvidence | None) -> Json | None:
+    if evidence is None:
+        return None
+    functions = [{**asdict(each), "breaks": list(each.breaks)} for each in evidence.functions]
+    return {"seen": evidence.seen, "summary": evidence.summary, "functions": functions}
 
 
 def usage_json(usage: Usage) -> Json:

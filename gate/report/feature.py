@@ -112,6 +112,10 @@ def _run(feature: Feature, record: Record, proven: bool) -> Iterator[Child]:
     if body["checks"] or body["services"]:
         yield tag("h4", "Runs")
         yield tag("ul.lines", map(_check, body["checks"]), map(_service, body["services"]))
+    if (evidence := body.get("evidence")) and evidence["functions"]:
+        yield tag("h4", "Evidence")
+        yield tag("p.facts", evidence["summary"])
+        yield tag("ul.lines", map(_function, evidence["functions"][:_MOST_FINDINGS]))
     if body["guards"]:
         findings = sorted(body["guards"], key=lambda finding: list(_LEVELS).index(finding["level"]))
         more = len(findings[_MOST_FINDINGS:])
@@ -157,6 +161,16 @@ def _check(check: Mapping[str, Any]) -> Markup:
 def _service(usage: Mapping[str, Any]) -> Markup:
     tone, word = {True: ("good", "used"), False: ("bad", "unused"), None: ("idle", "unseen")}[usage["used"]]
     return _line(tone, word, [tag("b", usage["service"]), " ", tag("span.dim", usage["summary"])])
+
+
+def _function(function: Mapping[str, Any]) -> Markup:
+    if function["noticed"]:
+        tone, word = "good", "noticed"
+    else:
+        tone, word = ("idle", "ran") if function["ran"] else ("warn", "not run")
+    place = tag("code", f"{function['file']}:{function['line']}")
+    breaks = tag("span.dim", ", ".join(function["breaks"]))
+    return _line(tone, word, [tag("b", function["name"]), " ", place, " ", breaks])
 
 
 def _finding(finding: Mapping[str, Any]) -> Markup:

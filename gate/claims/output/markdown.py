@@ -2,7 +2,7 @@
 
 import re
 
-from gate.claims.output.run_text import failures_of, findings_of, labels_of, summary_of
+from gate.claims.output.run_text import evidence_summary, failures_of, findings_of, labels_of, summary_of
 from gate.engine.results import Check, FeatureResult, Finding, RunResult
 from gate.system.errors import Problem
 from gate.terminal.text import counted, one_line, printable
@@ -29,6 +29,7 @@ def run_markdown(run: RunResult) -> str:
         else "no baseline"
     )
     findings = findings_of(run)
+    tested = [f"{r.feature.id}: {summary}" for r in run.features if (summary := evidence_summary(r))]
     blocks = [
         f"## gate verify{shard}: {verdict}",
         f"{sum(result.verified for result in counting)} of {counted(len(counting), 'feature')} proven at "
@@ -40,6 +41,7 @@ def run_markdown(run: RunResult) -> str:
             ("Feature", "Result", "Behavior", "Evidence"),
             [_feature_row(run, result) for result in sorted(run.features, key=lambda r: r.verified)],
         ),
+        _list("Do the verifications test the work?", tested),
         _list("Warnings", [f"{f.guard}: {f.problem.headline}" for f in findings if f.level == "warn"]),
         _list("Notes", [*run.notes, *(f.problem.headline for f in findings if f.level == "note")]),
     ]

@@ -51,6 +51,7 @@ def _feature(result: FeatureResult) -> Json:
         ],
         "checks": [_check(check) for check in result.checks],
         "services": [results_json.usage_json(usage) for usage in result.usage],
+        "evidence": results_json.work_evidence_json(result.work_evidence),
         "guards": [_finding(finding) for finding in result.findings],
     }
 

@@ -140,6 +140,7 @@ def _feature_lines(run: RunResult, result: FeatureResult, style: Style) -> list[
     feature = result.feature
     name = one_line(feature.id)
     labels = "".join(f" ({label})" for label in labels_of(result))
+    tested = [f"       evidence: {summary}"] if (summary := evidence_summary(result)) else []
     if result.waived:
         return [f"{style(*_MARKS['not_run'])} {name}: passing on the base, retired here"]
     if not result.verified:
@@ -151,16 +152,22 @@ def _feature_lines(run: RunResult, result: FeatureResult, style: Style) -> list[
     elif run.command == "verify":
         proof = "; ".join([*(item.detail for item in result.required[:2]), *_usage(result)])
         count = f"{result.proven}/{len(result.required)}"
-        return [f"{style(*_MARKS['proven'])} {name}{labels} {count}: {one_line(proof, 200)}"]
+        return [f"{style(*_MARKS['proven'])} {name}{labels} {count}: {one_line(proof, 200)}", *tested]
     else:
         word = "VERIFIED" if run.command == "done" else "READY"
         verdict = style("green", f"{word} {result.proven}/{len(result.required)}")
         heading = f"{verdict} {name}{labels}: {one_line(feature.contract.behavior, 100)}"
-    lines = [heading, *(_evidence_line(item, style) for item in result.evidence)]
+    lines = [heading, *(_evidence_line(item, style) for item in result.evidence), *tested]
     lines += [f"       services used: {one_line(used)}" for used in _usage(result)]
     if result.baseline and result.baseline != run.baseline:
         lines.append(f"       baseline {result.baseline.commit[:7]} ({one_line(result.baseline.reason)})")
     return lines
+
+
+def evidence_summary(result: FeatureResult) -> str | None:
+    """Where the `evidence` guard could not tell, a note says so."""
+    evidence = result.work_evidence
+    return evidence.summary if evidence and evidence.seen != "could_not_tell" else None
 
 
 def _usage(result: FeatureResult) -> list[str]:
