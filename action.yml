@@ -6,6 +6,12 @@ inputs:
   accept:
     description: Digests of lowered bars that a maintainer accepts. Feed it from a repository variable.
     default: ""
+  token:
+    description: Reads the reviews, and needs `pull-requests` to be readable. With none, no review accepts a change.
+    default: ${{ github.token }}
+  complete:
+    description: If "true", fail unless each feature that the branch started is proven.
+    default: "false"
   base:
     description: The commit that guards compare with. By default, the one that the event names.
     default: ""
@@ -42,10 +48,12 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        GATE_TOKEN: ${{ inputs.token }}
+        GATE_ACTION_COMPLETE: ${{ inputs.complete == 'true' && 'yes' || '' }}
         GATE_ACTION_ACCEPT: ${{ inputs.accept }}
         GATE_ACTION_BASE: ${{ inputs.base }}
         GATE_ACTION_JOBS: ${{ inputs.jobs }}
         GATE_ACTION_JUNIT: ${{ inputs.junit }}
       run: |
-        gate verify --strict --accept "$GATE_ACTION_ACCEPT" --jobs "$GATE_ACTION_JOBS" \
+        gate verify --strict --accept "$GATE_ACTION_ACCEPT" --jobs "$GATE_ACTION_JOBS" ${GATE_ACTION_COMPLETE:+--complete} \
           ${GATE_ACTION_BASE:+--base "$GATE_ACTION_BASE"} ${GATE_ACTION_JUNIT:+--junit "$GATE_ACTION_JUNIT"}

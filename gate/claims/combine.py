@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from gate.claims.audit import audit
+from gate.claims.branch import branch_features
 from gate.claims.verify import features_to_verify
-from gate.engine.results import Check, Evidence, FeatureResult, RunResult
+from gate.engine.results import Check, Evidence, FeatureResult, Finding, RunResult
 from gate.project.baseline import Baseline
 from gate.project.criterion import Criterion
 from gate.project.feature import Contract, Feature
@@ -19,7 +20,7 @@ from gate.system.errors import Problem
 Report = dict[str, Any]
 
 
-def combine(project: Project, files: Sequence[Path]) -> RunResult:
+def combine(project: Project, files: Sequence[Path], *, complete: bool = False) -> RunResult:
     head = project.git.head()
     run = RunResult("verify", head, project.content_at(head))
     reports = []
@@ -32,10 +33,14 @@ def combine(project: Project, files: Sequence[Path]) -> RunResult:
     run.problems += _mismatches(reports, run.content)
     run.checks = [_as_check(report) for report in reports]
     run.features = [_as_result(project, row) for report in reports for row in report["features"]]
+    run.findings = list(dict.fromkeys(each for report in reports for each in _changes(report["guards"])))
     run.backend = ", ".join(dict.fromkeys(report["backend"] for report in reports)) or "none"
     run.seconds = max((report["seconds"] for report in reports), default=0)
     if reports and reports[0]["baseline"]:
         run.baseline = Baseline(**reports[0]["baseline"])
+        run.branch = branch_features(project, run.baseline.commit, run.content, complete=complete)
+    elif complete:
+        run.problems.append(_incomplete("the shards had no baseline, so what the branch started is unknown"))
     if not run.problems:
         run.problems += _left_out(project, run)
     return run
@@ -100,6 +105,7 @@ def _as_result(project: Project, row: Report) -> FeatureResult:
     result = FeatureResult(
         project.features.by_id.get(row["id"]) or Feature(row["id"], Contract()),
         evidence,
+        findings=_changes(row["guards"]),
         suite_only=row["suite_only"],
         flaky=row["flaky"],
         retired=row["retired"],
@@ -109,6 +115,24 @@ def _as_result(project: Project, row: Report) -> FeatureResult:
             f"{row['id']}: {row['summary']}", "Its shard refused it.", "See that shard's own report."
         )
     return result
+
+
+def _changes(rows: list[Report]) -> list[Finding]:
+    """The changes for review, so that the one required job's summary has them all."""
+    return [
+        Finding(
+            "block",
+            Problem(row["error"], row["why"], row["fix"], row["file"], row["line"]),
+            digest=row["digest"],
+            guard=row["guard"],
+            approval=row["approval"],
+            recorded_diff=row.get("diff") or "",
+            request=row.get("request"),
+            in_review=row.get("in_review", False),
+        )
+        for row in rows
+        if row["level"] == "block" and row["digest"]
+    ]
 
 
 def _incomplete(error: str) -> Problem:

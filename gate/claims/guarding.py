@@ -45,7 +45,7 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
 
 def _keep_reviews_open(plan: Plan, run: RunResult, results: list[FeatureResult]) -> None:
     """A claim's record holds all that its own proof rests on. A merge names each change once."""
-    found = [*run.findings, *(finding for result in run.features for finding in result.findings)]
+    found = run.all_findings
     for result in results:
         known = found if plan.command == "verify" else result.findings
         inherited = list(plan.approvals.inherited(result.feature, result.baseline, known))

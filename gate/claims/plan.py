@@ -1,10 +1,11 @@
 """What a run is asked to do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from gate.engine.approvals import Approvals
-from gate.engine.results import FeatureResult
+from gate.engine.results import FeatureResult, RunResult
 from gate.project.baseline import Baseline
 
 
@@ -25,3 +26,5 @@ class Plan:
     """False in a shard that leaves `e2e` to another."""
     guards: frozenset[str] | None = None
     """The only guards to ask, or None for all."""
+    accept_later: Callable[[RunResult], None] | None = None
+    """Called once the services have stopped, since it may need a run of its own."""

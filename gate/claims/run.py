@@ -40,6 +40,8 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
             if session.has_services:
                 run.backend = session.stack.backend
                 run.notes[:0] = session.service_notes
+    if plan.accept_later:
+        plan.accept_later(run)
     _require_dependencies(plan, run)
     for result in run.features:
         result.evidence = result.evidence or feature_run.not_run(result.feature)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from gate.claims.output.junit import refusal_junit, run_junit
 from gate.claims.output.markdown import refusal_markdown, run_markdown
-from gate.claims.output.run_text import failures_of, findings_of
+from gate.claims.output.run_text import failures_of
 from gate.cli.invocation import GlobalOptions
-from gate.engine.results import RunResult
+from gate.engine.results import BranchFeature, RunResult
 from gate.project.outputs import writing_output
 from gate.system.errors import GateError, Problem
 from gate.terminal import github
@@ -40,7 +40,8 @@ class _Reports:
         )
 
     def publish(self, run: RunResult) -> None:
-        warnings = [(f.problem, f.guard) for f in findings_of(run) if f.level == "warn"]
+        warnings = [(_unproven(each), "") for each in run.branch if each.is_unfinished and not each.problem]
+        warnings += [(f.problem, f.guard) for f in run.all_findings if f.level == "warn"]
         errors = [(f.problem, f.guard) for f in failures_of(run)]
         self._write(lambda: run_junit(run), lambda: run_markdown(run), errors, warnings)
 
@@ -93,6 +94,14 @@ def _cleared(path: Path) -> Path:
 def _put(path: Path, text: str, mode: str) -> None:
     with path.open(mode, encoding="utf-8", errors="replace") as file:
         file.write(text)
+
+
+def _unproven(feature: BranchFeature) -> Problem:
+    return Problem(
+        f"{feature.id}: {feature.summary}",
+        "The merge runs only features that are passing, so it says nothing for this one.",
+        "Prove it with `gate done`, or merge knowing that it is unfinished.",
+    )
 
 
 def _unfinished() -> Problem:

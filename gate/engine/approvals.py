@@ -1,6 +1,6 @@
 """Whether a change of the bar is accepted, in review or in the way, and the ways on if it is."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -28,14 +28,16 @@ class Approvals:
         strict: bool = False,
         base: str | None = None,
         accepted: Iterable[str] = (),
-        reviewed: str | None = None,
+        review: Callable[[], str | None] = lambda: None,
     ) -> None:
         """An agent could forge a record, so `strict` honours only what comes from outside the branch.
 
-        That is what `base` has, the digests in `accepted`, and `reviewed`: the words for a review of this content.
+        That is what `base` has, the digests in `accepted`, and a review of this content, which `review` looks up.
         """
         self.strict = strict
-        self._project, self._base, self._reviewed = project, base, reviewed
+        self._project, self._base, self._review = project, base, review
+        # Read before the work runs, which could rewrite the file that describes the job.
+        self._ci = ci_context()
         self._accepted = {digest for text in accepted for digest in text.replace(",", " ").lower().split()}
 
     def of(self, digest: str) -> str | None:
@@ -91,7 +93,7 @@ class Approvals:
 
     def _decided(self, finding: Finding, digest: str, baseline: Baseline | None) -> Finding:
         by_parts = self.of(finding.parts[0]) if finding.parts and all(map(self.of, finding.parts)) else None
-        if approval := self.of(digest) or by_parts or (self._reviewed if finding.requestable else None):
+        if approval := self.of(digest) or by_parts or (self._review() if finding.requestable else None):
             return replace(finding, approval=approval)
         base = baseline.commit if baseline else None
         may_request = finding.requestable and allows_requests(self._project, base)
@@ -125,7 +127,7 @@ class Approvals:
         if self._merged.has_change(digest, finding.problem.file):
             return True
         # A CI system may merge a branch in its own clone to test it.
-        if baseline is None or (self.strict and not self._is_push_to_default):
+        if baseline is None or (self.strict and not self._ci.is_push_to_default):
             return False
         return self._merged.has_everything_since(baseline.commit)
 
@@ -143,7 +145,7 @@ class Approvals:
         return now == before != then
 
     def _honours(self, approval: Record) -> bool:
-        if not self.strict or self._is_push_to_default:
+        if not self.strict or self._ci.is_push_to_default:
             return True
         # The name holds the record's digest, so the same name means the same record.
         return approval.id in self._on_base or self._merged.has(approval)
@@ -164,10 +166,6 @@ class Approvals:
         return self._project.record_ids_at(self._base) if self._base else set()
 
     @cached_property
-    def _is_push_to_default(self) -> bool:
-        return ci_context().is_push_to_default
-
-    @cached_property
     def _merged(self) -> Merged:
         if not self.strict:
             return Merged(self._project)
@@ -176,7 +174,7 @@ class Approvals:
         return Merged(self._project, [tip] if tip else [])
 
     def _is_on_the_default_branch(self, head: str) -> bool:
-        ci, git = ci_context(), self._project.git
+        ci, git = self._ci, self._project.git
         if ci.is_before_a_merge or ci.pushed:
             return ci.is_push_to_default
         default = default_branch(git)

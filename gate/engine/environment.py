@@ -39,7 +39,7 @@ def inherited() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name not in _DROPPED and not name.startswith("BASH_FUNC_")
+        if name not in _DROPPED and name != "GATE_TOKEN" and not name.startswith("BASH_FUNC_")
     }
 
 

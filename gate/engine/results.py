@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gate.engine.shards import Shard
 from gate.project.baseline import Baseline
 from gate.project.criterion import Criterion
 from gate.project.feature import Feature
 from gate.project.record import ClaimOutcome
+from gate.project.standing import PROVEN
 from gate.runners.report import TestReport
 from gate.services.usage import Usage
 from gate.system.errors import Exit, Problem
@@ -259,6 +260,31 @@ class FeatureResult:
         return "refuted" if self.obstacle and not self.undecided else "undecided"
 
 
+class BranchFeature(NamedTuple):
+    """A feature that the branch started, claimed, blocked or removed."""
+
+    id: str
+    did: tuple[str, ...]
+    state: str | None
+    """None once it is removed."""
+    standing: str
+    remark: str
+    """Why it is blocked, or what became of its last claim."""
+    problem: Problem | None = None
+    """Set where the merge requires it to be proven, and it is not."""
+
+    @property
+    def is_unfinished(self) -> bool:
+        return "started" in self.did and self.standing not in PROVEN
+
+    @property
+    def summary(self) -> str:
+        """`started, blocked; not proven: The sandbox is down`"""
+        standing = "not proven" if self.standing == "none" else self.standing
+        words = ", ".join(self.did) if self.did == ("removed",) else f"{', '.join(self.did)}; {standing}"
+        return f"{words}: {self.remark}" if self.remark else words
+
+
 @dataclass(slots=True)
 class RunResult:
     """The answer of `done`, `try` or `verify`."""
@@ -280,17 +306,29 @@ class RunResult:
     seconds: float = 0.0
     stamp_commit: str | None = None
     shard: Shard | None = None
+    branch: list[BranchFeature] = field(default_factory=list)
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        """The run's and its features', once each."""
+        own = (finding for result in self.features for finding in result.findings)
+        return list(dict.fromkeys([*self.findings, *own]))
 
     @property
     def verified(self) -> bool:
         return (
             self.broken is None
             and not self.problems
+            and not any(feature.problem for feature in self.branch)
             and bool(self.checks)
             and all(check.passed for check in self.checks)
             and not any(finding.blocks for finding in self.findings)
             and all(result.verified or result.waived for result in self.features)
         )
+
+    @property
+    def verdict(self) -> str:
+        return "VERIFIED" if self.verified else "NO VERDICT" if self.broken else "GAP REPORT"
 
     @property
     def exit_code(self) -> Exit:

@@ -11,6 +11,7 @@ HEADER = "# Written by `gate init --ci`. It calls the gate itself, since a branc
 FOOTER = "# End of what `gate init --ci` wrote."
 
 _VERIFY = 'gate verify --strict --accept "$GATE_ACCEPT"'
+_GITHUB_TOKEN = ("  env:", "    GATE_TOKEN: ${{ github.token }}")
 _NO_SOURCE = '"${GATE_SOURCE:?set the variable GATE_SOURCE to where the gate is installed from}"'
 
 
@@ -34,6 +35,9 @@ def github(pipeline: MergeJob) -> str:
         "",
         "on:",
         "  pull_request:",
+        "  # An approving review accepts the changes of the bar, so each verdict runs the check again.",
+        "  pull_request_review:",
+        "    types: [submitted, dismissed]",
         "  merge_group:",
         "  push:",
         "    branches:",
@@ -41,6 +45,7 @@ def github(pipeline: MergeJob) -> str:
         "",
         "permissions:",
         "  contents: read",
+        "  pull-requests: read",
         "",
         "env:",
         "  # A repository variable, which no branch can set: the digests that a maintainer accepts.",
@@ -50,7 +55,7 @@ def github(pipeline: MergeJob) -> str:
         "jobs:",
     ]
     if not pipeline.shards:
-        steps = [*_github_setup(pipeline, with_tools=True), *_github_run(pipeline, _VERIFY)]
+        steps = [*_github_setup(pipeline, with_tools=True), *_github_run(pipeline, _VERIFY), *_GITHUB_TOKEN]
         return _joined([*lines, *_github_job(pipeline.name, [], steps)])
     return _joined([*lines, *_github_shards(pipeline, pipeline.shards), "", *_github_combine(pipeline)])
 
@@ -68,7 +73,12 @@ def _github_shards(pipeline: MergeJob, total: int) -> list[str]:
         "    path: ${{ runner.temp }}/shard-${{ matrix.shard }}.json",
         "    overwrite: true",
     ]
-    steps = [*_github_setup(pipeline, with_tools=True), *_github_run(pipeline, command), *upload]
+    steps = [
+        *_github_setup(pipeline, with_tools=True),
+        *_github_run(pipeline, command),
+        *_GITHUB_TOKEN,
+        *upload,
+    ]
     return _github_job("shard", matrix, steps)
 
 
@@ -119,10 +129,11 @@ def _github_run(pipeline: MergeJob, command: str) -> list[str]:
 
 
 def gitlab(pipeline: MergeJob, stage: str) -> str:
-    """GATE_ACCEPT is left undefined here: it comes from the project's CI/CD settings."""
+    """GATE_TOKEN and GATE_ACCEPT are left undefined here: they come from the project's CI/CD settings."""
     lines = [
         HEADER,
-        "# A maintainer accepts a lowered bar with the variable GATE_ACCEPT, under Settings > CI/CD.",
+        "# An approval accepts the changes of the bar, if GATE_TOKEN holds a token with the scope read_api: retry",
+        "# the job after it. Or put their digests in GATE_ACCEPT. Set both variables under Settings > CI/CD.",
     ]
     if not pipeline.shards:
         return _joined(
@@ -161,7 +172,8 @@ def _gitlab_job(
         'python -m pip install --quiet pipx && export PATH="$PATH:$HOME/.local/bin"',
         f"pipx install {_NO_SOURCE}",
         *[f"cd {shlex.quote(pipeline.folder)}"] * bool(pipeline.folder),
-        *pipeline.tools,
+        # Installing runs the branch's own scripts.
+        *(f"(unset GATE_TOKEN && {tool})" for tool in pipeline.tools),
         command,
     ]
     body = [

@@ -21,8 +21,8 @@ class Baseline:
     """Where the work forked from what others build on, as opposed to a point in its own history."""
 
 
-def for_verify(git: Git, head: str, base: str | None, *, strict: bool = False) -> Baseline | None:
-    """A `strict` run gets a baseline or no verdict."""
+def for_verify(git: Git, head: str, base: str | None, *, required: bool = False) -> Baseline | None:
+    """Where one is `required`, finding none is no verdict."""
     if base:
         return _named(git, head, base, f"--base {base}", from_user=True)
     if named := _named_by_ci(git, head):
@@ -32,11 +32,11 @@ def for_verify(git: Git, head: str, base: str | None, *, strict: bool = False) -
     baseline = _named(git, head, name, f"merge base with {name}", optional=True) if name else None
     # A clone of one branch takes that branch for the default one.
     is_in_doubt = default.name not in (*USUAL_BRANCHES, ci_context().default)
-    if strict and (baseline is None or (baseline.commit == head and is_in_doubt)):
+    if required and (baseline is None or (baseline.commit == head and is_in_doubt)):
         raise BrokenEnvironment(
             "there is no baseline: CI names none, and this clone has no default branch that HEAD grew from",
             why="Without the base, the guards cannot tell whether the bar was lowered.",
-            fix="Fetch the branch that this work goes into, and name it: gate verify --strict --base BRANCH",
+            fix="Fetch the branch that this work goes into, and name it: --base BRANCH",
         )
     return baseline
 

@@ -61,6 +61,14 @@ class Project:
                     feature.state = "active" if latest == "start" else "blocked"
         return features
 
+    def as_of(self, commit: str) -> "Project | None":
+        """With the settings, the list and the records that the commit had. None where its list is unreadable."""
+        past = Project(self.git, self.root, self.list_file, self.config_at(commit))
+        if (features := past.features_at(commit)) is None:
+            return None
+        past.features, past.ledger.ids = features, sorted(self.record_ids_at(commit))
+        return past
+
     def features_at(self, commit: str) -> FeatureList | None:
         """None where the commit has no list, or an unreadable one."""
         if commit not in self._lists:

@@ -38,6 +38,7 @@ def test_actionlint_accepts_the_workflows_and_a_use_of_the_action(repo):
         files = {"Makefile": PASSING_MAKEFILE, "feature_list.json": [feature()], "package-lock.json": {}}
         repo.at(folder).write(files).gate("init", "--ci", "github", *more)
     step = {"uses": "./", "with": {"accept": "${{ vars.GATE_ACCEPT }}", "working-directory": "api"}}
+    step["with"] |= {"complete": True, "token": "${{ github.token }}"}
     uses_it = {"on": "push", "jobs": {"gate": {"runs-on": "ubuntu-latest", "steps": [step]}}}
     repo.write({"action.yml": (ROOT / "action.yml").read_bytes(), ".github/workflows/use.yml": uses_it})
     assert len(list(repo.root.glob(".github/workflows/*"))) == 3
@@ -52,6 +53,10 @@ def test_the_workflow_fetches_history_and_never_installs_by_name(project):
     assert checkout["with"]["fetch-depth"] == 0
     assert verify["run"] == 'gate verify --strict --accept "$GATE_ACCEPT"'
     assert "GATE_ACCEPT: ${{ vars.GATE_ACCEPT }}" in text
+    assert verify["env"] == {"GATE_TOKEN": "${{ github.token }}"}
+    assert text.count("github.token") == 1
+    assert yaml.safe_load(text)["permissions"] == {"contents": "read", "pull-requests": "read"}
+    assert "  pull_request_review:\n    types: [submitted, dismissed]\n" in text
     assert "gatestamp" not in text
     assert "set the variable GATE_SOURCE" in bash(project, install["run"], GATE_SOURCE="").stderr
     assert "left as it is" in project.gate("init", "--ci", "github", "--shards", "2").stdout

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from gate.claims.output.run_text import failures_of, findings_of, labels_of, summary_of
-from gate.engine.results import FeatureResult, Finding, RunResult
+from gate.claims.output.run_text import failures_of, labels_of, summary_of
+from gate.engine.results import BranchFeature, FeatureResult, Finding, RunResult
+from gate.project.standing import PROVEN
 from gate.system.errors import Problem
 from gate.terminal.text import Style, one_line, printable, problem_lines
 
@@ -26,6 +27,7 @@ class _Case(NamedTuple):
 
 def run_junit(run: RunResult) -> str:
     cases = [*_project_cases(run), *(_feature_case(run, r) for r in run.features), *_guard_cases(run)]
+    cases += map(_branch_case, run.branch)
     if not run.verified and not any(case.outcome in ("failure", "error") for case in cases):
         problems = [failure.problem for failure in failures_of(run)]
         cases.append(_Case("gate", "verify", "failure", "nothing was proven", problems))
@@ -66,7 +68,7 @@ def _feature_case(run: RunResult, result: FeatureResult) -> _Case:
 
 def _guard_cases(run: RunResult) -> Iterator[_Case]:
     by_guard: dict[str, list[Finding]] = {}
-    for finding in findings_of(run):
+    for finding in run.all_findings:
         if finding.level != "note":
             by_guard.setdefault(finding.guard, []).append(finding)
     for guard, findings in by_guard.items():
@@ -75,6 +77,13 @@ def _guard_cases(run: RunResult) -> Iterator[_Case]:
         else:
             remarks = [f"{_verdict_on(finding)}: {finding.problem.headline}" for finding in findings]
             yield _Case("gate.guards", guard, message="; ".join(remarks))
+
+
+def _branch_case(feature: BranchFeature) -> _Case:
+    case = _Case("gate.branch", feature.id, message=feature.summary)
+    if feature.problem:
+        return case._replace(outcome="failure", problems=[feature.problem])
+    return case if feature.standing in PROVEN else case._replace(outcome="skipped")
 
 
 def _verdict_on(finding: Finding) -> str:

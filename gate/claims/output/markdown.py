@@ -2,10 +2,18 @@
 
 import re
 
-from gate.claims.output.run_text import evidence_summary, failures_of, findings_of, labels_of, summary_of
+from gate.claims.output.run_text import (
+    branch_groups,
+    closing_facts,
+    evidence_summary,
+    failures_of,
+    labels_of,
+    proven_count,
+    summary_of,
+)
 from gate.engine.results import Check, FeatureResult, Finding, RunResult
 from gate.system.errors import Problem
-from gate.terminal.text import counted, one_line, printable
+from gate.terminal.text import one_line, printable
 
 # Together these keep a report under GitHub's 1 MiB for a step summary.
 _MOST_ROWS = 250
@@ -20,22 +28,21 @@ _MARKUP = re.compile(r"[&<>\\`*\[\]|~#@$!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=
 
 
 def run_markdown(run: RunResult) -> str:
-    verdict = "VERIFIED" if run.verified else "NO VERDICT" if run.broken else "GAP REPORT"
     shard = f" (shard {run.shard})" if run.shard else ""
-    counting = [result for result in run.features if not result.waived]
-    baseline = (
-        f"baseline {run.baseline.commit[:7]} ({_text(run.baseline.reason)})"
-        if run.baseline
-        else "no baseline"
-    )
-    findings = findings_of(run)
+    findings = run.all_findings
     tested = [f"{r.feature.id}: {summary}" for r in run.features if (summary := evidence_summary(r))]
     blocks = [
-        f"## gate verify{shard}: {verdict}",
-        f"{sum(result.verified for result in counting)} of {counted(len(counting), 'feature')} proven at "
-        f"{run.commit[:7]}; {baseline}; services: {_text(run.backend)}; {run.seconds:.1f} s",
+        f"## gate verify{shard}: {run.verdict}",
+        _text("; ".join([f"{proven_count(run)} at {run.commit[:7]}", *closing_facts(run)]), 600),
         *_problems([failure for failure in failures_of(run) if not failure.digest]),
         *_changes([finding for finding in findings if finding.level == "block" and finding.digest]),
+        _table(
+            ("Feature", "On this branch"),
+            [
+                (_text(", ".join(ids), 2000), _text(summary, 300))
+                for summary, ids in branch_groups(run).items()
+            ],
+        ),
         _table(("Check", "Result", "Command", "Tests"), [_check_row(check) for check in run.checks]),
         _table(
             ("Feature", "Result", "Behavior", "Evidence"),

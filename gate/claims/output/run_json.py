@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from gate.claims.output.run_text import failures_of, summary_of
 from gate.engine import results_json
-from gate.engine.results import Check, FeatureResult, Finding, RunResult
+from gate.engine.results import BranchFeature, Check, FeatureResult, Finding, RunResult
 from gate.engine.results_json import Json
 
 
@@ -13,7 +13,7 @@ def run_json(run: RunResult) -> Json:
         "command": run.command,
         "ok": run.verified,
         "exit_code": int(run.exit_code),
-        "verdict": "VERIFIED" if run.verified else "NO VERDICT" if run.broken else "GAP REPORT",
+        "verdict": run.verdict,
         "commit": run.commit,
         "content": run.content,
         "backend": run.backend,
@@ -22,6 +22,7 @@ def run_json(run: RunResult) -> Json:
         "checks": [_check(check) for check in run.checks],
         "features": [_feature(result) for result in run.features],
         "guards": [_finding(finding) for finding in run.findings],
+        "branch": [_branch_feature(feature) for feature in run.branch],
         "problems": [{**asdict(f.problem), "guard": f.guard or None} for f in failures_of(run)],
         "notes": run.notes,
         "stamp_commit": run.stamp_commit,
@@ -53,6 +54,16 @@ def _feature(result: FeatureResult) -> Json:
         "services": [results_json.usage_json(usage) for usage in result.usage],
         "evidence": results_json.work_evidence_json(result.work_evidence),
         "guards": [_finding(finding) for finding in result.findings],
+    }
+
+
+def _branch_feature(feature: BranchFeature) -> Json:
+    return {
+        "id": feature.id,
+        "did": list(feature.did),
+        "state": feature.state,
+        "standing": feature.standing,
+        "remark": feature.remark or None,
     }
 
 

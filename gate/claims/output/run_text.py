@@ -21,7 +21,9 @@ _MORE_OF_A_KIND = 7
 def run_text(run: RunResult, style: Style) -> str:
     lines = [_check_line(run, number, style) for number in range(len(run.checks))]
     lines += _all_feature_lines(run, style)
-    findings = findings_of(run)
+    for summary, ids in branch_groups(run).items():
+        lines.append(f"{style('bold', 'BRANCH')} {one_line(', '.join(ids))}: {one_line(summary, 300)}")
+    findings = run.all_findings
     for finding in findings:
         if finding.approval:
             lines.append(
@@ -41,10 +43,11 @@ def run_text(run: RunResult, style: Style) -> str:
 
 def failures_of(run: RunResult) -> list[Finding]:
     """Each cause once. One that no guard found is a finding with no guard."""
-    found = {finding.problem: finding for finding in findings_of(run) if finding.blocks}
+    found = {finding.problem: finding for finding in run.all_findings if finding.blocks}
     problems = [run.broken, *run.problems, *(check.problem for check in run.checks)]
     problems += [problem for result in run.features if not result.waived for problem in result.problems]
     problems += [finding.problem for finding in run.findings if finding.blocks]
+    problems += [feature.problem for feature in run.branch]
     return [found.get(problem) or Finding("block", problem) for problem in dict.fromkeys(problems) if problem]
 
 
@@ -69,10 +72,12 @@ def labels_of(result: FeatureResult) -> list[str]:
     return [label for label, applies in labels.items() if applies]
 
 
-def findings_of(run: RunResult) -> list[Finding]:
-    return list(
-        dict.fromkeys([*run.findings, *(finding for result in run.features for finding in result.findings)])
-    )
+def branch_groups(run: RunResult) -> dict[str, list[str]]:
+    """The ids of the features that the branch touched, by what there is to say of them."""
+    groups: dict[str, list[str]] = {}
+    for feature in run.branch:
+        groups.setdefault(feature.summary, []).append(feature.id)
+    return groups
 
 
 def _failure_lines(failure: Finding, style: Style, *, is_first: bool) -> list[str]:
@@ -183,31 +188,36 @@ def _evidence_line(item: Evidence, style: Style) -> str:
 
 
 def _closing_line(run: RunResult, style: Style) -> str:
-    baseline = (
-        f"baseline {run.baseline.commit[:7]} ({one_line(run.baseline.reason)})"
-        if run.baseline
-        else "no baseline"
-    )
-    facts = f"{baseline}, services: {run.backend}, {run.seconds:.1f} s"
-    if in_review := {finding.digest for finding in findings_of(run) if finding.in_review}:
-        facts = f"{counted(len(in_review), 'change')} in review; {facts}"
     if run.command == "try":
-        return f"Rehearsal in the working tree, so nothing is recorded; {facts}"
-    if run.command == "verify":
-        counting = [result for result in run.features if not result.waived]
-        proven = sum(result.verified for result in counting)
-        facts = f"shard {run.shard} only, {facts}" if run.shard else facts
-        verdict = (
-            style("green", "VERIFIED")
-            if run.verified
-            else style("red", "NO VERDICT" if run.broken else "GAP REPORT")
-        )
-        return (
-            f"{verdict} at {run.commit[:7]}: {proven} of {counted(len(counting), 'feature')} proven; {facts}"
-        )
+        opening = "Rehearsal in the working tree, so nothing is recorded"
+    elif run.command == "verify":
+        colour = "green" if run.verified else "red"
+        opening = f"{style(colour, run.verdict)} at {run.commit[:7]}: {proven_count(run)}"
+    else:
+        opening = _what_was_stamped(run)
+    return "; ".join([opening, *closing_facts(run)])
+
+
+def proven_count(run: RunResult) -> str:
+    counting = [result for result in run.features if not result.waived]
+    return f"{sum(result.verified for result in counting)} of {counted(len(counting), 'feature')} proven"
+
+
+def closing_facts(run: RunResult) -> list[str]:
+    facts = []
+    if unfinished := sum(feature.is_unfinished for feature in run.branch):
+        facts.append(f"{counted(unfinished, 'feature')} started and not proven")
+    if in_review := {finding.digest for finding in run.all_findings if finding.in_review}:
+        facts.append(f"{counted(len(in_review), 'change')} in review")
+    shard = f"shard {run.shard} only, " if run.shard else ""
+    baseline = run.baseline and f"baseline {run.baseline.commit[:7]} ({one_line(run.baseline.reason)})"
+    return [*facts, f"{shard}{baseline or 'no baseline'}, services: {run.backend}, {run.seconds:.1f} s"]
+
+
+def _what_was_stamped(run: RunResult) -> str:
     stamped = sum(result.stamped for result in run.features)
     if not stamped:
         fresh = all(result.verified for result in run.features)
-        return f"{'Already proven' if fresh else 'Nothing stamped'} at {run.commit[:7]}; {facts}"
+        return f"{'Already proven' if fresh else 'Nothing stamped'} at {run.commit[:7]}"
     saved = f", committed as {run.stamp_commit[:7]}" if run.stamp_commit else ""
-    return f"Stamped {counted(stamped, 'feature')} passing at {run.commit[:7]}{saved}; {facts}"
+    return f"Stamped {counted(stamped, 'feature')} passing at {run.commit[:7]}{saved}"

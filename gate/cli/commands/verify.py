@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import click
@@ -21,9 +22,10 @@ def _shard(text: str) -> Shard:
 @click.option(
     "--strict/--no-strict",
     default=None,
-    help="Honour only approvals that are on the base or given with --accept. The default where CI is set.",
+    help="Accept a change only from outside the branch: by a review, or --accept. The default where CI is set.",
 )
 @click.option("--accept", metavar="DIGEST", multiple=True, help="Accept the change that DIGEST names.")
+@click.option("--complete", is_flag=True, help="Fail unless each feature that the branch started is proven.")
 @click.option("--shard", metavar="I/N", type=_shard, help="Run the I-th of N parts. Save its --json output.")
 @click.option("--combine", is_flag=True, help="Run nothing: check that the shards' FILEs add up to a pass.")
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=click.Path(path_type=Path))
@@ -36,6 +38,7 @@ def command(
     jobs: int,
     strict: bool | None,
     accept: tuple[str, ...],
+    complete: bool,
     shard: Shard | None,
     combine: bool,
     files: tuple[Path, ...],
@@ -44,27 +47,29 @@ def command(
 ) -> int:
     """The merge gate: believe no stamp, run everything again.
 
-    Runs the audit, the check, every feature passing here or on the base, e2e and the guards.
+    Runs the audit, the check, every feature passing here or on the base, e2e and the guards. In CI, with
+    GATE_TOKEN set, an approving review of the pull request accepts its changes of the bar.
     """
     if (files and not combine) or (shard and combine):
         raise click.UsageError("files go with --combine, and --combine goes without --shard")
     from gate.claims.output.run_json import run_json
     from gate.claims.output.run_text import run_text
-    from gate.claims.verify import verify
+    from gate.claims.verify import MergeOptions, verify
     from gate.cli.reports import reporting
     from gate.engine.environment import in_ci
     from gate.terminal.stderr_progress import progress_on_stderr
 
-    if strict is None:
-        strict = in_ci()
+    # Taken out of the environment before anything starts, so that nothing of the branch's inherits it.
+    token = os.environ.pop("GATE_TOKEN", "").strip()
+    options = MergeOptions(base, in_ci() if strict is None else strict, accept, complete, jobs, shard, token)
     with reporting(invocation, junit, markdown) as publish, progress_on_stderr() as progress:
         project = invocation.project()
         if combine:
             from gate.claims.combine import combine as combine_shards
 
-            run = combine_shards(project, [invocation.folder / file for file in files])
+            run = combine_shards(project, [invocation.folder / file for file in files], complete=complete)
         else:
-            run = verify(project, progress, base=base, strict=strict, accepted=accept, jobs=jobs, shard=shard)
+            run = verify(project, progress, options)
     publish(run)
     invocation.show(run, run_text, run_json)
     return run.exit_code

@@ -1,0 +1,1 @@
+"""Approving reviews on GitHub and GitLab, which accept the changes of a pull request."""
