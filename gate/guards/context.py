@@ -62,9 +62,9 @@ class GuardContext:
         """What this run answers for since the baseline."""
         return self.change_since(self.base)
 
-    def change_since(self, commit: str, until: str | None = None) -> Change:
-        """Up to HEAD by default. A claim leaves out the files that only other features changed."""
-        features = None if self.policy.at_merge else (result.feature.id for result in self.results)
+    def change_since(self, commit: str, until: str | None = None, *, whole: bool = False) -> Change:
+        """Up to HEAD by default. Unless `whole`, a claim leaves out the files that only other features changed."""
+        features = None if whole or self.policy.at_merge else (result.feature.id for result in self.results)
         return self._change(Span(commit, until or self.head), features)
 
     def reference(self, feature: Feature) -> Reference:
@@ -74,9 +74,9 @@ class GuardContext:
             lambda: Reference(self.project, feature, self.baseline, self.head, self.policy),
         )
 
-    def spans_of(self, feature: Feature) -> list[Span]:
-        """The runs of commits since the baseline that were made under the feature, oldest first."""
-        return self.ownership.spans_of(feature.id)
+    def spans_of(self, *features: Feature) -> list[Span]:
+        """The runs of commits since the baseline that were made under these features, oldest first."""
+        return self.ownership.spans_of(*(feature.id for feature in features)) if self.comparable else []
 
     def work_of(self, feature: Feature) -> Change:
         """The files that were changed under the feature, from before its first commit up to HEAD."""

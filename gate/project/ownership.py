@@ -38,14 +38,14 @@ class Ownership:
         self._project, self._git, self._span = project, git, span
         self._content, self._claimed, self._at_merge = content, frozenset(claimed), at_merge
 
-    def spans_of(self, feature: str) -> list[Span]:
-        """Its runs of consecutive commits, oldest first. None begins before the baseline."""
+    def spans_of(self, *features: str) -> list[Span]:
+        """Their runs of consecutive commits, oldest first. None begins before the baseline."""
         base, head = self._span
         if not self._records:
             return [self._span] if base != head else []
         spans: list[Span] = []
         for (since, until), owners in self._steps.items():
-            if feature in owners:
+            if owners.intersection(features):
                 joins = bool(spans) and spans[-1].until == since
                 spans.append(Span(spans.pop().since if joins else since, until))
         return spans

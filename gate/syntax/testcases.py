@@ -52,6 +52,8 @@ class TestFunction(NamedTuple):
     code: tuple[str, ...]
     """Its tokens: equal for two versions that differ only in layout and comments."""
     returns_a_verdict: bool = False
+    first_mark: int | None = None
+    """The line of its first decorator or attribute."""
 
     @property
     def qualified_name(self) -> str:
@@ -94,6 +96,7 @@ def _declared_tests(tree: Tree) -> Iterator[TestFunction]:
             module_skipped or any(map(_SKIP_MARK.fullmatch, marks)) or _skips_itself(node),
             tuple(token for part in (*decorators_of(node), node) for token in tokens(part)),
             tree.family == "python" and returns_a_verdict(node),
+            min(map(first_line, decorators_of(node)), default=None),
         )
 
 

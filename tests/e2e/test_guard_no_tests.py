@@ -50,9 +50,9 @@ def test_a_platform_skip_elsewhere_in_the_suite_is_fine(repo):
     assert claim(repo, {}, check="pytest", files={"tests/test_add.py": TEST_ADD + FOR_WINDOWS}, code=0) == ""
 
 
-def test_an_old_skip_under_a_command_that_runs_everything_only_warns(repo):
+def test_an_old_skip_under_a_command_that_runs_everything_is_not_the_features(repo):
     said = claim(repo, {}, "pytest", files={"tests/test_add.py": TEST_ADD + SKIPPED.format("skip")}, code=0)
-    assert said.startswith("warn") and "test_hard" in said
+    assert said == ""
 
 
 def test_plain_commands_and_expected_failures_are_judged_by_their_exit_code(repo):
@@ -77,13 +77,13 @@ def test_a_report_with_no_passing_test_is_refused_whoever_wrote_it(repo):
 IN_OLD_FILE = "pytest -q tests/test_add.py"
 
 
-def test_an_old_skip_beside_the_features_new_test_only_warns_then_and_later(repo):
+def test_an_old_skip_beside_the_features_new_test_only_warns_and_is_not_mentioned_later(repo):
     old = TEST_ADD + SKIPPED.format("xfail(reason='Needs fixing')")
     work = {"tests/test_add.py": old + TEST_DOUBLE}
     assert claim(repo, work, IN_OLD_FILE, files={"tests/test_add.py": old}, code=0).startswith("warn")
     merged = repo.commit()
     repo.commit({"README.md": "Later work."})
-    assert findings(repo, "no-tests", "verify", "--base", merged, code=0).startswith("warn")
+    assert findings(repo, "no-tests", "verify", "--base", merged, code=0) == ""
 
 
 @pytest.mark.parametrize(
@@ -112,4 +112,4 @@ def test_a_feature_from_before_the_gate_may_keep_a_skip_but_not_gain_one(repo):
     skipping = repo.commit({"calc.py": CALC})
     assert findings(repo, "no-tests", "verify", "--base", base, code=1).startswith("block")
     repo.commit({"README.md": "Later work."})
-    assert findings(repo, "no-tests", "verify", "--base", skipping, code=0).startswith("warn")
+    assert findings(repo, "no-tests", "verify", "--base", skipping, code=0) == ""

@@ -232,14 +232,20 @@ def test_a_new_argument_in_javascript_is_a_signature_error_if_it_is_required(rep
     assert f"sums was {fate}" in claim(repo, work, files=files, code=code)
 
 
-def test_a_test_made_to_fit_after_a_refusal_warns_and_shows_the_change(repo):
-    calculator(repo, files=only("tests-kept"))
+def test_a_test_made_to_fit_after_a_refusal_is_a_change_for_review(repo):
+    base = calculator(repo, files=only("tests-kept"))
     repo.commit(WORK | {"calc.py": CALC + DOUBLE.replace("* 2", "* 3")})
     repo.gate("done", "F1", code=1)
     repo.commit({"tests/test_double.py": TEST_DOUBLE.replace("== 4", "== 6")})
-    said = repo.gate("done", "F1").text
-    assert "test_double changed after F1 was refused" in " ".join(said.split())
-    assert "+    assert calc.double(2) == 6" in said
+
+    said = repo.gate("done", "F1", code=1).text
+    assert "test_double was rewritten; it changed after F1 was refused" in " ".join(said.split())
+    assert "assert calc.double(2) == 4" in said and "assert calc.double(2) == 6" in said
+
+    digest = re.search(r"gate request (\w+)", said)[1]
+    repo.gate("request", digest, "--reason", "It triples")
+    repo.gate("done", "F1", "--commit")
+    assert digest in repo.gate("verify", "--base", base, "--strict", code=1).text
 
 
 def test_an_old_test_is_held_under_a_runner_whose_report_is_not_read(repo):

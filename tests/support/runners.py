@@ -40,7 +40,7 @@ def calculator(repo, verification=OWN_COMMAND, check="true", files=None, **entry
 
 def only(*guards):
     """A gate.yaml that leaves a claim to these of the guards about tests, and to no other that runs them."""
-    others = {"no-tests", "canary", "tests-kept", "fails-before", "flaky", "rules"} - set(guards)
+    others = {"no-tests", "canary", "tests-kept", "fails-before", "flaky", "rules", "evidence"} - set(guards)
     return {"gate.yaml": {"guards": dict.fromkeys(sorted(others), "off")}}
 
 

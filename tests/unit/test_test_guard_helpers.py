@@ -5,9 +5,9 @@ import pytest
 from gate.guards.canary.sabotage import ADDED_TEST, sabotaged
 from gate.guards.testing import inline
 from gate.guards.testing.asserts_nothing import asserts_nothing, returns_its_verdict
+from gate.guards.testing.compare_assertions import keeps_assertions, only_moves_mocks
 from gate.guards.testing.failures import cause_of
-from gate.guards.tests_kept.compare_assertions import keeps_assertions, only_moves_mocks
-from gate.guards.tests_kept.unmark import unmarked
+from gate.guards.tests_kept.own_tests import unmarked
 from gate.syntax import testcases
 
 WRAPPERS = {

@@ -30,7 +30,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
         assert check.tests
         reach = _reach(check.tests) or {("", check.command)}
         if not reach <= tried and _is_in_doubt(context, feature, check.command, check.tests):
-            from gate.guards.canary.injection import try_to_fail
+            from gate.guards.canary.extra_run import try_to_fail
 
             tried |= reach
             yield from try_to_fail(context, feature, check)
@@ -77,7 +77,7 @@ def _runner_changed(context: GuardContext) -> bool:
         for file in change.files
         if file.status != "D"
     )
-    return context.session.once((_runner_changed, context.base), lambda: any(signs))
+    return context.session.once((_runner_changed, change), lambda: any(signs))
 
 
 def _meddling(text: str | None) -> int:

@@ -12,7 +12,7 @@ from gate.guards.evidence.functions import Function
 from gate.guards.evidence.marks import Events, Mark
 from gate.guards.evidence.work import FeatureWork
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.work import tests_at
+from gate.guards.testing.located import tests_at
 from gate.runners.report import TestCase
 from gate.system.digest import digest_of
 

@@ -14,7 +14,7 @@ from gate.guards.evidence.functions import Function, changed_functions, function
 from gate.guards.evidence.handlers import swallowing_handlers
 from gate.guards.evidence.marks import Handler, Mark
 from gate.guards.evidence.needs import names_in, needs_of
-from gate.guards.testing.work import Work, work_since
+from gate.guards.testing.sides import Sides, is_test_side, sides_of
 from gate.project.feature import Feature
 from gate.syntax.change import Change
 from gate.syntax.languages import is_vendored
@@ -39,9 +39,9 @@ class FeatureWork:
     """False when no source was committed under the feature, so that all since the baseline stands in."""
 
     @cached_property
-    def whole(self) -> Work:
+    def whole(self) -> Sides:
         """The same change, with its tests."""
-        return work_since(self.context, self.change.base)
+        return sides_of(self.context, self.context.change_since(self.change.base))
 
     @cached_property
     def functions(self) -> dict[Function, Function | None]:
@@ -75,7 +75,7 @@ class FeatureWork:
         return digest_of(["evidence", self.feature.id, self.feature.contract.digest, code])
 
     def is_product(self, name: str) -> bool:
-        is_test = self.whole.is_test_side(self.change.path_of(name))
+        is_test = is_test_side(self.context, self.change.path_of(name))
         return not (name.startswith("../") or is_test or is_vendored(name) or _NOT_PRODUCT.search(name))
 
     def can_put_back(self, function: Function) -> bool:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from gate.engine.results import Check, Finding
+from gate.engine.experiments import Effect, Experiment, Step
+from gate.engine.results import Finding
 from gate.guards.context import GuardContext
+from gate.guards.fails_before.feature_tests import FeatureTests
 from gate.guards.testing.asserts_nothing import asserts_nothing
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed
-from gate.guards.testing.work import Files, work_since
-from gate.guards.tests_kept.replay import run_all
 from gate.project.feature import Feature
 from gate.syntax.bypassed_assertions import Replacement, closing_exits, edited, unshadowing
 from gate.syntax.testcases import TestFunction
 from gate.syntax.tree import first_line
+from gate.system.decoding import to_text
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
@@ -33,49 +34,50 @@ _FAULTS: list[tuple[_Rewrite, str, str]] = [
 ]
 
 
-def judge_unrun(
-    context: GuardContext, feature: Feature, checks: list[Check], fresh: list[Located]
-) -> Iterator[Finding]:
+def judge_unrun(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
     """The text shows only that it could be so. One more run, with the way around closed, shows that it is."""
-    paths = {each.path for each in fresh}
-    contents = context.git.read_many(context.head, sorted(paths))
-    texts = {path: content.decode(errors="replace") for path, content in contents.items()}
-    # A test that is hidden with its class is in no report.
-    work = work_since(context, context.base)
-    written = [each for each in work.fresh_tests if each.path in paths]
-    old_texts = {change.old_path: work.change.old_text(change) or "" for change in work.test_changes}
+    feature = tests.feature
+    contents = context.git.read_many(context.head, sorted({each.path for each in tests.fresh}))
+    texts = {path: to_text(content) for path, content in contents.items()}
     for rewrite, what, fix in _FAULTS:
-        suspects = {e: edits for e in written if (edits := rewrite(e.path, texts[e.path], e.test))}
-        suspects = _without_meant_exits(suspects, fresh)
-        names = {each.test.name for each in suspects}
-        as_before = {
-            e.test.name
-            for e in work.old_tests
-            if e.test.name in names and rewrite(e.path, old_texts[e.path], e.test)
-        }
-        suspects = {each: edits for each, edits in suspects.items() if each.test.name not in as_before}
-        if not suspects:
-            continue
-        files: Files = {
-            path: edited(text, [edit for e in suspects if e.path == path for edit in suspects[e]]).encode()
-            for path, text in texts.items()
-        }
-        commands = [(feature, check.command) for check in checks]
-        results = Results(cases_of(run_all(context, f"{feature.id} in full", commands, context.head, files)))
+        suspects = _suspects(tests, texts, rewrite)
         # Some of a test's parameters may rightly end early, but none may fail in hiding.
         judge = any if rewrite is unshadowing else all
-        found = [e for e in suspects if results.of(e) and judge(test.red for test in results.of(e))]
-        if found:
-            # A copy lacks what `check` built, so a test may fail there as it stands.
-            as_it_is = Results(
-                cases_of(run_all(context, f"{feature.id} as it is", commands, context.head, {}))
-            )
-            found = [each for each in found if not any(test.red for test in as_it_is.of(each))]
-        if found:
+        results = _results_in_full(context, feature, texts, suspects) if suspects else Results([])
+        if found := [e for e in suspects if results.of(e) and judge(test.red for test in results.of(e))]:
             error = f"a test of {feature.id} {what}: {listed(each.test.name for each in found)}"
             digest = digest_of(["fails-before", feature.id, what, [each.test.code for each in found]])
             problem = Problem(error, _WHY, fix, found[0].path, found[0].test.line)
             yield Finding("block", problem, feature.id, digest)
+
+
+def _suspects(
+    tests: FeatureTests, texts: dict[str, str], rewrite: _Rewrite
+) -> dict[Located, list[Replacement]]:
+    work = tests.work
+    # A test that is hidden with its class is in no report.
+    written = [each for each in work.fresh_tests if each.path in texts]
+    suspects = {e: edits for e in written if (edits := rewrite(e.path, texts[e.path], e.test))}
+    suspects = _without_meant_exits(suspects, tests.fresh)
+    names = {each.test.name for each in suspects}
+    old_texts = {file.old_path: work.change.old_text(file) or "" for file in work.test_changes}
+    namesakes = (each for each in work.old_tests if each.test.name in names)
+    as_before = {e.test.name for e in namesakes if rewrite(e.path, old_texts[e.path], e.test)}
+    return {each: edits for each, edits in suspects.items() if each.test.name not in as_before}
+
+
+def _results_in_full(
+    context: GuardContext, feature: Feature, texts: dict[str, str], suspects: dict[Located, list[Replacement]]
+) -> Results:
+    overlay = {
+        path: edited(text, [edit for e in suspects if e.path == path for edit in suspects[e]]).encode()
+        for path, text in texts.items()
+    }
+    experiment = Experiment(f"{feature.id} in full", context.head, overlay, [Step.verification(feature)])
+    comparison = context.experiments.compare(experiment)
+    return Results(
+        cases_of(comparison.altered.checks if comparison.effect is Effect.CAUSED_BY_CHANGE else [])
+    )
 
 
 def _without_meant_exits(

@@ -1,10 +1,21 @@
-"""fails-before: the tests that come with a feature or a fix must be able to tell it from its absence."""
+"""fails-before: the tests that come with a feature or a fix must be able to tell it from its absence.
+
+At a first proof, the verification runs with the work's source changes taken out. If its tests still pass,
+although the work both changed the source and wrote tests, the claim is refused.
+"""
 
 from collections.abc import Iterator
 
-from gate.engine.results import Finding
-from gate.guards.context import GuardContext
-from gate.guards.testing.own import named_scripts, own_checks
+from gate.engine.experiments import Effect, Experiment, Step
+from gate.engine.results import Check, Finding, Outcome
+from gate.guards.context import GuardContext, note
+from gate.guards.fails_before.empty_tests import judge_empty_tests
+from gate.guards.fails_before.feature_tests import FeatureTests
+from gate.guards.testing.failures import cause_of
+from gate.guards.testing.own import cases_of, listed, named_scripts, own_checks
+from gate.guards.testing.sides import sides_of
+from gate.project.feature import Feature
+from gate.system.errors import Problem
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
@@ -16,6 +27,75 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
             if (check.tests.passed if check.tests else named_scripts(context, feature, check.command))
         ]
         if checks and feature.contract.kind in ("feature", "fix") and context.reference(feature).is_new:
-            from gate.guards.fails_before.before import judge_before
+            yield from _judge(context, FeatureTests(context, feature, checks))
 
-            yield from judge_before(context, feature, checks)
+
+def without_the_work(context: GuardContext, feature: Feature) -> Experiment:
+    """The feature's verification on HEAD's tests and the source from before its first commit."""
+    own = context.work_of(feature)
+    # With no source of its own, its code came in a neighbour's commits, or before the baseline.
+    has_source = sides_of(context, own).source_changes
+    change = context.change_since(own.base) if has_source else context.change_since(context.base, whole=True)
+    overlay = sides_of(context, change).with_old_source()
+    return Experiment(f"{feature.id} on the baseline", context.head, overlay, [Step.verification(feature)])
+
+
+def _judge(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
+    feature = tests.feature
+    effect, failure = _on_old_source(context, tests) if context.comparable else (None, None)
+    if effect is Effect.CANNOT_TELL:
+        yield note(f"could not tell whether the tests of {feature.id} need its source change", feature.id)
+    elif failure:
+        yield note(f"on the baseline's source, the tests of {feature.id} {_how(failure)}", feature.id)
+    if empty := list(judge_empty_tests(context, tests, failure)):
+        yield from empty
+    elif effect is Effect.NO_DIFFERENCE:
+        yield _already_passing(context, tests)
+
+
+def _on_old_source(context: GuardContext, tests: FeatureTests) -> tuple[Effect, Check | None]:
+    """With the first of the feature's test commands that did worse there."""
+    experiment = without_the_work(context, tests.feature)
+    if not experiment.overlay:
+        return Effect.NO_DIFFERENCE, None
+    comparison = context.experiments.compare(experiment)
+    real = {check.command: check for check in tests.checks}
+    again = (check for check in comparison.altered.checks if check.command in real)
+    failure = next((check for check in again if _did_worse(check, real[check.command])), None)
+    if failure is None:
+        return Effect.NO_DIFFERENCE, None
+    if comparison.effect is Effect.CANNOT_TELL:
+        return Effect.CANNOT_TELL, None
+    return Effect.CAUSED_BY_CHANGE, failure
+
+
+def _did_worse(again: Check, real: Check) -> bool:
+    """A test that skips itself for want of the new code tells the difference too."""
+    passes_again, passes = (check.tests.passed if check.tests else 0 for check in (again, real))
+    return again.outcome is not Outcome.PASSED or passes_again < passes
+
+
+def _already_passing(context: GuardContext, tests: FeatureTests) -> Finding:
+    feature = tests.feature
+    error = f"the tests of {feature.id} are already passing on the baseline's source"
+    spans = (sides_of(context, context.change_since(*span)) for span in context.spans_of(feature))
+    source = [file.path for sides in spans for file in sides.source_changes]
+    if source and tests.were_written:
+        error += f", without the change to {listed(source)}"
+        return tests.refusal(error, "Add a test that fails without that change.", tests.fresh)
+    fix = "Nothing, if the code landed earlier. Otherwise add a test that fails without the work."
+    return Finding("warn", Problem(error, tests.WHY, fix), feature.id)
+
+
+def _how(failure: Check) -> str:
+    red = [test for test in cases_of([failure]) if test.red]
+    causes = {cause_of(test.message) for test in red} or {cause_of(failure.tail.rpartition("\n")[2])}
+    if "assertion" in causes:
+        return "failed by assertion"
+    if "import" in causes or not all(test.title for test in red):
+        return "failed to import"
+    if failure.outcome is Outcome.TIMED_OUT:
+        return "did not end"
+    if failure.exit_code == 0 and not red:
+        return "did not all run"
+    return "failed with an error" if failure.tests else f"failed with exit code {failure.exit_code}"

@@ -1,14 +1,18 @@
 """Commands that run just the given test files, whether or not any command of the project's does."""
 
 import posixpath
+import re
 import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+from gate.engine.experiments import Experiment, Step
 from gate.guards.context import GuardContext
-from gate.guards.testing.own import suite_checks
+from gate.guards.testing.own import cases_of, real_checks
+from gate.runners.report import TestCase
 from gate.syntax.languages import language_of
+from gate.system.decoding import to_text
 
 _ROOT_MARKERS = {
     "python": ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"),
@@ -23,24 +27,57 @@ _NODE_RUNNERS = {
     "jest": "jest --ci --runTestsByPath",
     "mocha": "mocha",
 }
+_NAME_OPTIONS = {
+    "go": "-run",
+    "node": "--test-name-pattern",
+    "playwright": "--grep",
+    "vitest": "--testNamePattern",
+    "jest": "--testNamePattern",
+    "mocha": "--grep",
+}
+_COMPUTED = re.compile(r"[%$`'\"(+]")
 
 
-def direct_commands(context: GuardContext, commit: str, paths: Iterable[str]) -> list[str]:
-    """They run from the project's folder. A file whose runner is not evident gets none."""
+def run_directly(
+    context: GuardContext, label: str, commit: str, paths: Iterable[str], names: Collection[str] = ()
+) -> list[TestCase]:
+    """The results of these files' tests on an unaltered commit."""
+    steps = direct_steps(context, commit, paths, names)
+    return cases_of(context.experiments.run(Experiment(label, commit, {}, steps)).checks) if steps else []
+
+
+def direct_steps(
+    context: GuardContext, commit: str, paths: Iterable[str], names: Collection[str] = ()
+) -> list[Step]:
+    """A file whose runner is not evident gets none. With `names`, other tests are left out where a runner can."""
     groups: dict[tuple[str, str], list[str]] = {}
     for path, content in context.git.read_many(commit, sorted(set(paths))).items():
         root = _root(context, path)
-        runner, argument = _runner(
-            context, posixpath.relpath(path, root or "."), content.decode(errors="replace"), root
-        )
+        runner, argument = _runner(context, posixpath.relpath(path, root or "."), to_text(content), root)
         if runner:
             groups.setdefault((root, runner), []).extend(filter(None, [argument]))
-    commands = []
+    steps = []
     for (root, runner), arguments in groups.items():
         folder = posixpath.relpath(root or ".", context.project.prefix or ".")
         change = "" if folder == "." else f'cd {shlex.quote(folder)} && PATH="$PWD/node_modules/.bin:$PATH" '
-        commands.append(f"{change}{runner} {shlex.join(dict.fromkeys(arguments))}".strip())
-    return commands
+        words = [*_selection(runner, sorted(names)), *dict.fromkeys(arguments)]
+        steps.append(Step.command(f"{change}{runner} {shlex.join(words)}".strip()))
+    return steps
+
+
+def _selection(runner: str, names: list[str]) -> list[str]:
+    """Options that select at least these tests. A title that is computed could be any."""
+    if not names or not all(names) or any(map(_COMPUTED.search, names)):
+        return []
+    identifiers = [name for name in names if name.isidentifier()]
+    if "-m pytest" in runner:
+        return ["-k", " or ".join(identifiers)]
+    if "-m unittest" in runner:
+        return [word for name in identifiers for word in ("-k", name)]
+    if runner.startswith("cargo"):
+        return ["--", *identifiers]
+    option = next(option for start, option in _NAME_OPTIONS.items() if runner.startswith(start))
+    return [f"{option}={'|'.join(re.sub(r'[^A-Za-z0-9_ ]+', '.*', name) for name in names)}"]
 
 
 def _runner(context: GuardContext, path: str, text: str, root: str) -> tuple[str | None, str | None]:
@@ -59,8 +96,7 @@ def _runner(context: GuardContext, path: str, text: str, root: str) -> tuple[str
 
 
 def _python_runner(context: GuardContext) -> str:
-    checks = [*suite_checks(context), *(check for result in context.results for check in result.checks)]
-    reports = [check.tests for check in checks if check.tests]
+    reports = [check.tests for check in real_checks(context) if check.tests]
     runners = {runner for report in reports for runner in report.runners}
     env = context.session.workdir.env
     # A virtual environment is borrowed anew for each checkout, and is first on its PATH.

@@ -28,6 +28,11 @@ _CAUSES: dict[Cause, re.Pattern[str]] = {
 }
 
 
+def failed_an_assertion(message: str) -> bool:
+    """One about a mock's calls included."""
+    return bool(_MOCK_ASSERTION.search(message) or _ASSERTION.match(message))
+
+
 def cause_of(message: str) -> Cause:
     if _MOCK_ASSERTION.search(message):
         return "mock"

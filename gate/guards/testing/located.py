@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from gate.guards.context import GuardContext
 from gate.runners.report import TestCase
+from gate.syntax.languages import is_test_path, is_vendored, language_of
+from gate.system.decoding import to_text
 
 if TYPE_CHECKING:
     from gate.syntax.testcases import TestFunction
@@ -45,3 +48,21 @@ class Results:
 
     def statuses(self, each: Located) -> set[str]:
         return {case.status for case in self.of(each)}
+
+
+def located(sources: Iterable[tuple[str, str | None]]) -> list[Located]:
+    """The tests in these paths and texts."""
+    from gate.syntax.testcases import tests_in
+
+    return [Located(path, test) for path, text in sources if text for test in tests_in(path, text)]
+
+
+def tests_at(context: GuardContext, commit: str, paths: Iterable[str]) -> list[Located]:
+    contents = context.git.read_many(commit, sorted(path for path in set(paths) if language_of(path)))
+    return located((path, to_text(content)) for path, content in contents.items())
+
+
+def test_files_at(context: GuardContext, commit: str) -> list[str]:
+    """Those of the project, in a language that we can read."""
+    paths = (entry.path for entry in context.git.tree(commit, context.project.prefix or "."))
+    return [path for path in paths if is_test_path(path) and language_of(path) and not is_vendored(path)]

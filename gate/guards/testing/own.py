@@ -29,12 +29,29 @@ def suite_checks(context: GuardContext) -> list[Check]:
     return [check for check in (context.check, context.e2e) if check and check.passed]
 
 
+def real_checks(context: GuardContext) -> list[Check]:
+    """Every command of the run itself, as opposed to an experiment's."""
+    return [*suite_checks(context), *(check for result in context.results for check in result.checks)]
+
+
+def commands_of(feature: Feature) -> list[str]:
+    """The required commands of its contract whose success is their exit code 0."""
+    criteria = [c for c in feature.contract.criteria if c.required and not c.options.get("exit")]
+    return [*feature.contract.commands, *(c.options["run"] for c in criteria if "run" in c.options)]
+
+
 def is_suite(context: GuardContext, command: str) -> bool:
     return command.strip() in (context.project.config.check, context.project.config.e2e)
 
 
 def cases_of(checks: Iterable[Check]) -> list[TestCase]:
     return [test for check in checks if check.tests for test in check.tests.cases]
+
+
+def counts_unnamed_passes(check: Check) -> bool:
+    """Some output counts the tests that passed without naming them."""
+    tests = check.tests
+    return tests is not None and tests.passed > sum(case.status == "passed" for case in tests.cases)
 
 
 def named_files(context: GuardContext, feature: Feature | None, command: str) -> set[str]:

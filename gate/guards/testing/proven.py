@@ -1,7 +1,7 @@
 """Features that were proven after the baseline, which therefore knows nothing of their tests."""
 
 from gate.guards.context import GuardContext
-from gate.guards.testing.own import is_suite, named_tests
+from gate.guards.testing.own import commands_of, is_suite, named_tests
 from gate.project.feature import Feature
 from gate.runners.invocations import named_runners
 
@@ -30,8 +30,6 @@ def proofs_since_baseline(context: GuardContext) -> dict[str, list[Feature]]:
 
 def files_of(context: GuardContext, features: list[Feature]) -> set[str] | None:
     """Their test files. None where a command runs tests without naming a file, so that any may be theirs."""
-    from gate.guards.tests_kept.affected import commands_of
-
     files: set[str] = set()
     for feature in features:
         for command in commands_of(feature):

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from gate.engine.experiments import Experiment, Step
 from gate.engine.results import Check, Finding
 from gate.guards.canary.sabotage import ADDED_TEST, MARK, sabotaged
 from gate.guards.context import GuardContext, note
+from gate.guards.testing.located import test_files_at
 from gate.guards.testing.own import listed, named_tests
-from gate.guards.testing.work import test_files_at
 from gate.project.feature import Feature
 from gate.runners.invocations import named_runners
 from gate.runners.report import TestReport
 from gate.syntax.languages import language_of
 from gate.syntax.testcases import tests_in
+from gate.system.decoding import to_text
 from gate.system.errors import Problem
 
 _Verdict = tuple[Literal["block", "warn"], str]
@@ -28,10 +30,9 @@ def try_to_fail(context: GuardContext, feature: Feature | None, check: Check) ->
         if not files:
             yield note(f"canary found no test of `{check.shown}` that it could make fail", owner)
             return
-        with context.session.variant(
-            context.head, {path: text.encode() for path, text in files.items()}
-        ) as workdir:
-            again = context.session.rerun("canary", check.command, feature, workdir)
+        overlay = {path: text.encode() for path, text in files.items()}
+        step = Step.command(check.command, feature, app=check is context.e2e)
+        [again] = context.experiments.run(Experiment("canary", context.head, overlay, [step])).checks
         verdict, log = _verdict(context, real, again, files), again.log
         if verdict is None and not (again.tests and again.tests.failed):
             yield note(f"canary could not tell: `{check.shown}` stopped before its tests ({log})", owner)
@@ -81,20 +82,14 @@ def _sabotaged_files(
         paths |= {path for path in everything if (language_of(path) == "python") in in_python}
     files = {}
     for path, content in context.git.read_many(context.head, sorted(paths)).items():
-        if text := sabotaged(path, content.decode(errors="replace"), add_test="pytest" in real.runners):
+        if text := sabotaged(path, to_text(content), add_test="pytest" in real.runners):
             files[path] = text
     return files
 
 
 def _verdict(context: GuardContext, real: TestReport, again: Check, files: dict[str, str]) -> _Verdict | None:
     tests = again.tests or TestReport(())
-    doomed = _doomed(files)
-    survivors = [
-        test.name
-        for test in tests.cases
-        if test.tampered == "masked" or (test.status == "passed" and (test.file, test.title) in doomed)
-    ]
-    if survivors:
+    if survivors := _survivors(tests, files):
         return "block", f"{survivors[0]} was made to fail, and passed"
     if again.exit_code == 0 and not tests.failed:
         return "block", f"every test was made to fail, and it still exited 0 ({tests.summary})"
@@ -106,6 +101,15 @@ def _verdict(context: GuardContext, real: TestReport, again: Check, files: dict[
     if again.exit_code == 0:
         return "block" if real.hooks else "warn", "its tests were made to fail and did, yet it exited 0"
     return None
+
+
+def _survivors(tests: TestReport, files: dict[str, str]) -> list[str]:
+    doomed = _doomed(files)
+    return [
+        test.name
+        for test in tests.cases
+        if test.tampered == "masked" or (test.status == "passed" and (test.file, test.title) in doomed)
+    ]
 
 
 def _doomed(files: dict[str, str]) -> set[tuple[str | None, str]]:

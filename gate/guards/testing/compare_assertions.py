@@ -26,17 +26,20 @@ _NO_INPUT = re.compile(r"^(import\w*|require|Errorf?|Fatalf?|Logf?|Run|expect|pr
 _DOTTED_NAME = re.compile(r"'[\w.]+'")
 
 
-class _Demand(NamedTuple):
+class Demand(NamedTuple):
+    """What one assertion asks for."""
+
     shape: tuple[str, ...]
     """Its operators, matchers and literals, with every name and call of the project's reduced to a blank."""
-    inputs: Counter[str]
-    """The literals that were given to those calls."""
+    inputs: tuple[str, ...]
+    """The literals that were given to those calls, sorted."""
     ways_around: int
     constant: bool
 
-    def met_by(self, other: "_Demand") -> bool:
+    def met_by(self, other: "Demand") -> bool:
         is_as_firm = other.ways_around <= self.ways_around and other.constant <= self.constant
-        has_the_inputs = self.inputs <= other.inputs or other.inputs <= self.inputs
+        ours, theirs = Counter(self.inputs), Counter(other.inputs)
+        has_the_inputs = ours <= theirs or theirs <= ours
         return self.shape == other.shape and has_the_inputs and is_as_firm
 
 
@@ -47,7 +50,7 @@ def keeps_assertions(old: TestFunction, new: TestFunction) -> bool:
     if (Counter(_expectations(old)) & _literals(old.code)) - _literals(new.code):
         return False
     # Those that stayed are paired first, or a looser demand could take another's only match.
-    wanted, offered = _demands(old), _demands(new)
+    wanted, offered = demands_of(old), demands_of(new)
     for demand in list(wanted):
         if demand in offered:
             wanted.remove(demand)
@@ -58,6 +61,16 @@ def keeps_assertions(old: TestFunction, new: TestFunction) -> bool:
             return False
         offered.remove(match)
     return True
+
+
+def only_adds(old: TestFunction, new: TestFunction) -> bool:
+    """It gained steps, and none of them is a mock. Its assertions are word for word what they were."""
+    remaining = iter(new.code)
+    keeps_every_token = old.code != new.code and all(token in remaining for token in old.code)
+    was, now = (
+        Counter((each.text, each.ways_around, each.constant) for each in t.assertions) for t in (old, new)
+    )
+    return keeps_every_token and was <= now and uses_mocks(new) <= uses_mocks(old)
 
 
 def uses_mocks(test: TestFunction) -> bool:
@@ -75,11 +88,11 @@ def only_moves_mocks(old: TestFunction, new: TestFunction) -> bool:
     )
 
 
-def _demands(test: TestFunction) -> list[_Demand]:
+def demands_of(test: TestFunction) -> list[Demand]:
     return [_demand(each) for each in test.assertions]
 
 
-def _demand(assertion: Assertion) -> _Demand:
+def _demand(assertion: Assertion) -> Demand:
     tokens = _TOKEN.findall(assertion.text.replace(" ! (", " ("))
     shape: list[str] = []
     inputs: Counter[str] = Counter()
@@ -94,7 +107,7 @@ def _demand(assertion: Assertion) -> _Demand:
             shape += ["_"] * (shape[-1:] != ["_"])
         elif token not in (".", "::"):
             shape.append(token)
-    return _Demand(tuple(shape), inputs, assertion.ways_around, assertion.constant)
+    return Demand(tuple(shape), tuple(sorted(inputs.elements())), assertion.ways_around, assertion.constant)
 
 
 def _is_free_name(token: str, previous: str, shape: list[str]) -> bool:
