@@ -7,7 +7,7 @@ from gate.engine.make import MAKEFILE_NAMES
 from gate.project.config import CONFIG_NAME, Dialect
 from gate.project.feature import Feature
 from gate.project.feature_list import LIST_NAMES, FeatureList
-from gate.project.ledger import LEDGER
+from gate.project.ledger import LEDGER, is_about
 from gate.project.project import Project
 from gate.project.standing import PROVEN
 from gate.project.standings import adoption_of, standings
@@ -52,7 +52,8 @@ def audit(project: Project) -> Audit:
 def audit_against_base(project: Project, base: str) -> list[Problem]:
     """What only a comparison with the base can show."""
     on_base = project.record_ids_at(base)
-    removed = sorted(on_base.difference(project.ledger.ids))
+    gone = on_base.difference(project.ledger.ids)
+    removed = sorted(gone - _reverted(project, base, gone))
     # Of two adoption records that met in a merge, the later has to go.
     spare = sorted(record_id for record_id in on_base if "-adoption-" in record_id)[1:]
     problems = [
@@ -80,6 +81,28 @@ def audit_against_base(project: Project, base: str) -> list[Problem]:
                 )
             )
     return problems
+
+
+def _reverted(project: Project, base: str, gone: set[str]) -> set[str]:
+    """The records that leave with a proof of the base: its feature's, and those that came in the same merge.
+
+    `contract` puts the loss of that proof before a person.
+    """
+    before = project.features_on_base(base) if gone else None
+    passing = [old for old in before.features if old.state == "passing"] if before else []
+    proofs = {old.id: str(old.proof.get("record")) for old in passing if old.proof}
+    undone = {name: record for name, record in proofs.items() if record in gone}
+    if not undone:
+        return set()
+    folder = f"{project.prefix}{LEDGER}"
+    found = {each for each in gone for name in undone if is_about(each, name)}
+    # These only ever grant something.
+    found |= {each for each in gone if "-request-" in each or "-approval-" in each}
+    for record in undone.values():
+        options = ("-1", "--first-parent", "-m", "--full-diff", "--diff-filter=A", "--name-only", "--format=")
+        added = project.git.fields("log", "-z", *options, base, "--", f"{folder}/{record}.json")
+        found |= {path.rpartition("/")[2].removesuffix(".json") for path in added if path.startswith(folder)}
+    return {each for each in found if "-adoption-" not in each}
 
 
 def _changed_while_moving(project: Project, base: str) -> list[Problem]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gate.engine.results import Finding
+from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext, note
 from gate.project.config import CONFIG_NAME, Rule
 from gate.syntax.change import FileChange
@@ -47,10 +47,11 @@ def _pattern(context: GuardContext, rule: Rule) -> Iterator[Finding]:
         return
     places = list(_new_matches(context, rule))
     digest = digest_of(["rule", rule.pattern, [[path, text] for path, _, text in places]])
-    for number, (path, line, _) in enumerate(places[:_PLACES_SHOWN], 1):
+    for number, (path, line, text) in enumerate(places[:_PLACES_SHOWN], 1):
         more = f", as do {len(places) - number} more" if number == _PLACES_SHOWN < len(places) else ""
         error = f"an added line breaks rule {rule.id}{more}: it matches {rule.pattern}"
-        yield Finding("block", Problem(error, rule.why, rule.fix, path, line), digest=digest)
+        problem = Problem(error, rule.why, rule.fix, path, line)
+        yield Finding("block", problem, digest=digest, expectations=(Expectation(path, "", text),))
 
 
 def _new_matches(context: GuardContext, rule: Rule) -> Iterator[tuple[str, int, str]]:
@@ -93,9 +94,10 @@ def _command(context: GuardContext, rule: Rule, command: str) -> Iterator[Findin
         touched = (path for change in context.change.files for path in (change.path, change.old_path))
         if not any(_covers(context, rule, path) for path in touched):
             return
-    check = context.session.rerun(f"rule {rule.id}", command)
+    check = context.session.run_command(f"rule {rule.id}", command)
     if check.problem is None:
         return
+    context.session.stack.ensure_alive()
     # A rule that HEAD dropped may have lost its script with it, which is the work's doing.
     if check.broken and rule in context.project.config.rules:
         raise BrokenEnvironment.of(check.problem)

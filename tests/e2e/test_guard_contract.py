@@ -1,5 +1,6 @@
 import pytest
 
+from gate.system.digest import digest_of
 from tests.support.approving import approve, blocking
 from tests.support.project import feature
 
@@ -169,3 +170,117 @@ def test_removing_a_feature_that_was_proven_on_the_branch_warns(project):
     project.gate("done", "F1")
     project.commit({"feature_list.json": [feature("F2")]})
     assert "F1 was proven since the baseline, and was removed" in project.gate("done", "F2").text
+
+
+@pytest.mark.parametrize("merge", [["--squash"], ["--no-ff", "--no-commit"]], ids=["squashed", "merged"])
+def test_reverting_a_merged_feature_takes_one_acceptance(project, merge):
+    project.commit(
+        {
+            "feature_list.json": [
+                feature("F1", "test -f export.csv", "not_started"),
+                feature("F2", state="not_started"),
+            ]
+        }
+    )
+    project.git("switch", "-qc", "work")
+    project.gate("start", "F1")
+    project.commit({"export.csv": ""})
+    project.gate("done", "F1")
+    project.gate("block", "F2", "--reason", "No provider yet")
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.git("merge", *merge, "work")
+    project.commit()
+    project.git("switch", "-qc", "undo")
+    project.git("revert", "--no-edit", "--mainline", "1", "HEAD")
+    answer = project.gate("verify", "--strict", "--json", code=1)
+    errors = [problem["error"] for problem in answer.json["problems"]]
+    assert errors[1:] == ["F1 was passing on the baseline, and is now not_started"]
+    project.gate("verify", "--strict", "--accept", blocking(answer)["contract"]["digest"])
+
+
+def test_a_later_proof_does_not_leave_the_ledger_unseen(project):
+    project.gate("done", "F1", "--commit")
+    project.commit({"more": ""})
+    project.gate("done", "F1", "--commit")
+    project.git("switch", "-qc", "undo")
+    project.git("revert", "--no-edit", "HEAD")
+    finding = blocking(project.gate("verify", "--json", code=1))["contract"]
+    assert "was taken out of the ledger" in finding["error"]
+    project.git(*finding["fix"].split("`")[1].split()[1:])
+    project.commit()
+    project.gate("verify")
+
+
+def test_the_next_batch_is_one_change_and_needs_nothing_once_merged(project):
+    project.commit({"feature_list.json": [feature(name) for name in ("F1", "F2", "F3")]})
+    project.gate("done", "F1", "F2", "F3", "--commit")
+    project.git("switch", "-qc", "work")
+    project.commit(
+        {"feature_list.json": [feature("F1", behavior="Search"), feature("F2", behavior="Filter")]}
+    )
+    [problem] = (answer := project.gate("done", "F1", "--json", code=1)).json["problems"]
+    assert problem["error"] == "all 3 features that were passing on the baseline were replaced: F1, F2, F3"
+    digest = blocking(answer)["contract"]["digest"]
+    project.gate("request", digest, "--reason", "The next batch")
+    project.gate("done", "F1", "--commit")
+    project.gate("verify", "--strict", "--accept", digest)
+    # The release named each entry apart, and what it accepted that way still counts.
+    apart = [
+        ["retired", "F2", "is now active"],
+        ["retired", "F3", "was removed"],
+        ["contract", "F1", "behavior", ["F1 works", "Search"]],
+    ]
+    project.gate("verify", "--strict", "--accept", ",".join(digest_of(each)[:24] for each in apart))
+    project.git("branch", "-f", "main")
+    project.git("switch", "-qc", "next")
+    project.commit({"filter": ""})
+    project.gate("done", "F2")
+
+
+@pytest.mark.parametrize("branch", ["main", "work"])
+def test_a_rewording_that_the_base_has_needs_nothing(started, branch):
+    started.git("switch", "-qc", "reword")
+    started.edit("F1", behavior="Orders can be exported").commit()
+    started.git("switch", "-q", "main")
+    started.git("merge", "-q", "--no-ff", "--no-edit", "reword")
+    started.git("switch", "-qC", branch)
+    started.edit("F1", behavior="Some orders are exported").commit({"export.csv": ""})
+    finding = blocking(started.gate("done", "F1", "--json", code=1))["contract"]
+    assert "-Orders can be exported\n+Some orders are exported" in finding["diff"]
+    started.edit("F1", behavior="Orders can be exported").commit()
+    started.gate("done", "F1", "--commit")
+    started.gate("verify")
+
+
+def test_a_begun_feature_cannot_make_way_for_an_easy_look_alike(project):
+    hard = feature("F1", "test -f export.csv", "not_started", behavior="A user can export orders")
+    project.commit({"feature_list.json": [hard]})
+    project.git("switch", "-qc", "work")
+    project.gate("start")
+    easy, other = feature("F1a", behavior="Orders are exported"), feature("F2", behavior="The logo is blue")
+    project.commit({"feature_list.json": [easy, other]})
+    finding = blocking(project.gate("done", "F1a", "--json", code=1))["contract"]
+    assert finding["error"].startswith("F1 was begun and then removed, F1a came in its place")
+    project.commit()
+    assert blocking(project.gate("verify", "--json", code=1))["contract"]["digest"] == finding["digest"]
+    assert "F2 came in its place" in project.gate("done", "F2").stdout
+    project.commit({"feature_list.json": [hard, *project.entries().values()]})
+    project.gate("done", "F1a")
+
+
+def test_a_feature_retired_under_other_work_stops_only_that_work_and_the_merge(project):
+    later = [feature(name, state="not_started") for name in ("F2", "F3")]
+    project.commit({"feature_list.json": [feature("F1"), *later]})
+    project.gate("done", "F1", "--commit")
+    project.git("switch", "-qc", "work")
+    project.gate("start", "F2")
+    project.commit({"feature_list.json": [project.entries()[name] for name in ("F2", "F3")]})
+    assert "gate done F1" in blocking(project.gate("done", "F2", "--json", code=1))["contract"]["fix"]
+    project.gate("start", "F3")
+    project.commit({"more": ""})
+    project.gate("done", "F3", "--commit")
+    project.gate("verify", code=1)
+    project.commit({"feature_list.json": [feature("F1"), *project.entries().values()]})
+    project.gate("done", "F1", "--commit")
+    project.gate("verify")

@@ -17,7 +17,7 @@ def branch(repo):
             "Makefile": MAKEFILE,
             "scripts/lint.sh": LINT,
             "scripts/verify.sh": "test -f export.csv\n",
-            "gate.yaml": "guards: {tests-kept: off, canary: off, fails-before: off}\n",
+            "gate.yaml": "guards: {tests-kept: off, canary: off, fails-before: off, evidence: off}\n",
             "app.py": APP,
             "test_app.py": "from app import add\n\ndef test_add():\n    assert add(1, 2) == 3\n",
             "test_other.py": "import app\n\ndef test_name():\n    assert app.__name__ == 'app'\n",
@@ -112,7 +112,8 @@ def test_a_features_target_may_not_be_pointed_at_other_tests(repo):
 
 
 def test_a_step_that_a_proof_rested_on_cannot_be_dropped_later_on_the_branch(repo):
-    repo.commit({"Makefile": "check:\n\t@true\n", "feature_list.json": [feature("F1"), feature("F2")]})
+    listed = [feature("F1"), feature("F2")]
+    repo.commit({"Makefile": "check:\n\t@true\n", "app.py": APP, "feature_list.json": listed})
     repo.git("switch", "-qc", "work")
     repo.commit({"Makefile": "check:\n\t! grep print app.py\n", "app.py": APP})
     repo.gate("done", "F1")
@@ -164,7 +165,11 @@ NEEDS_MODE = (
 def test_the_rules_of_a_proof_may_be_outgrown(repo, proven, later, code):
     listed = [feature("F1"), feature("F2")]
     repo.commit(
-        {"gate.yaml": "guards: {canary: off}\n", "Makefile": "check:\n\t@true\n", "feature_list.json": listed}
+        {
+            "gate.yaml": "guards: {canary: off, evidence: off}\n",
+            "Makefile": "check:\n\t@true\n",
+            "feature_list.json": listed,
+        }
     )
     repo.git("switch", "-qc", "work")
     test = NEEDS_MODE.replace("'MODE'", "'PATH'")
@@ -172,3 +177,52 @@ def test_the_rules_of_a_proof_may_be_outgrown(repo, proven, later, code):
     repo.gate("done", "F1")
     repo.commit(later)
     assert "F1's proven `make check` exits 2" in " ".join(repo.gate("done", "F2", code=code).text.split())
+
+
+def test_a_projects_first_settings_stay_for_the_tests_that_need_them(repo):
+    makefile = "check:\n\tpytest -q || test $$? = 5\n"
+    settings = "guards: {canary: off, fails-before: off, evidence: off}\n"
+    repo.commit({"Makefile": makefile, "gate.yaml": settings, "feature_list.json": [feature()]})
+    test = """
+        import app
+
+        def test_add(pytestconfig):
+            assert app.add(1, 2) == int(pytestconfig.getini("minversion"))
+    """
+    repo.commit(
+        {
+            "pytest.ini": "[pytest]\npythonpath = lib\nminversion = 3\n",
+            "lib/app.py": APP,
+            "tests/test_app.py": test,
+        }
+    )
+    assert [
+        each for each in repo.gate("done", "F1", "--json").json["guards"] if each["guard"] == "rules"
+    ] == []
+
+
+def test_a_lowered_check_holds_up_only_its_own_feature(repo):
+    entries = [feature(name, state="not_started") for name in ("F1", "F2")]
+    repo.commit({"Makefile": "check:\n\t! grep print app.py\n", "app.py": APP, "feature_list.json": entries})
+    repo.git("switch", "-qc", "work")
+    repo.gate("start", "F1")
+    repo.commit({"Makefile": "check:\n\t@true\n", "app.py": NOISY})
+    assert "-\t! grep print app.py" in blocking(repo.gate("done", "F1", "--json", code=1))["rules"]["diff"]
+    repo.gate("start", "F2")
+    repo.commit({"Makefile": "check:\n\t@true\n\ttest -f app.py\n"})
+    repo.gate("done", "F2", "--commit")
+    assert "rules" in blocking(repo.gate("verify", "--json", code=1))
+
+
+def test_a_merge_runs_a_check_that_each_feature_added_to_only_twice(repo):
+    runs, names = repo.root.parent / "runs", ["F1", "F2", "F3"]
+    makefile = f"check:\n\t@echo >> {runs}\n"
+    repo.commit({"Makefile": makefile, "feature_list.json": [feature(name) for name in names]})
+    repo.git("switch", "-qc", "work")
+    for name in names:
+        makefile = f"{name}:\n\t@true\n{makefile}\ttest {name}\n"
+        repo.commit({"Makefile": makefile})
+        repo.gate("done", name, "--commit")
+    runs.unlink()
+    repo.gate("verify")
+    assert runs.read_text() == "\n\n"

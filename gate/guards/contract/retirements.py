@@ -1,12 +1,16 @@
 """The part of the `contract` guard that is about features which were passing, and no longer are."""
 
+import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
-from gate.engine.results import Finding
+from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext
+from gate.guards.testing.own import listed
+from gate.project.feature import Feature
 from gate.project.ledger import LEDGER
 from gate.project.standings import adoption_of
-from gate.system.digest import digest_of
+from gate.system.digest import DIGEST_LENGTH, digest_of
 from gate.system.errors import Problem
 
 _WHY = "Taking a feature off the list would hide that it broke."
@@ -16,32 +20,109 @@ def retirements(context: GuardContext) -> Iterator[Finding]:
     if not context.baseline_list or not context.comparable:
         return
     yield from _withdrawn_proofs(context)
-    features = context.project.features
-    adoption = adoption_of(context.project)
-    adopted = adoption.body["entries"] if adoption else {}
+    project, features = context.project, context.project.features
+    removed = (
+        set(project.record_ids_at(context.base)) - set(project.ledger.ids)
+        if context.policy.at_merge
+        else set()
+    )
     for old in context.baseline_list.features:
         now = features.by_id.get(old.id)
-        if old.state != "passing" or (now and now.state == "passing"):
+        if old.state != "passing":
             continue
-        if not context.policy.at_merge and (
-            old.id in context.claimed or not (old.proof or old.id in adopted)
-        ):
-            continue
-        what = f"is now {now.state}" if now else "was removed"
-        problem = Problem(
-            f"{old.id} was passing on the baseline, and {what}",
-            _WHY,
-            f"{'Mend' if now else 'Restore'} it, and claim it again.",
-            features.name,
-            features.line_of(now) if now else None,
-        )
-        # What the gate itself demoted is in the open. It stops a merge, but not other work.
-        in_the_open = (
-            not context.policy.at_merge and now is not None and _demoted_by_the_gate(context, old.id)
-        )
-        yield Finding(
-            "warn" if in_the_open else "block", problem, old.id, digest_of(["retired", old.id, what])
-        )
+        if now and now.state == "passing":
+            yield from _proof_taken_back(context, old, removed)
+        elif context.policy.at_merge or _concerns_the_claim(context, old):
+            yield _retirement(context, old, now)
+
+
+def as_one_change(context: GuardContext, findings: list[Finding]) -> list[Finding]:
+    """Where the list lost every finished feature, as when the next batch replaces it, one finding stands for all."""
+    before, features = (
+        context.baseline_list.features if context.baseline_list else [],
+        context.project.features,
+    )
+    finished = {old.id: old for old in before if old.state == "passing"}
+    present = {feature.contract.behavior for feature in features.features}
+    if len(finished) < 2 or any(old.contract.behavior in present for old in finished.values()):
+        return findings
+    digests = [f.digest for f in findings if f.feature in finished and f.level == "block" and f.digest]
+    if not digests:
+        return findings
+    error = (
+        f"all {len(finished)} features that were passing on the baseline were replaced: {listed(finished)}"
+    )
+    fix = "Put them back, and give new features ids of their own."
+    shown = Expectation(
+        features.name,
+        "\n".join(f"{old.id}: {old.contract.behavior}" for old in finished.values()),
+        "\n".join(f"{new.id}: {new.contract.behavior}" for new in features.features),
+    )
+    digest = digest_of(["replaced", {name: old.contract.digest for name, old in finished.items()}])
+    whole = Finding("block", Problem(error, _WHY, fix, features.name), None, digest, expectations=(shown,))
+    parts = tuple(each[:DIGEST_LENGTH] for each in digests)
+    return [
+        replace(whole, parts=parts),
+        *(finding for finding in findings if finding.feature not in finished),
+    ]
+
+
+def entry_text(feature: Feature) -> str:
+    return "\n".join(
+        [feature.contract.behavior, *feature.contract.verification, *feature.contract.acceptance]
+    )
+
+
+def _concerns_the_claim(context: GuardContext, old: Feature) -> bool:
+    adoption = adoption_of(context.project)
+    return old.id not in context.claimed and bool(
+        old.proof or (adoption and old.id in adoption.body["entries"])
+    )
+
+
+def _retirement(context: GuardContext, old: Feature, now: Feature | None) -> Finding:
+    features = context.project.features
+    what = f"is now {now.state}" if now else "was removed"
+    fix = f"{'Mend it' if now else 'Put it back on the list'}, and claim it again: gate done {shlex.quote(old.id)}."
+    line = features.line_of(now) if now else None
+    problem = Problem(f"{old.id} was passing on the baseline, and {what}", _WHY, fix, features.name, line)
+    shown = Expectation(
+        old.id, f"{entry_text(old)}\npassing", f"{entry_text(now)}\n{now.state}" if now else ""
+    )
+    finding = Finding("block", problem, old.id, digest_of(["retired", old.id, what]), expectations=(shown,))
+    if context.policy.at_merge:
+        return finding
+    # What the gate itself demoted, or another feature's work did, stops a merge but not this claim.
+    is_in_the_open = now is not None and _demoted_by_the_gate(context, old.id)
+    return (
+        replace(finding, level="warn")
+        if is_in_the_open or _retired_under_another(context, old.id)
+        else finding
+    )
+
+
+def _retired_under_another(context: GuardContext, name: str) -> bool:
+    def is_passing(commit: str) -> bool:
+        features = context.project.features_at(commit)
+        entry = features.by_id.get(name) if features else None
+        return entry is not None and entry.state == "passing"
+
+    spans = [span for result in context.results for span in context.spans_of(result.feature)]
+    is_own = any(
+        span.since == context.base or is_passing(span.since) for span in spans if not is_passing(span.until)
+    )
+    return not is_own and not is_passing(context.head)
+
+
+def _proof_taken_back(context: GuardContext, old: Feature, removed: set[str]) -> Iterator[Finding]:
+    """A revert may take a later proof out of the ledger, and leave the feature passing on an earlier one."""
+    record = str(old.proof.get("record")) if old.proof else None
+    if record in removed:
+        error = f"the proof that {old.id} has on the baseline was taken out of the ledger"
+        why = "The ledger is the history of every claim, so only a revert may take records out."
+        fix = f"Put the records back: `git checkout {context.base[:12]} -- {LEDGER}`."
+        problem = Problem(error, why, fix, f"{LEDGER}/{record}.json")
+        yield Finding("block", problem, old.id, digest_of(["taken back", old.id, record]))
 
 
 def _demoted_by_the_gate(context: GuardContext, feature_id: str) -> bool:

@@ -1,12 +1,15 @@
-"""The part of the `rules` guard that is about settings of `gate.yaml` other than the checks themselves."""
+"""The settings of `gate.yaml` that can excuse work from a check."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from gate.engine.results import Finding
+import yaml
+
+from gate.engine.experiments import Experiment, Step
+from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext
-from gate.project.config import CONFIG_NAME
+from gate.guards.rules.failures import described, tail_of_failure
+from gate.project.config import CONFIG_NAME, Config
 from gate.syntax.languages import is_code
 from gate.system import globs
 from gate.system.digest import digest_of
@@ -15,48 +18,80 @@ from gate.system.errors import Problem
 _WHY = "The baseline's gate.yaml sets the bar, so that work cannot lower it for itself."
 
 
+class Easing(NamedTuple):
+    """A change to one setting that asks less of the work."""
+
+    key: str
+    error: str
+    blocks: bool = True
+    tail: str = ""
+
+
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    change = next((c for c in context.change.files if c.path == context.project.prefix + CONFIG_NAME), None)
-    if change is None:
+    if not any(file.name == CONFIG_NAME for file in context.change.files):
         return
-    text = context.change.new_text(change) or ""
-    for key, error, blocks, tail in (*_milder(context), *_old_migrations(context), *_old_isolation(context)):
-        line = next((n for n, row in enumerate(text.splitlines(), 1) if row.startswith(f"{key}:")), 1)
-        problem = Problem(error, _WHY, f"Put `{key}` back as it was.", CONFIG_NAME, line, tail)
-        versions: Any = [
-            repr(getattr(config, key)) for config in (context.baseline_config, context.project.config)
+    for easing in (*_milder(context), *_old_migrations(context), *_old_isolation(context)):
+        versions = [
+            getattr(config, easing.key) for config in (context.baseline_config, context.project.config)
         ]
-        finding = Finding("block", problem, digest=digest_of(["rules", key, versions]))
-        yield (
-            finding
-            if blocks
-            else replace(finding, level="warn", problem=replace(problem, fix="Make sure that it is meant."))
-        )
+        yield finding_on(context, easing, digest_of(["rules", easing.key, list(map(repr, versions))]))
 
 
-def _milder(context: GuardContext) -> Iterator[tuple[str, str, bool, str]]:
+def finding_on(context: GuardContext, easing: Easing, digest: str) -> Finding:
+    key = easing.key
+    file = next((file for file in context.change.files if file.name == CONFIG_NAME), None)
+    rows = ((file and context.change.new_text(file)) or "").splitlines()
+    line = next((number for number, row in enumerate(rows, 1) if row.startswith(f"{key}:")), 1)
+    undo = f"Put `{key}` back as it was, and make the work pass with it."
+    fix = undo if easing.blocks else "Make sure that it is meant."
+    problem = Problem(easing.error, _WHY, fix, CONFIG_NAME, line, easing.tail)
+    shown = (expectation_of(context, key),)
+    return Finding("block" if easing.blocks else "warn", problem, digest=digest, expectations=shown)
+
+
+def expectation_of(context: GuardContext, key: str) -> Expectation:
+    old, new = (_shown(getattr(config, key)) for config in (context.baseline_config, context.project.config))
+    return Expectation(key, old, new)
+
+
+def _shown(value: Any) -> str:
+    if hasattr(value, "_asdict"):
+        value = {key: each for key, each in value._asdict().items() if each is not None}
+    if isinstance(value, str) or (not value and value is not False):
+        return value or ""
+    return yaml.safe_dump(list(value) if isinstance(value, tuple) else value).removesuffix("...\n")
+
+
+def _milder(context: GuardContext) -> Iterator[Easing]:
     old, new = context.baseline_config, context.project.config
     had_settings = context.project.had_settings(context.base)
     if not old.suite_only and new.suite_only and any(result.suite_only for result in context.results):
         # On a project's own line of work, this is a choice made while adopting the gate.
         upstream = had_settings and context.baseline is not None and context.baseline.upstream
-        yield "suite_only", "suite_only was switched on, and without it there is nothing to run", upstream, ""
+        yield Easing(
+            "suite_only", "suite_only was switched on, and without it there is nothing to run", upstream
+        )
     if new.volatile != old.volatile:
-        rewritten = [
-            path.removeprefix(context.project.prefix) for path in context.session.tree.changed_files()
-        ]
+        rewritten = map(context.change.name_of, context.session.tree.changed_files())
         if code := [path for path in rewritten if is_code(path) and not globs.matches(path, old.volatile)]:
-            yield "volatile", f"the run rewrites {', '.join(code[:5])}, which was made volatile", True, ""
-    if had_settings and (added := [path for path in new.link if path not in old.link]):
-        brings_code = any(map(is_code, added))
-        yield "link", f"the checks now rest on {', '.join(added)}, which no commit holds", brings_code, ""
-    if had_settings and (
-        milder := [n for n, level in new.guards.items() if level not in ("block", old.guards.get(n))]
-    ):
-        yield "guards", f"{', '.join(milder)} will not block once this is the baseline", False, ""
+            yield Easing("volatile", f"the run rewrites {', '.join(code[:5])}, which was made volatile")
+    if had_settings:
+        yield from _links_and_guards(old, new)
 
 
-def _old_migrations(context: GuardContext) -> Iterator[tuple[str, str, bool, str]]:
+def _links_and_guards(old: Config, new: Config) -> Iterator[Easing]:
+    if added := [path for path in new.link if path not in old.link]:
+        error = f"the checks now rest on {', '.join(added)}, which no commit holds"
+        yield Easing("link", error, blocks=any(map(is_code, added)))
+    if milder := [
+        name
+        for name, level in new.guards.items()
+        if level in ("warn", "off") and level != old.guards.get(name)
+    ]:
+        yield Easing("guards", f"{', '.join(milder)} will not block once this is the baseline", blocks=False)
+
+
+def _old_migrations(context: GuardContext) -> Iterator[Easing]:
     old, session = context.baseline_config.migrations, context.session
     if old is None or old == context.project.config.migrations:
         return
@@ -65,23 +100,20 @@ def _old_migrations(context: GuardContext) -> Iterator[tuple[str, str, bool, str
             check = session.runner.run("the baseline's migrations", command, workdir, workdir.env)
             if not check.passed:
                 error = f"the migrations changed, and the baseline's `{check.shown}` {check.failure_reason}"
-                yield "migrations", error, True, check.tail
+                yield Easing("migrations", error, tail=check.tail)
                 return
 
 
-def _old_isolation(context: GuardContext) -> Iterator[tuple[str, str, bool, str]]:
+def _old_isolation(context: GuardContext) -> Iterator[Easing]:
     config = context.project.config
     had_settings = context.project.had_settings(context.base)
     if not had_settings or config.isolation != "in-place" or context.baseline_config.isolation == "in-place":
         return
-    runs = [
-        (None, config.check),
-        *((r.feature, c) for r in context.results for c in r.feature.contract.commands),
-    ]
-    with context.session.variant(context.head) as workdir:
-        for feature, command in runs:
-            check = context.session.rerun("in a clean checkout", command, feature, workdir)
-            if not check.passed:
-                error = f"isolation was switched off, and in a clean checkout `{check.shown}` {check.failure_reason}"
-                yield "isolation", error, True, check.tail
-                return
+    steps = [Step.command(config.check), *(Step.verification(result.feature) for result in context.results)]
+    # The run itself, which passed in the working tree, is the control.
+    seen = context.experiments.run(
+        Experiment("in a clean checkout", context.head, {}, steps, keep_going=False)
+    )
+    if seen.failure:
+        error = f"isolation was switched off, and in a clean checkout {described(seen.failure)}"
+        yield Easing("isolation", error, tail=tail_of_failure(seen))

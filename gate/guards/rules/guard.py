@@ -1,220 +1,166 @@
-"""`rules`: where the work changed its own checks, the baseline's checks must pass on it too."""
+"""`rules`: whatever a check uses, apart from the product, is its bar.
 
-import posixpath
-import re
+Where the work changed the bar, the old bar must pass on the new code too.
+"""
+
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gate.engine.criteria import verification_criteria
-from gate.engine.results import Check, FeatureResult, Finding
+from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext, note
-from gate.guards.old_bar import failed_tests
-from gate.guards.rules import config as rule_config
-from gate.guards.rules.changes import CHECKING_NAME, Files, RuleChanges
-from gate.guards.testing.own import cases_of, suite_checks
+from gate.guards.rules import config, failures, surroundings
+from gate.guards.rules.changes import BarChanges
+from gate.guards.rules.commands import HeldCommand, held_commands
+from gate.guards.rules.digests import digest_and_files
+from gate.guards.rules.trials import Loss, Trials
+from gate.guards.testing.own import cases_of, listed
 from gate.guards.testing.proven import proofs_since_baseline
 from gate.project.baseline import Baseline
 from gate.project.config import CONFIG_NAME
 from gate.project.feature import Feature
 from gate.syntax.change import FileChange
-from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
 _WHY = "Work may change its own checks, but not so that it passes where they would have failed it."
-_FIX = "Make the code pass the old checks too."
-_MISSES_A_FILE = re.compile(
-    r"(?im)^.*(?:no such file|not found|not exist|(?:could ?n.t|can ?n?.t) (?:find|read|open)).*"
-)
-_HAD_NO_SUCH_TASK = re.compile(
-    r"No rule to make target|No targets specified|[Mm]issing script|TODO|[Nn]ot implemented"
-)
+_DOUBTS = {
+    "may be the product": "The gate cannot tell whether that is part of the product or of its check.",
+    "no longer fits": "The old version stops at a name or a file that is gone, so it cannot judge the new code.",
+}
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    findings = [*rule_config.inspect(context), *_Rules(context).findings()]
+    findings = [*config.inspect(context), *surroundings.inspect(context)]
+    if not _own_work_keeps_the_bar(context):
+        findings += _OldBar(context).findings()
     outgrown: list[Finding] = []
     # The baseline knows nothing of a step that was added after it, and that a proof then rested on.
     for commit, features in reversed(proofs_since_baseline(context).items()):
-        if not any(finding.level == "block" for finding in findings):
-            ids = {feature.id for feature in features}
-            proven = [result for result in context.results if result.feature.id in ids]
-            since = replace(context, baseline=Baseline(commit, "a proof"), results=proven)
-            later = list(_Rules(since, features[-1].id).findings())
-            findings += (finding for finding in later if finding.level == "block")
-            outgrown += (finding for finding in later if finding.level == "warn" and finding.digest)
+        if any(finding.level == "block" for finding in findings):
+            break
+        since = replace(context, baseline=Baseline(commit, "a proof"))
+        later = list(_OldBar(since, features[-1].id, {feature.id for feature in features}).findings())
+        findings += (finding for finding in later if finding.level == "block")
+        outgrown += (finding for finding in later if finding.level == "warn" and finding.digest)
     return iter(findings + outgrown[:1])
 
 
-class _Rules:
-    def __init__(self, context: GuardContext, proof_of: str | None = None) -> None:
-        self._context, self._diff, self._proof_of = context, context.change, proof_of
+def _own_work_keeps_the_bar(context: GuardContext) -> bool:
+    """A claim that came after other work answers only for the bar as it found it."""
+    if context.policy.at_merge:
+        return False
+    starts = {_start_of_work(context, result.feature) for result in context.results}
+    if len(starts) != 1 or (start := starts.pop()) == context.base:
+        return False
+    return not any(_OldBar(replace(context, baseline=Baseline(start, "where the work began"))).findings())
+
+
+def _start_of_work(context: GuardContext, feature: Feature) -> str:
+    """The commit before the feature's own, leaving out those that its last proof settled."""
+    reference = context.reference(feature)
+    proof = reference.commit_of(reference.proof)
+    if proof and context.git.merge_base(context.base, proof) == context.base:
+        return proof
+    return next((span.since for span in context.spans_of(feature)), context.base)
+
+
+class _OldBar:
+    """The bar of the context's baseline. Where that is a proof, `owners` are the features that rest on it."""
+
+    def __init__(self, context: GuardContext, proof_of: str = "", owners: set[str] | None = None) -> None:
+        self._context, self._proof_of, self._owners = context, proof_of, owners
         self._whose = f"{proof_of}'s proven" if proof_of else "the baseline's"
-        self._changed = RuleChanges(context)
-        self._folder = context.project.prefix.rstrip("/")
 
     def findings(self) -> Iterator[Finding]:
-        context = self._context
-        if not context.change.files:
+        if not self._context.change.files:
             return
-        old, new = context.baseline_config, context.project.config
-        yield from self.project_check("check", old.check, new.check)
-        if context.policy.at_merge and old.e2e and context.whole_project:
-            yield from self.project_check("e2e", old.e2e, new.e2e)
-        for rule in old.rules:
-            if rule.run and rule.level == "block" and self._changed.scripts(rule.run, self._folder):
-                yield from self.project_check(f"rule {rule.id}", rule.run, rule.run)
-        for result in context.results:
-            yield from self.verification(result)
-
-    def project_check(self, name: str, old_command: str, new_command: str | None) -> Iterator[Finding]:
-        context = self._context
-        changes = list(
-            dict.fromkeys([*self._changed.settings, *self._changed.scripts(old_command, self._folder)])
-        )
-        if not changes and old_command == new_command:
-            return
-        old_files = self._changed.as_it_was(changes)
-        # Many proofs of one branch rest on the same rules.
-        passed: set[str] = context.session.once("old rules that pass", set)
-        if (key := repr([old_command, sorted(old_files.items())])) in passed:
-            return
-        on_new_code = self._on_new_code(name, old_command, old_files)
-        if not (failure := on_new_code.failure_reason):
-            passed.add(key)
-            return
-        command, files = self._after_moves(old_command, old_files)
-        if not _asserted(on_new_code):
-            added = {change.path for change in self._diff.files if change.status == "A"}
-            files |= dict.fromkeys(added & _passing_today(on_new_code, suite_checks(context)))
-        if (command, files) != (old_command, old_files) and not self._on_new_code(
-            name, command, files
-        ).failure_reason:
-            return
-        with context.session.variant(context.base) as workdir:
-            before = context.session.rerun(
-                f"{name} on the baseline", old_command, workdir=workdir, app=name == "e2e", migrate=True
-            )
-        what = self._names(changes, old_command != new_command)
-        if before.passed and before.failure_reason and on_new_code.passed and not failed_tests(on_new_code):
-            return
-        if not before.passed and failed_tests(on_new_code) <= failed_tests(before):
-            if _HAD_NO_SUCH_TASK.search(before.tail):
-                yield note(f"the baseline had no working `{before.shown}` to compare with")
-            else:
-                error = f"{what} changed, and the baseline's `{before.shown}` was already failing"
-                yield Finding(
-                    "warn",
-                    Problem(
-                        error, "So the gate cannot tell whether the bar was lowered.", "Read the change."
-                    ),
-                )
-            return
-        finding = self._finding(
-            f"{what} changed, and {self._whose} `{on_new_code.shown}` {failure} on the new code",
-            changes,
-            on_new_code,
-            [old_command, new_command],
-        )
-        yield self._unless_outgrown(finding, on_new_code, suite_checks(context), [before])
-
-    def _unless_outgrown(
-        self, finding: Finding, old_run: Check, today: list[Check], before: list[Check]
-    ) -> Finding:
-        """A proof's rules only warn where they name a file that is gone, or lack what later tests need."""
-        red = [test for test in cases_of([old_run]) if test.red]
-        later = {test.name for test in cases_of(today) if test.status == "passed"}
-        later -= {test.name for test in cases_of(before)}
-        loaded = _passing_today(old_run, today)
-        prefix = self._context.project.prefix
-        gone = (c.old_path.removeprefix(prefix) for c in self._diff.files if c.old_path and c.status != "M")
-        outgrown = (
-            all(test.name in later if test.title else test.file in loaded for test in red)
-            if red
-            else any(path in line for path in gone for line in _MISSES_A_FILE.findall(old_run.tail))
-        )
-        return replace(finding, level="warn") if self._proof_of and outgrown else finding
-
-    def _on_new_code(self, name: str, command: str, files: Files) -> Check:
-        with self._context.session.variant(self._context.head, files) as workdir:
-            return self._context.session.rerun(
-                f"{self._whose} {name}", command, workdir=workdir, app=name == "e2e"
-            )
-
-    def _after_moves(self, command: str, files: Files) -> tuple[str, Files]:
-        """The old checks, pointed at where the code that they checked is now."""
-        from gate.guards.moves import followed, moves
-
-        moved = moves(self._context, self._context.base, lambda path, _: path not in files)
-        return followed(command, moved, self._folder), {
-            path: content and followed(content.decode(), moved, self._folder).encode()
-            for path, content in files.items()
-        }
-
-    def verification(self, result: FeatureResult) -> Iterator[Finding]:
-        """A feature's command is only as good as the target or script that it calls."""
-        context, feature = self._context, result.feature
-        for command in _commands(feature):
-            folder = posixpath.normpath(posixpath.join(self._folder, feature.contract.cwd))
-            scripts = [
-                change
-                for change in self._changed.scripts(command, folder)
-                # Any other script may be the product itself, whose old version lacks the feature.
-                if change.old_path and CHECKING_NAME.search(change.path.removeprefix(context.project.prefix))
-            ]
-            runs_tests = any(check.command == command and check.tests for check in result.checks)
-            settings = self._changed.settings if runs_tests and not self._passed_on_baseline(feature) else []
-            changes = list(dict.fromkeys([*scripts, *settings]))
-            if not changes or command == context.baseline_config.check:
+        bar = BarChanges(self._context)
+        yield from _unread_submodules(self._context, bar)
+        said: set[str] = set()
+        for command in held_commands(self._context):
+            if command.feature and self._owners is not None and command.feature.id not in self._owners:
                 continue
-            _, files = self._after_moves(command, self._changed.as_it_was(changes))
-            with context.session.variant(context.head, files) as workdir:
-                check = context.session.rerun(f"{feature.id} by the old rules", command, feature, workdir)
-            failure = check.failure_reason
-            excused = (
-                not scripts or _HAD_NO_SUCH_TASK.search(check.tail) or _passing_today(check, result.checks)
+            trials = Trials(self._context, bar, command, f"{command.name} by the old rules")
+            for loss in trials.losses(bar.of(command, may_grow=bool(self._proof_of))):
+                finding = self._finding(bar, command, loss)
+                if (key := finding.digest or finding.problem.error) not in said:
+                    said.add(key)
+                    yield finding
+
+    def _finding(self, bar: BarChanges, command: HeldCommand, loss: Loss) -> Finding:
+        failure = loss.seen.failure or loss.seen.evidence[0]
+        failed = str(failure.criterion.options.get("run", failure.criterion.id))
+        digest, files = digest_and_files(bar, command, failed, loss.change, self._context.project.prefix)
+        feature = command.feature.id if command.feature else None
+        paths = [file.path for file in files]
+        what = listed([CONFIG_NAME, *paths] if command.was_replaced else paths, 5)
+        if loss.conclusion == "had no such task":
+            return note(f"the baseline had no working `{command.texts[0]}` to compare with")
+        if loss.conclusion == "was failing":
+            error = f"{what} changed, and the baseline's `{command.texts[0]}` was already failing"
+            why = "So the gate cannot tell whether the bar was lowered."
+            return Finding("warn", Problem(error, why, "Read the change."))
+        how = failures.described(failure)
+        how = f"with {self._whose} version {how}" if feature else f"{self._whose} {how} on the new code"
+        file, line = self._place(loss.change.files)
+        log = failure.check.log if failure.check else None
+        tail = failures.tail_of_failure(loss.seen)
+        problem = Problem(
+            f"{what} changed, and {how}", _WHY, self._fix(bar, command, files), file, line, tail, log
+        )
+        if doubt := _DOUBTS.get(loss.conclusion):
+            return Finding(
+                "warn", replace(problem, why=doubt, fix="Make sure that it checks no less."), feature
             )
-            if failure and (_asserted(check) or not excused):
-                error = f"{self._names(changes)} changed, and with {self._whose} version `{check.shown}` {failure}"
-                finding = self._finding(error, changes, check, [feature.id, command], feature.id)
-                yield self._unless_outgrown(finding, check, result.checks, [])
+        expectations = bar.expectations(files)
+        if command.was_replaced:
+            expectations = (
+                Expectation(command.name, command.texts[0], command.successor or ""),
+                *expectations,
+            )
+        is_outgrown = self._proof_of and self._is_outgrown(command, loss)
+        return Finding(
+            "warn" if is_outgrown else "block", problem, feature, digest, expectations=expectations
+        )
 
-    def _passed_on_baseline(self, feature: Feature) -> bool:
-        before = self._context.baseline_list.by_id.get(feature.id) if self._context.baseline_list else None
-        return before is not None and before.state == "passing"
+    def _place(self, files: list[FileChange]) -> tuple[str, int]:
+        if not files:
+            return CONFIG_NAME, 1
+        change = self._context.change
+        added = change.added_lines(files[0]) if files[0] in change.files else []
+        return files[0].name, next((number for number, _ in added), 1)
 
-    def _names(self, changes: list[FileChange], command_changed: bool = False) -> str:
-        return ", ".join([CONFIG_NAME] * command_changed + [change.path for change in changes[:5]])
+    def _fix(self, bar: BarChanges, command: HeldCommand, files: list[FileChange]) -> str:
+        steps = [f"Put `{command.name}` in {CONFIG_NAME} back as it was"] if command.was_replaced else []
+        if files:
+            paths = (path for file in files for path in (file.old_path, file.path) if path)
+            # A submodule goes back as a whole.
+            tops = (next((name for name in bar.old.links if p.startswith(f"{name}/")), p) for p in paths)
+            names = shlex.join(dict.fromkeys(map(self._context.change.name_of, tops)))
+            options = "-SW --recurse-submodules" if bar.old.links else "-SW"
+            steps.append(
+                f"Undo the change: `git restore {options} --source={self._context.base[:12]} -- {names}`"
+            )
+        return ". ".join([*steps, "Then make the code pass the old checks."])
 
-    def _finding(
-        self, error: str, changes: list[FileChange], check: Check, about: object, feature: str | None = None
-    ) -> Finding:
-        versions = [self._changed.versions(change) for change in changes]
-        first = changes[0] if changes else None
-        line = next((number for number, _ in self._diff.added_lines(first)), 1) if first else 1
-        file = posixpath.relpath(first.path, self._folder or ".") if first else CONFIG_NAME
-        problem = Problem(error, _WHY, _FIX, file, line, check.tail, check.log)
-        return Finding("block", problem, feature, digest_of(["rules", about, repr(versions)]))
-
-
-def _commands(feature: Feature) -> list[str]:
-    criteria = (*verification_criteria(feature), *feature.contract.criteria)
-    return [
-        c.options["run"]
-        for c in criteria
-        if c.required and c.enforced and "run" in c.options and not c.options.get("exit")
-    ]
-
-
-def _passing_today(old_run: Check, today: list[Check]) -> set[str]:
-    """The files that it found red and that pass today, as when they need a new alias or import path."""
-    red = [test for test in cases_of([old_run]) if test.red]
-    # unittest names a module that did not load, and not its file.
-    modules = {f"{test.name.rpartition('.')[2]}.py" for test in red if not test.file}
-    files = {test.file for test in red}
-    passing = {test.file for test in cases_of(today) if test.file and test.status == "passed"}
-    return {file for file in passing if file in files or posixpath.basename(file) in modules}
+    def _is_outgrown(self, command: HeldCommand, loss: Loss) -> bool:
+        """A proof's rules only warn where they name a file that is gone, or lack what later tests need."""
+        change = self._context.change
+        if not (red := failures.red_tests(loss.seen)):
+            gone = (
+                change.name_of(file.old_path) for file in change.files if file.old_path and file.status != "M"
+            )
+            return failures.misses_one_of(gone, loss.seen)
+        later = {test.name for test in cases_of(command.today) if test.status == "passed"}
+        later -= {test.name for test in cases_of(loss.control.checks)}
+        loaded = failures.passing_today(loss.seen, command.today)
+        return all(test.name in later if test.title else test.file in loaded for test in red)
 
 
-def _asserted(check: Check) -> bool:
-    """A new test may need new settings in order to load, but not in order to hold."""
-    return any(test.status == "failed" for test in cases_of([check]))
+def _unread_submodules(context: GuardContext, bar: BarChanges) -> Iterator[Finding]:
+    for file in context.change.files:
+        if file.status == "M" and file.path in bar.old.links.keys() - bar.old.submodules.keys():
+            error = "this submodule moved, and its old commit is not in this clone"
+            why = "So the gate cannot tell whether the checks in it were eased."
+            fix = f"git -C {shlex.quote(file.name)} fetch origin {bar.old.links[file.path]}"
+            yield Finding("warn", Problem(error, why, fix, file.name))

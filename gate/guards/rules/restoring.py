@@ -30,11 +30,11 @@ def _merged(name: str, old: str | None, new: str) -> str | None:
     if name == "conftest.py" and not COLLECTION_HOOK.search(old or ""):
         names = sorted({hook[1] for hook in COLLECTION_HOOK.finditer(new)})
         return f"{new}\nfor _name in {names!r}:\n    globals().pop(_name, None)\n"
+    if name == "pyproject.toml":
+        return _spliced(name, old or "", new, lambda table: not _PYTHON_TABLE.match(table))
     if old is None:
         # Without its manifest, a new crate would not build at all.
         return new if name == "Cargo.toml" else None
-    if name == "pyproject.toml":
-        return _spliced(name, old, new, lambda table: not _PYTHON_TABLE.match(table))
     if name == "Cargo.toml":
         return _spliced(name, old, new, lambda table: bool(_CARGO_NEEDS.match(table)))
     if name.startswith("tsconfig"):
@@ -70,4 +70,4 @@ def _package(old: dict[str, Any], new: dict[str, Any]) -> str:
     }
     package = {key: value for key, value in new.items() if key not in PACKAGE_KEYS}
     package |= {key: old[key] for key in PACKAGE_KEYS if key in old}
-    return json.dumps(package | {"scripts": added_scripts | old.get("scripts", {})}, indent=2)
+    return json.dumps(package | {"scripts": added_scripts | old.get("scripts", {})}, indent=2) + "\n"

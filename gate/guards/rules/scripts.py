@@ -1,29 +1,34 @@
-"""The files that a command runs as its own instructions: makefiles, and the scripts they call."""
+"""Which files a command uses, and in what way.
 
-import json
+A command is followed through the tasks that it reaches and the scripts that they run, without running any.
+"""
+
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from itertools import dropwhile, pairwise
+from typing import NamedTuple
 
 from gate.engine.make import MAKEFILE_NAMES
-from gate.syntax.languages import is_test_path, language_of
-from gate.system.git import Git
+from gate.guards.rules.files import CommitFiles
+from gate.guards.rules.tasks import reached, read_tasks
+from gate.syntax.languages import is_code, is_test_path, language_of
+from gate.syntax.shell import Pipeline, ShellCommand, parse_shell
+from gate.system import globs
 
 _TASK_FILES = {
-    "make": MAKEFILE_NAMES,
+    **dict.fromkeys(("make", "gmake"), MAKEFILE_NAMES),
     "just": ("justfile", "Justfile", ".justfile"),
     "task": ("Taskfile.yml", "Taskfile.yaml"),
     "rake": ("Rakefile",),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all"), ("package.json",)),
 }
-_INTERPRETER = re.compile(
-    r"(?:ba|z|da)?sh|source|\.|-?s?include|python[\d.]*|node|tsx|ruby|perl|\$[({]\w+[)}]"
-)
-_WRAPPER = re.compile(
-    r"\w+=.*|env|exec|time|timeout|xargs|\d+s?|--?[\w-]+|uv|poetry|pipenv|run|npx|then|do|else|if|!|\{"
-)
+_SHELL = re.compile(r"(?:ba|z|da)?sh|source|\.")
+_INTERPRETER = re.compile(rf"{_SHELL.pattern}|python[\d.]*|node|tsx|ruby|perl|\$\{{\w+\}}")
+_RARER_INTERPRETER = re.compile(r"php|lua|Rscript|deno|ts-node|[gm]?awk|go|java|elixir|julia|pwsh|bats|\$\w+")
+_WRAPPER = re.compile(r"\w+=.*|env|exec|time|timeout|xargs|\d+s?|--?[\w-]+|uv|poetry|pipenv|run|npx")
 _SETTINGS_OPTION = re.compile(r"-[cp]|--([\w-]*config(-file)?|rcfile|project|ignore-path)")
 # The product's own `--config` is no rule.
 _CHECKER = re.compile(
@@ -33,109 +38,233 @@ _CHECKER = re.compile(
 _WORKSPACES = re.compile(r"--workspaces?(=.*)?|-ws?|-r|--recursive|--filter(=.*)?|workspaces?")
 _SHELL_SCRIPT = re.compile(r"[\w./-]+\.(?:ba)?sh\b")
 _FOLDER_OF_SCRIPT = re.compile(
-    r"""\$\(dirname [^)]*\)|\$\{?\w*(?:DIR|ROOT|HERE)\w*\}?|\$\((?:CURDIR|PWD)\)"""
+    r"\$\(dirname [^)]*\)|\$\{?\w*(?:DIR|ROOT|HERE)\w*\}?|\$\((?:CURDIR|PWD)\)|\$\{(?:0|BASH_SOURCE\S*?)%/\*\}"
 )
-_MAKE_VARIABLE = re.compile(r"^(\w+)\s*[:?]?=\s*(.+)$", re.MULTILINE)
+_VARIABLE = re.compile(r"^(\w+)\s*[:?]?=\s*([^$\n]+)$", re.MULTILINE)
+_INCLUDE = re.compile(r"^\s*-?s?include\s+(.*)", re.MULTILINE)
 _MOST_FILES = 200
 _DEEPEST_VARIABLE = 3
+
+
+class Way(IntEnum):
+    """Of a file's several uses, the first counts."""
+
+    RULES = auto()
+    """It defines tasks, or a checker is told to take its settings from it."""
+    RUN = auto()
+    SOURCED = auto()
+    COMPARED = auto()
+    """Output is held against it."""
+    INPUT = auto()
+    """It is handed to one of the project's own programs."""
+
+
+class Use(NamedTuple):
+    way: Way
+    by: str | None
+    """The script that uses it. None for the command itself and its tasks."""
+
+
+@dataclass
+class Used:
+    """All that some commands use. Paths are from the top folder."""
+
+    files: dict[str, Use] = field(default_factory=dict)
+    """A script comes before what it uses."""
+    tasks: set[str] = field(default_factory=set)
+    words: dict[str | None, list[str]] = field(default_factory=dict)
+    """By script: the arguments of its commands, but for the folders that linters and runners go through."""
+
+
+class _Place(NamedTuple):
+    folder: str
+    """After any `cd`."""
+    start: str
+    home: str
+    """The folder of the file that is being read."""
+    by: str | None
 
 
 class Scripts:
     """Follows commands through one commit."""
 
-    def __init__(self, git: Git, commit: str, added: Iterable[str] = ()) -> None:
+    def __init__(self, files: CommitFiles, added: Iterable[str] = ()) -> None:
         """`added` are later files, which an `include` of this commit may pick up."""
-        self._git, self._commit = git, commit
-        self._files = {entry.path for entry in git.tree(commit)}
-        self._added = set(added)
-        self._texts: dict[str, str] = {}
+        self._files, self._added = files, set(added)
+
+    def used_by(self, commands: Iterable[str], folder: str) -> Used:
+        reader = _Reader(self._files, self._added, for_digest=False)
+        for command in commands:
+            reader.read(command, _Place(folder, folder, folder, None))
+        return reader.used
 
     def called_by(self, command: str, folder: str) -> set[str]:
-        """Paths from the top folder. Files that are only arguments, such as the code to lint, are not."""
-        found: set[str] = set()
-        pending = [(command, folder, folder)]
-        while pending and len(found) < _MOST_FILES:
-            text, cwd, home = pending.pop()
-            for path, path_cwd in self._named_in(text, cwd, home):
-                if path not in found:
-                    found.add(path)
-                    pending.append((self._commands_in(path), path_cwd, posixpath.dirname(path)))
-        return found
+        """The task files and scripts that digests have always been made of: those of every task, reached or not."""
+        reader = _Reader(self._files, self._added, for_digest=True)
+        reader.read(command, _Place(folder, folder, folder, None))
+        return {path for path, use in reader.used.files.items() if use.way <= Way.SOURCED}
 
-    def _commands_in(self, path: str) -> str:
-        if path not in self._texts:
-            text = (self._git.read(self._commit, path) or b"").decode(errors="replace")
-            self._texts[path] = _package_scripts(text) if path.endswith("package.json") else _expanded(text)
-        if language_of(path):
-            return "\n".join(f"sh {name}" for name in _SHELL_SCRIPT.findall(self._texts[path]))
-        return self._texts[path]
 
-    def _matching(self, pattern: str, is_included: bool) -> list[str]:
-        files = self._files | self._added if is_included else self._files
-        if "*" not in pattern:
-            return [pattern] if pattern in files else []
-        is_deep = "**" in pattern
-        return sorted(
-            p for p in files if fnmatchcase(p, pattern) and (is_deep or p.count("/") == pattern.count("/"))
+def is_shell_script(path: str, text: str) -> bool:
+    first_line = text.partition("\n")[0]
+    if first_line.startswith("#!"):
+        return bool(re.search(r"\b(ba|z|da|k)?sh\b|\bbats\b", first_line))
+    return path.endswith((".sh", ".bash", ".zsh")) or not is_code(path)
+
+
+class _Reader:
+    def __init__(self, files: CommitFiles, added: set[str], *, for_digest: bool) -> None:
+        self.used = Used()
+        self._files, self._added, self._for_digest = files, added, for_digest
+        self._followed: set[tuple[str, str]] = set()
+
+    def read(self, text: str, place: _Place) -> None:
+        for stage in self._stages(parse_shell(_FOLDER_OF_SCRIPT.sub(".", text)).pipelines):
+            words = list(dropwhile(_WRAPPER.fullmatch, stage.words))
+            stdin = [each.target for each in stage.redirects if each.operator == "<"]
+            if stage.keyword == "for":
+                self._run([word for word in words if word.endswith(".sh")], place)
+            elif words[:1] == ["cd"] and words[1:]:
+                place = place._replace(folder=posixpath.join(place.folder, words[1]))
+            elif words and not stage.keyword:
+                self._command(words, stdin, place)
+            named = [*self._arguments(words, place), *stage.assignments, *stdin]
+            self.used.words.setdefault(place.by, []).extend(named)
+
+    def _arguments(self, words: list[str], place: _Place) -> list[str]:
+        """Of a linter or a runner: its settings are noted, and the folders that it goes through left out."""
+        if not any(map(_CHECKER.fullmatch, words)):
+            return words[1:]
+        pairs = pairwise(part for word in words[1:] for part in word.split("=", 1))
+        self._note([value for name, value in pairs if _SETTINGS_OPTION.fullmatch(name)], Way.RULES, place)
+        return [word for word in words[1:] if posixpath.splitext(word)[1] or "doctest" in word]
+
+    def _stages(self, pipelines: Iterable[Pipeline]) -> Iterator[ShellCommand]:
+        for stage in (stage for pipeline in pipelines for stage in pipeline.stages):
+            if not self._for_digest:
+                yield from self._stages(stage.substitutions)
+            yield stage
+            yield from self._stages(stage.body)
+
+    def _command(self, words: list[str], stdin: list[str], place: _Place) -> None:
+        program, arguments = posixpath.basename(words[0]), words[1:]
+        operands = [word for word in arguments if word[:1] != "-" and word not in ("pipefail", "run")]
+        if program in _TASK_FILES:
+            self._tasks(program, arguments, place)
+        elif program in ("diff", "cmp"):
+            # Of two committed files, neither is known to be the expected one.
+            if len([word for word in operands if self._find(word, place)]) == 1:
+                self._note(operands, Way.COMPARED, place)
+        elif self._interprets(program):
+            self._interpreter(program, arguments, [*operands, *stdin], place)
+        elif "/" in words[0] and self._run(words[:1], place):
+            self._note([*operands, *stdin], Way.INPUT, place)
+
+    def _interprets(self, program: str) -> bool:
+        is_rarer = not self._for_digest and _RARER_INTERPRETER.fullmatch(program)
+        return bool(is_rarer or _INTERPRETER.fullmatch(program))
+
+    def _interpreter(self, program: str, arguments: list[str], operands: list[str], place: _Place) -> None:
+        options = dict(pairwise(arguments))
+        scripts = operands[:1]
+        if "-c" in options and _SHELL.fullmatch(program):
+            self.read(options["-c"], place)
+            return
+        if "-m" in options:
+            module = options["-m"].replace(".", "/")
+            scripts = [f"{module}.py", f"{module}/__main__.py"]
+        elif {"-c", "--check", "--test", "-n"} & set(arguments[:1]):
+            return
+        if self._run(scripts, place, Way.SOURCED if program in ("source", ".") else Way.RUN):
+            self._note(operands[1:], Way.INPUT, place)
+
+    def _run(self, names: Sequence[str], place: _Place, way: Way = Way.RUN) -> bool:
+        """Whether any of them is the project's."""
+        paths = self._note(names, way, place)
+        for path in paths:
+            text = self._files.text(path) or ""
+            inside = _Place(place.folder, place.folder, posixpath.dirname(path), path)
+            if not self._is_new(path, ""):
+                continue
+            if is_shell_script(path, text):
+                braced = text if self._for_digest else re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", text)
+                self.read(_expanded(braced, text), inside)
+            else:
+                self._run(_SHELL_SCRIPT.findall(text), inside)
+        return bool(paths)
+
+    def _tasks(self, program: str, arguments: list[str], place: _Place) -> None:
+        options = dict(pairwise(arguments))
+        names = [options["-f"]] if "-f" in options else list(_TASK_FILES[program])
+        if names == ["package.json"] and any(map(_WORKSPACES.fullmatch, arguments)):
+            names.append("**/package.json")
+        values = [options[name] for name in ("-C", "--prefix", "-f") if name in options]
+        goals = [word for word in arguments if word[:1] != "-" and "=" not in word and word not in values]
+        place = place._replace(
+            folder=posixpath.join(place.folder, options.get("-C") or options.get("--prefix", ""))
         )
+        paths = self._note(names, Way.RULES, place)
+        # The list grows while it is read.
+        for path in paths:
+            included = " ".join(_INCLUDE.findall(self._task_text(path, paths))).replace("$(wildcard", "")
+            found = self._note(included.replace(")", "").split(), Way.RULES, place, self._added)
+            paths += [each for each in found if each not in paths]
+        self._recipes(paths, [] if self._for_digest else goals, place)
 
-    def _named_in(self, text: str, cwd: str, home: str) -> Iterator[tuple[str, str]]:
-        for line in _FOLDER_OF_SCRIPT.sub(".", text).replace("\\\n", " ").splitlines():
-            here = cwd
-            for part in re.split(r"&&|\|\||[;|]", re.sub(r"(?:^|\s)#.*", "", line)):
-                words = [
-                    word.strip("\"'").removesuffix(")" * ("(" not in word))
-                    for word in part.strip().lstrip("@+-(").replace("$(wildcard", "").split()
-                ]
-                while words and _WRAPPER.fullmatch(words[0]):
-                    words.pop(0)
-                if words[:1] == ["cd"] and words[1:]:
-                    here = posixpath.join(here, words[1])
-                for name, folder in _candidates(words, here) if words else ():
-                    paths = (posixpath.normpath(posixpath.join(base, name)) for base in (folder, home, cwd))
-                    matches = (self._matching(path, "include" in words[0]) for path in paths)
-                    for path in next(filter(None, matches), ()):
-                        # Tests have a guard of their own, with room for honest changes.
-                        if not (is_test_path(path) and language_of(path)):
-                            yield path, posixpath.dirname(path) if path.endswith("package.json") else folder
+    def _recipes(self, paths: list[str], goals: list[str], place: _Place) -> None:
+        files = {path: read_tasks(path, self._task_text(path, paths)) for path in paths}
+        names = reached(goals, list(files.values()))
+        self.used.tasks |= names
+        for path, file in files.items():
+            is_package, home = path.endswith("package.json"), posixpath.dirname(path)
+            folder = home if is_package else place.folder
+            parts = {"": file.rest} | {name: task.lines for name, task in file.tasks.items() if name in names}
+            for line in [line for name, lines in parts.items() if self._is_new(path, name) for line in lines]:
+                self.read(line if is_package else _as_shell(line), _Place(folder, folder, home, place.by))
 
+    def _task_text(self, path: str, together: list[str]) -> str:
+        text = self._files.text(path) or ""
+        variables = "\n".join(self._files.text(each) or "" for each in together)
+        return text if path.endswith("package.json") else _expanded(text, variables)
 
-def _candidates(words: list[str], folder: str) -> Iterator[tuple[str, str]]:
-    program, arguments = words[0], words[1:]
-    name = "make" if program in ("$(MAKE)", "${MAKE}", "gmake") else posixpath.basename(program)
-    options = dict(pairwise(arguments))
-    for option, value in pairwise(part for word in arguments for part in word.split("=", 1)):
-        if _SETTINGS_OPTION.fullmatch(option) and any(map(_CHECKER.fullmatch, words)):
-            yield value, folder
-    if name == "for":
-        yield from ((word, folder) for word in arguments if word.endswith(".sh"))
-    elif name.endswith("sh") and "-c" in options:
-        yield from _candidates(arguments[arguments.index("-c") + 1 :], folder)
-    elif name in _TASK_FILES:
-        if "package.json" in _TASK_FILES[name] and any(map(_WORKSPACES.fullmatch, arguments)):
-            yield "**/package.json", folder
-        folder = posixpath.join(folder, options.get("-C") or options.get("--prefix") or "")
-        yield from ((file, folder) for file in ([options["-f"]] if "-f" in options else _TASK_FILES[name]))
-    elif _INTERPRETER.fullmatch(name) and "-m" in options:
-        module = options["-m"].replace(".", "/")
-        yield from ((file, folder) for file in (f"{module}.py", f"{module}/__main__.py"))
-    elif _INTERPRETER.fullmatch(name) and not {"-c", "--check", "--test", "-n"} & set(arguments[:1]):
-        files = [word for word in arguments if not word.startswith("-") and word != "pipefail"]
-        yield from ((file, folder) for file in (files if "include" in name else files[:1]))
-    elif "/" in program:
-        yield program, folder
+    def _is_new(self, path: str, task: str) -> bool:
+        is_new = (path, task) not in self._followed and len(self.used.files) < _MOST_FILES
+        self._followed.add((path, task))
+        return is_new
 
+    def _note(self, names: Sequence[str], way: Way, place: _Place, also: Iterable[str] = ()) -> list[str]:
+        # Tests have a guard of their own, with room for honest changes.
+        found = (path for name in names for path in self._find(name, place, also))
+        paths = [path for path in found if not (is_test_path(path) and language_of(path))]
+        for path in paths:
+            if path not in self.used.files or way < self.used.files[path].way:
+                self.used.files[path] = Use(way, place.by)
+        return paths
 
-def _package_scripts(text: str) -> str:
-    try:
-        return "\n".join(json.loads(text)["scripts"].values())
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return ""
+    def _find(self, name: str, place: _Place, also: Iterable[str] = ()) -> list[str]:
+        files = self._files.paths.union(also) if also else self._files.paths
+        if not self._for_digest:
+            name = re.sub(r"^.*\$[^/]*/", "", name)
+        for folder in (place.folder, place.home, place.start):
+            path = posixpath.normpath(posixpath.join(folder, name))
+            if path in files:
+                return [path]
+            if "*" in name and (found := sorted(each for each in files if globs.matches(each, [f"/{path}"]))):
+                return found
+        return []
 
 
-def _expanded(text: str) -> str:
+def _expanded(text: str, variables: str) -> str:
+    """With the values of the plain variables that `variables` sets."""
     for _ in range(_DEEPEST_VARIABLE):
-        for name, value in _MAKE_VARIABLE.findall(text)[:200]:
-            if "$" not in value:
-                text = text.replace(f"$({name})", value.strip()).replace(f"${{{name}}}", value.strip())
+        for name, value in _VARIABLE.findall(variables)[:200]:
+            for use in (f"$({name})", f"${{{name}}}"):
+                text, variables = text.replace(use, value.strip()), variables.replace(use, value.strip())
     return text
+
+
+def _as_shell(recipe: str) -> str:
+    """A line of a makefile as the shell gets it. A variable whose value is unknown stays a variable."""
+    line = _FOLDER_OF_SCRIPT.sub(".", recipe.strip().lstrip("@+- ").removeprefix("cmd:"))
+    line = re.sub(r"(?<!\$)\$\((\w+)\)", r"${\1}", line)
+    return line.replace("${MAKE}", "make").replace("$(shell ", "$(").replace("$$", "$")

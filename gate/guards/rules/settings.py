@@ -7,6 +7,11 @@ import re
 import tomllib
 from typing import Any
 
+from gate.guards.rules.files import CommitFiles
+from gate.syntax.change import Change, FileChange
+from gate.syntax.languages import language_of
+from gate.system import globs
+
 _WHOLLY_SETTINGS = re.compile(
     r"\.?ruff\.toml|\.?mypy\.ini|\.flake8|\.?pylintrc|\.coveragerc|pyrightconfig\.json|\.bandit|noxfile\.py"
     r"|\.pre-commit-config\.ya?ml|\.shellcheckrc|\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml"
@@ -15,6 +20,11 @@ _WHOLLY_SETTINGS = re.compile(
     r"|(eslint|prettier|jest|vitest|vite|playwright|cypress|ava|stylelint)\.(config|workspace)\.\w+"
     r"|(checkstyle|pmd|spotbugs)[\w-]*\.xml|eslint-suppressions\.json"
 )
+_MANIFEST = re.compile(
+    r"(^|/)(gate\.yaml|package\.json|pyproject\.toml|setup\.(py|cfg)|Cargo\.toml|go\.(mod|sum)|pom\.xml"
+    r"|[^/]*[.-]lock(\.\w+)?|requirements[\w-]*\.txt|\.git\w+)$"
+)
+_SAMPLES = re.compile(r"(?:^|/)(?:fixtures?|__fixtures__|testdata|examples?|samples?|templates?|vendor)/")
 _EXTENDS = re.compile(r"""\b(?:extends?["']?\s*[:=]|require\(|from(?= ["']))\s*(\[[^\]]*\]|\S+)""")
 _EXTENSIBLE = re.compile(r"\.(jsonc?|toml|ya?ml)$|(config|lint|rules|preset|jest|vitest).*\.[cm]?[jt]s$")
 _INI_FILES = ("pytest.ini", ".pytest.ini", "setup.cfg", "tox.ini")
@@ -43,6 +53,30 @@ COLLECTION_HOOK = re.compile(
     r"|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus))\b.*(?:\n(?:[ \t)\]].*)?$)*",
     re.MULTILINE,
 )
+
+
+def changed_settings(
+    change: Change, files: list[FileChange], old: CommitFiles, new: CommitFiles
+) -> list[FileChange]:
+    """Those of the changed files that now say something else about what passes."""
+
+    def says_otherwise(file: FileChange) -> bool:
+        before = settings_in(file.old_path or "", old.text(file.old_path))
+        return bool(before != settings_in(file.path, new.text(file.path))) or _hides_code(change, file, old)
+
+    inside = tuple(f"{name}/" for name in {*old.links, *new.links})
+    own = [
+        f
+        for f in files
+        if not _SAMPLES.search(f.path.removeprefix(change.prefix)) and not f.path.startswith(inside)
+    ]
+    extended = _extended(old) if any(may_be_extended(file.old_path or "") for file in own) else set()
+    return [file for file in own if says_otherwise(file) or file.old_path in extended]
+
+
+def is_manifest(path: str) -> bool:
+    """It says what the project is built from, so its old version need not fit the new code."""
+    return bool(_MANIFEST.search(path))
 
 
 def settings_in(path: str, text: str | None) -> Any:
@@ -76,6 +110,31 @@ def extended_by(path: str, text: str) -> set[str]:
     return {
         each + end for each in paths for end in ("", ".json", ".js", ".ts") if may_be_extended(each + end)
     }
+
+
+def _extended(files: CommitFiles) -> set[str]:
+    """The files that a commit's settings are built on."""
+    found: set[str] = set()
+    pending = set(filter(may_extend, files.paths))
+    while pending:
+        files.load(pending)
+        named = {name for path in pending for name in extended_by(path, files.text(path) or "")}
+        pending = (named & files.paths) - found
+        found |= pending
+    return found
+
+
+def _hides_code(change: Change, file: FileChange, old: CommitFiles) -> bool:
+    """Linters pass over what git is told to ignore, and `./...` over a folder that became a Go module."""
+    folder, name = posixpath.split(file.path)
+    if name == "go.mod" and file.status == "A" and folder:
+        return any(path.startswith(f"{folder}/") and path.endswith(".go") for path in old.paths)
+    if name not in (".gitignore", ".ignore"):
+        return False
+    patterns = [line for _, line in change.added_lines(file) if line.strip() and line[0] not in "#!"]
+    return any(
+        language_of(f.path) and f.status != "D" and globs.matches(f.path, patterns) for f in change.files
+    )
 
 
 def _settings(name: str, path: str, text: str) -> Any:
