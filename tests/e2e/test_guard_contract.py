@@ -18,6 +18,9 @@ def test_a_command_swapped_for_an_easier_one_is_refused(started):
     finding = blocking(started.gate("done", "F1", "--json", code=1))["contract"]
     assert "`test -f export.csv` exits 1" in finding["error"]
     assert (finding["file"], finding["line"]) == ("feature_list.json", 5)
+    assert "-test -f export.csv\n+true" in finding["diff"] and "Put `verification` back" in finding["fix"]
+    started.edit("F1", verification="test -f export.csv").commit({"export.csv": ""})
+    started.gate("done", "F1")
 
 
 def test_starting_again_does_not_freeze_again(started):
@@ -137,6 +140,8 @@ def test_a_branch_cannot_excuse_an_entry_from_having_a_command(project):
     project.git("switch", "-qc", "work")
     project.edit("F1", suite_only=True).commit()
     assert "suite_only" in blocking(project.gate("done", "F1", "--json", code=1))["contract"]["error"]
+    project.edit("F1", verification="test -f Makefile").commit()
+    project.gate("done", "F1")
 
 
 @pytest.mark.parametrize(("ending", "code"), [("", 0), ("true\n", 1)], ids=["as it was", "eased"])

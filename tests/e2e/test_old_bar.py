@@ -254,3 +254,21 @@ def test_a_gutted_quick_check_does_not_cut_the_slow_old_one_short(repo, name):
         command = [sys.executable, "-c", IMPATIENT, "try", "F1", "--json"]
         answer = json.loads(subprocess.run(command, cwd=repo.root, env=repo.env, capture_output=True).stdout)
         assert [problem["error"].partition("version ")[2] for problem in answer["problems"]] == errors
+
+
+def test_a_script_that_refused_a_claim_may_be_repaired_but_not_eased(repo):
+    repo.commit(
+        {"Makefile": PASSING_MAKEFILE, "gate.yaml": QUIET, "feature_list.json": [feature("F1", "sh prove")]}
+    )
+    repo.git("switch", "-qc", "work")
+    repo.commit({"fare.py": BROKEN, "prove": COMPARES.replace("fare.py", "fair.py")})
+    repo.gate("done", "F1", code=1)
+    repo.commit({"prove": COMPARES})
+    repo.gate("done", "F1", code=1)
+    repo.commit({"prove": RUNS})
+    finding = of_rules(repo.gate("done", "F1", "--json", code=1))["F1"]
+    assert finding["error"] == "prove changed, and with the refused version `sh prove` exits 1"
+    follow(repo, finding)
+    repo.commit({"fare.py": FARE})
+    repo.gate("done", "F1", "--commit")
+    repo.gate("verify", "--strict")

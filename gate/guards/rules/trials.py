@@ -26,6 +26,7 @@ _USES_NAMES = (Role.SCRIPT, Role.HELPER, Role.EXAMPLES)
 class Loss(NamedTuple):
     """A change whose old version fails on the new code."""
 
+    command: HeldCommand
     change: BarChange
     seen: Observation
     control: Observation
@@ -42,8 +43,8 @@ class _Trial(NamedTuple):
 
 
 class Trials:
-    def __init__(self, context: GuardContext, bar: BarChanges, command: HeldCommand, label: str) -> None:
-        self._context, self._bar, self._command, self._label = context, bar, command, label
+    def __init__(self, context: GuardContext, bar: BarChanges, command: HeldCommand) -> None:
+        self._context, self._bar, self._command = context, bar, command
         self._today = _Trial(command.step, {})
 
     def losses(self, changes: list[BarChange]) -> Iterator[Loss]:
@@ -67,7 +68,7 @@ class Trials:
             if failures.is_misfit(seen):
                 trial, seen = fitted, self._run(fitted)
             if conclusion := self._conclusion(change, trial, seen):
-                yield Loss(change, seen, self._control, conclusion)
+                yield Loss(self._command, change, seen, self._control, conclusion)
             if change.role is Role.RULES and self._command.was_replaced:
                 # The old command is not known to pass with anything, so no other change can be blamed.
                 return
@@ -214,7 +215,8 @@ class Trials:
         return self._context.experiments.run(replace(experiment, patient=not _passed(self._control)))
 
     def _experiment(self, trial: _Trial) -> Experiment:
-        return Experiment(self._label, self._context.head, trial.overlay, [trial.step])
+        label = f"{self._command.name} by the old rules"
+        return Experiment(label, self._context.head, trial.overlay, [trial.step])
 
     @cached_property
     def _control(self) -> Observation:
