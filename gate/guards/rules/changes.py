@@ -24,7 +24,7 @@ from gate.guards.rules.scripts import Scripts, Used, Way, is_shell_script
 from gate.guards.rules.settings import changed_settings, is_manifest
 from gate.guards.rules.tasks import does_the_same, read_tasks
 from gate.guards.testing.own import cases_of
-from gate.guards.testing.work import work_since
+from gate.guards.testing.sides import is_test_side
 from gate.syntax.change import FileChange
 from gate.syntax.languages import is_code, is_test_path
 
@@ -193,7 +193,7 @@ class _Users:
             use = self._used.files.get(path)
             if use and use.way in (Way.RUN, Way.SOURCED):
                 found += self._script(file, path, use.way)
-            elif (use and use.way is Way.RULES) or self._is_test_side(path) or is_manifest(path):
+            elif (use and use.way is Way.RULES) or is_test_side(self._context, path) or is_manifest(path):
                 continue
             elif examples := self._examples(file):
                 found.append(examples)
@@ -259,9 +259,6 @@ class _Users:
             if file.path.startswith(inside) and is_test_path(file.path) and file.path not in self._used.files
         ]
         return [self._bar.code(Role.HELPER, tests, [])] if tests else []
-
-    def _is_test_side(self, path: str) -> bool:
-        return work_since(self._context, self._context.base).is_test_side(path)
 
     def _chain(self, path: str) -> list[str]:
         chain: list[str] = []

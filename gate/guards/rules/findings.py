@@ -42,10 +42,10 @@ class Wording:
             error = f"{what} changed, and {self.whose} `{command.texts[0]}` was already failing"
             why = "So the gate cannot tell whether the bar was lowered."
             return Finding("warn", Problem(error, why, "Read the change."))
-        feature, how = command.feature and command.feature.id, failures.described(failure)
+        feature, how = command.feature.id if command.feature else None, failures.described(failure)
         how = f"with {self.whose} version {how}" if feature else f"{self.whose} {how} on the new code"
         error, (file, line) = f"{what} changed, and {how}", self._place(loss.change.files)
-        tail, log = failures.tail_of_failure(loss.seen), failure.check and failure.check.log
+        tail, log = failures.tail_of_failure(loss.seen), failure.check.log if failure.check else None
         if doubt := _DOUBTS.get(loss.conclusion):
             fix = "Make sure that it checks no less."
             return Finding("warn", Problem(error, doubt, fix, file, line, tail, log), feature)

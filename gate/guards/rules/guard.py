@@ -16,7 +16,7 @@ from gate.guards.rules.findings import Wording
 from gate.guards.rules.trials import Loss, Trials
 from gate.guards.testing.own import cases_of
 from gate.guards.testing.proven import proofs_since_baseline
-from gate.guards.testing.work import work_since
+from gate.guards.testing.sides import is_test_side
 from gate.project.baseline import Baseline
 from gate.project.feature import Feature
 from gate.system.errors import Problem
@@ -77,10 +77,10 @@ def _against_attempts(context: GuardContext, result: FeatureResult) -> list[Find
 
 
 def _eased(context: GuardContext, whose: str) -> list[Finding]:
-    bar, work = BarChanges(context), work_since(context, context.base)
+    bar = BarChanges(context)
 
     def is_eased(change: BarChange) -> bool:
-        is_for_tests_kept = all(work.is_test_side(file.path) for file in change.files)
+        is_for_tests_kept = all(is_test_side(context, file.path) for file in change.files)
         return not is_for_tests_kept and (
             change.asks_less or change.role in (Role.EXPECTATION, Role.EXAMPLES)
         )

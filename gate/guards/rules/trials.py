@@ -14,7 +14,7 @@ from gate.guards.rules.changes import BarChange, BarChanges, Role
 from gate.guards.rules.commands import HeldCommand
 from gate.guards.rules.scripts import Way
 from gate.guards.rules.weakening import is_placeholder
-from gate.guards.testing.work import work_since
+from gate.guards.testing.sides import sides_of
 from gate.syntax.languages import is_code, is_test_path
 
 Conclusion = Literal["lowered", "may be the product", "no longer fits", "was failing", "had no such task"]
@@ -231,7 +231,7 @@ class Trials:
 
 def only_new_tests_fail(context: GuardContext, experiment: Experiment, seen: Observation) -> bool:
     """New tests may need new data, helpers or variables. The bar is what the old ones needed."""
-    old_tests = work_since(context, context.base).with_old_tests()
+    old_tests = sides_of(context, context.change).with_old_tests()
     if not old_tests:
         return False
     again = context.experiments.run(replace(experiment, overlay={**experiment.overlay, **old_tests}))
