@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.needs import need_program
@@ -154,3 +156,55 @@ def test_a_guard_clause_is_no_fault_by_itself(repo, tests, code):
     calculator(repo, check="touch built", files=only("fails-before") | {".gitignore": "built\n"})
     repo.commit(WORK | {"tests/test_double.py": tests})
     assert ("going around" in findings(repo, "fails-before", code=code)) is bool(code)
+
+
+def test_a_test_of_old_code_is_refused_though_it_needs_what_check_builds(repo):
+    calculator(repo, check="echo 1 > one", files=only("fails-before") | {".gitignore": "one\n"})
+    repo.commit(WORK | {"tests/test_double.py": TEST_ADD.replace("(1,", "(int(open('one').read()),")})
+    assert findings(repo, "fails-before", code=1).startswith("block: the tests of F1 are already passing")
+
+
+def test_a_thread_that_waits_for_ever_on_the_old_source_does_not_hold_up_the_claim(repo):
+    test = """
+        import threading, calc
+
+        def test_wakes():
+            alarm = threading.Event()
+            threading.Thread(target=alarm.wait).start()
+            calc.wake(alarm)
+            assert alarm.is_set()
+    """
+    work = {"calc.py": CALC + "def wake(alarm): alarm.set()\n", "tests/test_double.py": test}
+    assert claim(repo, work, code=0).startswith("note: on the baseline's source, the tests of F1")
+
+
+def test_a_failure_in_a_copy_counts_for_nothing_when_the_control_fails_too(repo, tmp_path):
+    passes_once = f"import os\nos.mkdir({str(tmp_path / 'seen')!r})\n{TEST_ADD}"
+    said = claim(repo, WORK | {"tests/test_double.py": passes_once}, code=0)
+    assert said == "note: could not tell whether the tests of F1 need its source change"
+
+
+def test_restyled_tests_are_no_worse_than_untouched_ones_and_each_way_on_works(repo):
+    command, same_sum = "pytest -q tests/test_add.py", {"calc.py": CALC.replace("a + b", "b + a")}
+    restyled = TEST_ADD.replace("test_add():", "test_sum() -> None:")
+    assert claim(repo, same_sum | {"tests/test_add.py": restyled}, command, code=0).startswith("warn")
+
+    repo.git("clean", "-qfd")
+    repo.git("restore", ".")
+    demands_more = restyled + "    assert add(0, 0) == 0\n"
+    repo.commit({"tests/test_add.py": demands_more})
+    [problem] = repo.gate("done", "F1", "--json", code=1).json["problems"]
+    assert (
+        problem["fix"].startswith("Add a test that fails without that change.")
+        and "kind" not in problem["fix"]
+    )
+
+    repo.gate("request", re.search(r"gate request (\w+)", problem["fix"])[1], "--reason", "Only a tidying")
+    repo.gate("try", "F1")
+    repo.commit({"calc.py": same_sum["calc.py"] + DOUBLE, "tests/test_add.py": demands_more + TEST_DOUBLE})
+    assert findings(repo, "fails-before", code=0).startswith("note")
+
+
+def test_new_tests_that_only_call_the_new_code_are_pointed_out(repo):
+    said = claim(repo, WORK | {"tests/test_double.py": IMPORTS_DOUBLE.format("double(2)")}, code=0)
+    assert "warn: the new tests of F1 assert nothing: test_double" in said

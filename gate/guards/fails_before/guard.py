@@ -51,6 +51,19 @@ def _judge(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
         yield from empty
     elif effect is Effect.NO_DIFFERENCE:
         yield _already_passing(context, tests)
+    elif failure and _only_call_the_code(tests, failure):
+        error = f"the new tests of {feature.id} assert nothing: {listed(e.test.name for e in tests.fresh)}"
+        why, first = "A test that only calls the code passes whatever that code returns.", tests.fresh[0]
+        fix = "Compare what the code returns or does with what is right."
+        yield Finding("warn", Problem(error, why, fix, first.path, first.test.line), feature.id)
+
+
+def _only_call_the_code(tests: FeatureTests, failure: Check) -> bool:
+    """That is enough for a test which shows that the old code crashed, or failed a helper's assertion."""
+    written = [each for each in tests.fresh if each in tests.work.written_tests]
+    causes = {cause_of(test.message) for test in cases_of([failure]) if test.red and test.title}
+    proves_a_fix = "assertion" in causes or (causes and tests.feature.contract.kind == "fix")
+    return bool(written) and not any(each.test.assertions for each in written) and not proves_a_fix
 
 
 def _on_old_source(context: GuardContext, tests: FeatureTests) -> tuple[Effect, Check | None]:
