@@ -1,14 +1,15 @@
-"""The guards, cheapest first, and how their settings apply."""
+"""Runs the guards that `project/known_guards.py` lists, each as its setting says."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext, note
 from gate.guards.warnings import is_beside_the_work
 from gate.project.config import GuardSetting
+from gate.project.known_guards import GUARDS, Guard
 from gate.system.digest import DIGEST_LENGTH
 
 _STRICTNESS: list[GuardSetting] = ["off", "warn", "block", "strict"]
@@ -16,43 +17,6 @@ _LEVELS: dict[tuple[GuardSetting, str], Literal["block", "warn"]] = {
     ("warn", "block"): "warn",
     ("strict", "warn"): "block",
 }
-
-
-class Guard(NamedTuple):
-    name: str
-    """Its key under `guards:`."""
-    module: str
-    """Under `gate.guards`. It is imported only if the guard runs."""
-    compares: bool = False
-    """It needs a baseline that differs from HEAD."""
-    runs_anyway: bool = False
-    """Part of its work needs none."""
-
-
-GUARDS: tuple[Guard, ...] = (
-    # The features' own runs.
-    Guard("no-tests", "no_tests.guard"),
-    # The services.
-    Guard("services-used", "services_used"),
-    Guard("migrations", "migrations"),
-    # The text of the change.
-    Guard("secrets", "secrets", compares=True),
-    Guard("progress", "progress"),
-    Guard("env-example", "env_example", compares=True),
-    Guard("stubs", "stubs", compares=True),
-    Guard("unwired", "unwired", compares=True),
-    Guard("project-rules", "project_rules"),
-    # The old bar.
-    Guard("contract", "contract.guard"),
-    Guard("rules", "rules.guard", compares=True),
-    # Extra runs of the tests.
-    Guard("snapshots", "snapshots"),
-    Guard("canary", "canary.guard"),
-    Guard("tests-kept", "tests_kept.guard", compares=True, runs_anyway=True),
-    Guard("fails-before", "fails_before.guard", compares=True, runs_anyway=True),
-    Guard("evidence", "evidence.guard", compares=True),
-    Guard("flaky", "flaky"),
-)
 
 
 def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gate.project.config import CONFIG_NAME, App, Config, Dialect, Migrations, Rule, Service
+from gate.project.known_guards import GUARDS
 from gate.system import files, schemas
 from gate.system.errors import BadRequest
 from gate.system.json_spans import JsonPath
@@ -47,6 +48,7 @@ def parse_config(content: bytes, name: str = CONFIG_NAME) -> Config:
     settings = _as_meant({} if document.value is None else document.value)
     if violation := schemas.violation(settings, "config"):
         raise refuse(*violation)
+    _check_guards(settings.get("guards", {}), refuse)
     _check_judge(settings.get("review", {}), refuse)
     for key in ("link", "volatile"):
         for path in _paths(settings.get(key)):
@@ -82,6 +84,15 @@ def _as_meant(settings: Any, depth: int = 0) -> Any:
         for key, value in settings.items()
         if value is not None or depth or key == "check" or key not in schemas.load("config")["properties"]
     }
+
+
+def _check_guards(guards: dict[str, Any], refuse: Refuse) -> None:
+    known = sorted(guard.name for guard in GUARDS if guard.settable)
+    if unknown := [name for name in guards if name not in known]:
+        from gate.system.schema_errors import suggestion
+
+        name = unknown[0]
+        raise refuse(("guards", name), f'unknown key "{name}" under guards', suggestion(str(name), known))
 
 
 def _check_judge(review: dict[str, Any], refuse: Refuse) -> None:

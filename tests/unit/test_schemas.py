@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from gate.cli.app import COMMANDS
-from gate.guards.registry import GUARDS
+from gate.project import read_config
+from gate.project.known_guards import GUARDS, Guard
 from gate.system import schemas
+from gate.system.errors import BadRequest
 from tests.support.project import ROOT
 
 
@@ -16,10 +18,18 @@ def test_each_schema_is_sound(path):
     Draft202012Validator.check_schema(json.loads(path.read_text()))
 
 
-def test_every_guard_can_be_set():
-    settable = schemas.load("config")["properties"]["guards"]["properties"]
-    assert {guard.name for guard in GUARDS} - settable.keys() <= {"project-rules"}
-    assert settable.keys() <= {guard.name for guard in GUARDS}
+def test_a_line_in_the_table_of_guards_is_all_that_a_new_one_needs(monkeypatch):
+    settings = b"guards: {spelling: warn}"
+    with pytest.raises(BadRequest, match='unknown key "spelling" under guards'):
+        read_config.parse_config(settings)
+
+    monkeypatch.setattr(read_config, "GUARDS", (*GUARDS, Guard("spelling", "spelling")))
+    assert read_config.parse_config(settings).guards == {"spelling": "warn"}
+
+
+def test_the_schema_names_no_guard_that_is_gone():
+    named = schemas.load("config")["properties"]["guards"]["properties"]
+    assert named.keys() <= {guard.name for guard in GUARDS}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
