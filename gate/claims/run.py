@@ -22,7 +22,6 @@ from gate.project.order import dependencies_first, unmet_dependencies
 from gate.project.project import Project
 from gate.system import globs
 from gate.system.errors import BrokenEnvironment, Problem
-from gate.system.snapshot import snapshot_working_tree
 from gate.terminal.progress import Progress
 
 
@@ -53,7 +52,7 @@ def run_plan(project: Project, plan: Plan, progress: Progress) -> RunResult:
 def _stages(session: Session, plan: Plan, run: RunResult) -> None:
     _prepare_tree(session, plan, run)
     require_check_target(session)
-    leftovers = session.leftovers(plan.head)
+    leftovers = session.trees.leftovers(plan.head)
     if not _diagnostics_pass(session, plan, run) or not _tree_is_unchanged(session, run):
         return
     check = run.checks[-1]
@@ -64,7 +63,7 @@ def _stages(session: Session, plan: Plan, run: RunResult) -> None:
         run.checks.append(vetted(session, session.run_command("e2e", e2e, app=True)))
     if not _tree_is_unchanged(session, run):
         return
-    run.notes += session.begin_experiments()
+    run.notes += session.runner.faults.begin_experiments()
     apply_guards(session, plan, run)
     for result in run.features:
         settle_advisory(session, plan, result)
@@ -92,9 +91,7 @@ def _set_aside_what_cannot_pass(project: Project, plan: Plan, run: RunResult) ->
 
 def _prepare_tree(session: Session, plan: Plan, run: RunResult) -> None:
     if plan.command == "try":
-        session.git, snapshot = snapshot_working_tree(
-            session.project.git, plan.head, session.run.folder / "snapshot"
-        )
+        snapshot = session.trees.snapshot(plan.head)
         if session.git.text("diff-tree", "--name-only", plan.head, snapshot):
             plan.head = snapshot
         plan.content = run.content = session.project.content_at(snapshot, session.git)
@@ -102,7 +99,7 @@ def _prepare_tree(session: Session, plan: Plan, run: RunResult) -> None:
         try:
             session.check_out(plan.head)
         finally:
-            run.checks += session.setup_checks
+            run.checks += session.trees.setup_checks
         run.notes += session.tree.notes
         if session.project.config.isolation == "in-place":
             refuse_changes(session.tree.changed_files())

@@ -121,7 +121,7 @@ class Experiments:
     def run(self, experiment: Experiment) -> Observation:
         """`check` runs in the copy first only where a step was seen to need what it builds."""
         bare = self._observe(experiment, build=False)
-        if not self._session.build_output:
+        if not self._session.trees.build_output:
             return bare
         failed = [
             step
@@ -187,7 +187,7 @@ class Experiments:
 
     def _carry_out(self, experiment: Experiment, limit: float | None, *, build: bool) -> Observation:
         session = self._session
-        variant = session.variant(experiment.commit, experiment.overlay, experiment.config)
+        variant = session.trees.variant(experiment.commit, experiment.overlay, experiment.config)
         with session.progress.step(experiment.label), ExitStack() as copy:
             try:
                 workdir = copy.enter_context(variant)
@@ -214,7 +214,7 @@ class Experiments:
         with session.service_env(None, workdir, app=False, snapshot=snapshot) as service_env:
             command = session.project.config.check
             check = session.runner.run("check in a copy", command, workdir, service_env.env, limit=limit)
-        return check.passed or all((workdir.top / path).exists() for path in session.build_output)
+        return check.passed or all((workdir.top / path).exists() for path in session.trees.build_output)
 
     def _step(
         self,

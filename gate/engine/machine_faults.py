@@ -73,6 +73,16 @@ class MachineFaults:
             raise BrokenEnvironment.of(Problem(f"a guard's run of `{shown}` {fault.cause}", WHY, fault.fix))
         return None
 
+    def begin_experiments(self) -> list[str]:
+        """From here on a fault ends the run, whichever guard meets it. Returns notes on the run so far."""
+        # A test runner that could not write its report looks like one that ran nothing.
+        folders = (folder for top in self.judged_trees for folder in _scratch_folders(top))
+        if full := next(filter(_is_full, folders), None):
+            error = f"the checks ran on a full disk ({_mount_point(full)})"
+            raise BrokenEnvironment(error, why=WHY, fix=_MAKE_ROOM)
+        self.judged_trees.clear()
+        return self.servers.notes if self.servers else []
+
     def _port_taken(self, ending: Ending) -> Complaint | None:
         if not self.servers or not _PORT_TAKEN.search(ending.text):
             return None
@@ -131,14 +141,6 @@ def _full_disk(ending: Ending) -> Complaint | None:
     if full := next((folder for folder in folders if _is_full(folder, nearly=complained)), None):
         return Complaint(f"failed on a full disk ({_mount_point(full)})", _MAKE_ROOM)
     return None
-
-
-def require_room(top: Path) -> None:
-    """A test runner that could not write its report looks like one that ran nothing."""
-    if full := next((folder for folder in _scratch_folders(top) if _is_full(folder)), None):
-        raise BrokenEnvironment(
-            f"the checks ran on a full disk ({_mount_point(full)})", why=WHY, fix=_MAKE_ROOM
-        )
 
 
 def _scratch_folders(top: Path) -> list[Path]:

@@ -17,7 +17,7 @@ def prepare(session: Session, checks: Sequence[str], jobs: int = 1) -> Iterator[
             return
     for command in checks:
         yield session.run_command("check", command)
-    session.note_build_output()
+    session.trees.note_build_output()
 
 
 def vetted(session: Session, check: Check) -> Check:

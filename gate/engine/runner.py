@@ -4,7 +4,7 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from gate.engine import diagnosis, machine_faults, make
 from gate.engine.machine_faults import Complaint, Ending, MachineFaults
 from gate.engine.results import Check
 from gate.project.local import LOCAL, local_folder
+from gate.project.masking import redactor_for, secrets_of
 from gate.project.project import Project
 from gate.runners.watch import Watch
 from gate.services.addresses.redirect import OwnAddresses
@@ -19,7 +20,6 @@ from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import process
 from gate.system.errors import Problem
 from gate.system.log import last_lines, read_log
-from gate.system.redact import Redactor
 from gate.system.workdir import Workdir
 
 _WHY = "Only what ran and passed counts as proven."
@@ -28,10 +28,9 @@ _WHY = "Only what ran and passed counts as proven."
 class Runner:
     """Safe to use from several threads."""
 
-    def __init__(
-        self, project: Project, scratch: Path, logs: Path, redactor: Redactor, own: OwnAddresses
-    ) -> None:
-        self.redactor, self._own = redactor, own
+    def __init__(self, project: Project, scratch: Path, logs: Path, own: OwnAddresses) -> None:
+        self._own, self._secrets, self._places = own, secrets_of(project), {scratch: "<run>"}
+        self.redactor = redactor_for(project, self._secrets, self._places)
         self.faults = MachineFaults(project.git.top)
         self._project, self._scratch, self._logs = project, scratch, logs
         self._shown_logs = str(logs.relative_to(project.root) if logs.is_relative_to(project.root) else logs)
@@ -39,6 +38,12 @@ class Runner:
         """For each command that has passed, the most seconds that it took."""
         self._numbers = itertools.count(1)
         self._targets: dict[Path, dict[str, make.Target] | None] = {}
+
+    def mask(self, secrets: Iterable[str] = (), places: Mapping[Path, str] | None = None) -> None:
+        """From now on, these too. `places` gives the name that a folder is shown by."""
+        self._secrets.update(secrets)
+        self._places.update(places or {})
+        self.redactor = redactor_for(self._project, self._secrets, self._places)
 
     def new_log(self, name: str) -> Path:
         """Numbered, because ids never become paths."""

@@ -16,7 +16,7 @@ def run_features(
     session: Session, results: list[FeatureResult], jobs: int, check: Check, leftovers: Leftovers
 ) -> None:
     """`leftovers` has watched the run's tree since before the check."""
-    session.written[None] = sort_out(leftovers.top, leftovers.collect())
+    session.trees.written[None] = sort_out(leftovers.top, leftovers.collect())
     leftovers.keep()
     groups: dict[Hashable, list[FeatureResult]] = {}
     for result in results:
@@ -58,8 +58,11 @@ def _trees(session: Session, leftovers: Leftovers, jobs: int) -> list[tuple[Work
     commit = session.tree.commit
     if commit is None:
         return [(session.workdir, leftovers if jobs == 1 else None)] * jobs
-    copies = [session.copy_tree() for _ in range(jobs - 1)]
-    return [(session.workdir, leftovers), *((copy, session.leftovers(commit, copy)) for copy in copies)]
+    if jobs <= 1:
+        return [(session.workdir, leftovers)]
+    with session.own_addresses.as_written(session.workdir):
+        copies = [session.trees.copy() for _ in range(jobs - 1)]
+    return [(session.workdir, leftovers), *((copy, session.trees.leftovers(commit, copy)) for copy in copies)]
 
 
 def _run_group(
@@ -73,7 +76,7 @@ def _run_group(
         other.evidence, other.obstacle = list(first.evidence), first.obstacle
     if leftovers:
         written = sort_out(leftovers.top, leftovers.collect())
-        session.written |= {result.feature.id: written for result in group}
+        session.trees.written |= {result.feature.id: written for result in group}
     if servers := session.runner.faults.servers:
         servers.look_now_and_then()
     session.progress.advance()

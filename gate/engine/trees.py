@@ -1,4 +1,4 @@
-"""The three kinds of tree that commands run in: a clean checkout, the user's own, and a guard's variant."""
+"""Making the trees that commands run in: a clean checkout, a job's copy of it, the user's own, and a variant."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from gate.engine.other_worktrees import trees_in_reach
 from gate.engine.setup_cache import SetupCache
 from gate.project.local import LOCAL
 from gate.project.project import Project
-from gate.system.git import Git
+from gate.system.git import Git, chunks_of
 from gate.system.scratch import RunFolder, remove_tree
 from gate.system.workdir import Workdir
 
@@ -163,7 +163,8 @@ def _replace(top: Path, name: str, content: bytes | None) -> None:
     remove_tree(path)
     if content is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        with path.open("wb") as file:
+            file.writelines(chunks_of(content))
         path.chmod(0o755 if executable or content.startswith(b"#!") else 0o644)
 
 

@@ -16,7 +16,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
     steps: dict[str | None, Step] = {None: Step.command(context.project.config.check)}
     steps |= {result.feature.id: Step.verification(result.feature) for result in context.results}
     for feature_id, step in steps.items():
-        written = context.session.written.get(feature_id)
+        written = context.session.trees.written.get(feature_id)
         if written and (paths := written.snapshots or _compared_with(context, written, step)):
             names = [context.project.relative(path) for path in paths]
             more = f" and {len(names) - 3} more" if names[3:] else ""

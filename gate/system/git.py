@@ -26,6 +26,7 @@ STREAM_LARGE_FILES = ("-c", "core.bigFileThreshold=8m")
 _CHUNK = 1 << 20
 # Git's own test for a binary file looks this far for a zero byte.
 _SNIFFED = 8000
+_LARGEST_BINARY = 64 << 10
 _WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -33,6 +34,29 @@ class TreeEntry(NamedTuple):
     mode: str
     object: str
     path: str
+
+
+class LargeBinary(bytes):
+    """Stands in for a file that is not worth holding in memory. It is binary too, and equal only for equal files."""
+
+    git: "Git"
+    object: str
+
+    @classmethod
+    def of(cls, git: "Git", name: str) -> "LargeBinary":
+        stand_in = cls(f"\0binary file {name}".encode())
+        stand_in.git, stand_in.object = git, name
+        return stand_in
+
+
+def chunks_of(content: bytes) -> Iterator[bytes]:
+    """The real bytes of a file from `read_many`."""
+    if not isinstance(content, LargeBinary):
+        yield content
+        return
+    with content.git.stream("cat-file", "blob", content.object) as output:
+        while chunk := output.read(_CHUNK):
+            yield chunk
 
 
 class Git:
@@ -186,7 +210,10 @@ class Git:
         return content[:-1] if kind == b"blob" else None
 
     def read_many(self, commit: str, paths: Iterable[str], largest: int | None = None) -> dict[str, bytes]:
-        """In one call. Paths that are no file in the commit are left out, as are files above `largest` bytes."""
+        """In one call. Paths that are no file in the commit are left out, as are files above `largest` bytes.
+
+        A large binary file comes as a LargeBinary.
+        """
         found = self.read_objects((f"{commit}:{path}" for path in paths), largest)
         return {name[len(commit) + 1 :]: content for name, content in found.items()}
 
@@ -197,8 +224,8 @@ class Git:
         return dict(self._blobs(names))
 
     def read_texts(self, names: Iterable[str], most: int) -> dict[str, bytes]:
-        """The first `most` bytes of each. Binary files are left out, and never held in memory."""
-        return dict(self._blobs(names, most, binary=False))
+        """The first `most` bytes of each. Binary files are left out."""
+        return {name: content for name, content in self._blobs(names, most) if not is_binary(content)}
 
     def sizes(self, names: Iterable[str]) -> dict[str, int]:
         """Of those that are files."""
@@ -209,9 +236,7 @@ class Git:
         answers = zip(wanted, rows.split(b"\n"), strict=False)
         return {name: int(row[5:]) for name, row in answers if row[:5] == b"blob " and row[5:].isdigit()}
 
-    def _blobs(
-        self, names: Iterable[str], most: int | None = None, *, binary: bool = True
-    ) -> Iterator[tuple[str, bytes]]:
+    def _blobs(self, names: Iterable[str], most: int | None = None) -> Iterator[tuple[str, bytes]]:
         wanted = [name for name in names if "\n" not in name]
         if not wanted:
             return
@@ -222,7 +247,9 @@ class Git:
                     continue
                 size = int(header[-1])
                 content = output.read(min(size, _SNIFFED))
-                if header[1] == b"blob" and (binary or not is_binary(content)):
+                if header[1] == b"blob" and size > _LARGEST_BINARY and is_binary(content):
+                    yield name, LargeBinary.of(self, header[0].decode())
+                elif header[1] == b"blob":
                     content += output.read(max(0, min(size, most or size) - len(content)))
                     yield name, content
                 for left in range(size + 1 - len(content), 0, -_CHUNK):

@@ -5,7 +5,11 @@ import random
 import subprocess
 import sys
 
+from gate.engine.session import open_session
+from gate.project.project import Project
+from gate.system.git import Git
 from gate.system.strays import marked_in_ps
+from gate.terminal.progress import Progress
 from tests.support.project import GATE
 from tests.support.waiting import is_running, pid_in, until
 
@@ -74,3 +78,16 @@ def test_a_stray_is_found_without_proc():
     mark = os.urandom(6).hex()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={**os.environ, "GATE_RUN": mark}) as stray:
         assert list(marked_in_ps(f"GATE_RUN={mark}".encode())) == [stray.pid]
+
+
+def test_a_large_binary_reaches_a_guards_copy_whole(project):
+    clip = b"\0" + random.Random(0).randbytes(200_000)
+    before = project.git("rev-parse", "HEAD")
+    commit = project.commit({"clip.bin": clip})
+    overlay = Git(project.root).read_many(commit, ["clip.bin"])
+    assert len(overlay["clip.bin"]) < 100
+    with (
+        open_session(Project.find(project.root), Progress()) as session,
+        session.trees.variant(before, overlay) as copy,
+    ):
+        assert (copy.top / "clip.bin").read_bytes() == clip

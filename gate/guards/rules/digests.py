@@ -12,6 +12,7 @@ from gate.guards.rules.settings import settings_in
 from gate.syntax.change import FileChange
 from gate.syntax.languages import language_of
 from gate.system.digest import digest_of
+from gate.system.git import chunks_of
 
 _CHECKING_NAME = re.compile(
     r"test|verif|check|e2e|smoke|spec|lint|accept|(?:^|/)(?:ci|[Mm]akefile|package\.json)"
@@ -52,8 +53,12 @@ def _versions(bar: BarChanges, file: FileChange) -> list[object]:
     versions: list[object] = [file.path]
     for files, path in ((bar.old, file.old_path or ""), (bar.new, file.path)):
         text, content = files.text(path), files.content(path)
-        is_binary = text is None and content is not None
-        versions.append(
-            hashlib.sha256(content or b"").hexdigest() if is_binary else settings_in(path, text) or text
-        )
+        versions.append(_hash_of(content) if text is None and content else settings_in(path, text) or text)
     return versions
+
+
+def _hash_of(content: bytes) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks_of(content):
+        digest.update(chunk)
+    return digest.hexdigest()

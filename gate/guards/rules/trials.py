@@ -16,6 +16,7 @@ from gate.guards.rules.scripts import Way
 from gate.guards.rules.weakening import is_placeholder
 from gate.guards.testing.sides import sides_of
 from gate.syntax.languages import is_code, is_test_path
+from gate.system.git import is_binary
 
 Conclusion = Literal["lowered", "may be the product", "no longer fits", "was failing", "had no such task"]
 
@@ -94,7 +95,9 @@ class Trials:
             return followed(text, moved, self._command.folder)
 
         overlay = {
-            path: content and follow(content.decode("latin-1")).encode("latin-1", "replace")
+            path: follow(content.decode("latin-1")).encode("latin-1", "replace")
+            if content and not is_binary(content)
+            else content
             for path, content in trial.overlay.items()
         }
         if self._command.feature:

@@ -12,6 +12,7 @@ from gate.syntax.testcases import TestFunction
 from gate.system.decoding import to_text
 from gate.system.digest import digest_of
 from gate.system.errors import Problem
+from gate.system.git import chunks_of
 
 _WHY = "Work may change its tests, but the old bar must still hold, or a person must agree to lower it."
 
@@ -70,7 +71,10 @@ def _change_to(successors: Successors, old: Broken) -> object:
     contents = change.git.read_many(
         change.head, (f.path for f in _changes_around(successors, old) if f.old_path)
     )
-    return [old.name, {path: content.decode("latin-1") for path, content in contents.items()}]
+    return [
+        old.name,
+        {path: b"".join(chunks_of(content)).decode("latin-1") for path, content in contents.items()},
+    ]
 
 
 def _expectations(successors: Successors, old: Broken) -> Iterator[Expectation]:

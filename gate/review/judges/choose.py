@@ -72,7 +72,7 @@ def choose_judge(
 @contextmanager
 def open_judge(session: Session, choice: JudgeChoice) -> Iterator[Judge | None]:
     if choice.from_commit:
-        with session.variant(choice.from_commit) as workdir:
+        with session.trees.variant(choice.from_commit) as workdir:
             command = str(choice.settings.command).replace(f"{session.project.git.top}/", f"{workdir.top}/")
             yield judge_for(choice.settings._replace(command=command), workdir)
     else:
