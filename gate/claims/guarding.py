@@ -1,9 +1,9 @@
-"""Putting a run's results before the guards, one case for each baseline."""
+"""Putting a run's results before the guards, once for each baseline."""
 
 from collections import defaultdict
 
 from gate.claims.plan import Plan
-from gate.engine.results import FeatureResult, RunResult
+from gate.engine.results import FeatureResult, Finding, RunResult
 from gate.engine.session import Session
 from gate.guards.context import GuardContext
 from gate.guards.registry import run_guards
@@ -15,7 +15,7 @@ from gate.project.reference import POLICIES
 def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
     by_id = {result.feature.id: result for result in run.features}
     checks = {check.name: check for check in run.checks}
-    for baseline, results in _cases(plan, run):
+    for baseline, results in _by_baseline(plan, run):
         session.set_base(baseline.commit if baseline else "")
         context = GuardContext(
             POLICIES[plan.command],
@@ -34,13 +34,18 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
         for finding in one_warning_each(findings, by_feature=len(results) > 1):
             if finding.feature is not None and finding.feature in by_id:
                 by_id[finding.feature].findings.append(finding)
-                continue
-            if finding not in run.findings:
-                run.findings.append(finding)
-            # At a merge, such a finding refuses the whole change, and says nothing of each feature.
-            for result in results if plan.command != "verify" else ():
-                result.findings.append(finding)
+            else:
+                _add_to_the_whole_run(run, results, finding)
         _keep_reviews_open(plan, run, results)
+
+
+def _add_to_the_whole_run(run: RunResult, results: list[FeatureResult], finding: Finding) -> None:
+    if finding not in run.findings:
+        run.findings.append(finding)
+    # At a merge, such a finding refuses the whole change, and says nothing of each feature.
+    if run.command != "verify":
+        for result in results:
+            result.findings.append(finding)
 
 
 def _keep_reviews_open(plan: Plan, run: RunResult, results: list[FeatureResult]) -> None:
@@ -53,7 +58,7 @@ def _keep_reviews_open(plan: Plan, run: RunResult, results: list[FeatureResult])
         found += inherited
 
 
-def _cases(plan: Plan, run: RunResult) -> list[tuple[Baseline | None, list[FeatureResult]]]:
+def _by_baseline(plan: Plan, run: RunResult) -> list[tuple[Baseline | None, list[FeatureResult]]]:
     sound = [
         result
         for result in run.features

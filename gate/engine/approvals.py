@@ -10,7 +10,7 @@ from gate.project.baseline import Baseline
 from gate.project.branches import commit_of, default_branch
 from gate.project.ci import ci_context
 from gate.project.feature import Feature
-from gate.project.merged import Merged, is_judged_at_every_merge
+from gate.project.merged import BAR_GUARDS, Merged
 from gate.project.pending import Pending, remember
 from gate.project.project import Project
 from gate.project.record import Record
@@ -122,12 +122,14 @@ class Approvals:
         return "; ".join(dict.fromkeys(body["reason"] for body in reversed(parts)))
 
     def _came_with_a_merge(self, finding: Finding, digest: str, baseline: Baseline | None) -> bool:
-        if not is_judged_at_every_merge(finding.guard) or (self.strict and not finding.requestable):
-            return False
-        if self._merged.has_change(digest, finding.problem.file):
+        if finding.requestable and self._merged.has_change(digest, finding.problem.file):
             return True
         # A CI system may merge a branch in its own clone to test it.
-        if baseline is None or (self.strict and not self._ci.is_push_to_default):
+        if (
+            baseline is None
+            or finding.guard not in BAR_GUARDS
+            or (self.strict and not self._is_push_to_default)
+        ):
             return False
         return self._merged.has_everything_since(baseline.commit)
 
@@ -145,7 +147,7 @@ class Approvals:
         return now == before != then
 
     def _honours(self, approval: Record) -> bool:
-        if not self.strict or self._ci.is_push_to_default:
+        if not self.strict or self._is_push_to_default:
             return True
         # The name holds the record's digest, so the same name means the same record.
         return approval.id in self._on_base or self._merged.has(approval)
@@ -166,6 +168,10 @@ class Approvals:
         return self._project.record_ids_at(self._base) if self._base else set()
 
     @cached_property
+    def _is_push_to_default(self) -> bool:
+        return self._ci.is_push_to_default(self._project.git.head())
+
+    @cached_property
     def _merged(self) -> Merged:
         if not self.strict:
             return Merged(self._project)
@@ -176,7 +182,7 @@ class Approvals:
     def _is_on_the_default_branch(self, head: str) -> bool:
         ci, git = self._ci, self._project.git
         if ci.is_before_a_merge or ci.pushed:
-            return ci.is_push_to_default
+            return self._is_push_to_default
         default = default_branch(git)
         name = default.remote or default.local
         tip = commit_of(git, name) if name else None
@@ -198,7 +204,7 @@ def remember_findings(project: Project, run: RunResult) -> None:
             pending = Pending(
                 finding.digest,
                 finding.problem.headline,
-                finding.feature or (owner.feature.id if owner else None),
+                owner.feature.id if owner else finding.feature,
                 finding.guard,
                 diff=finding.diff or None,
                 reason=finding.request,

@@ -17,14 +17,16 @@ class CiContext(NamedTuple):
     previous: str | None
     """Where that branch was before the push."""
     default: str | None
+    commit: str | None
+    """The one that the job was started for. It may have checked out another."""
 
     @property
     def is_before_a_merge(self) -> bool:
         return bool(self.target or self.target_commit)
 
-    @property
-    def is_push_to_default(self) -> bool:
-        return not self.is_before_a_merge and self.pushed is not None and self.pushed == self.default
+    def is_push_to_default(self, head: str) -> bool:
+        is_push = not self.is_before_a_merge and self.pushed is not None and self.commit in (None, head)
+        return is_push and self.pushed == self.default
 
 
 def ci_context() -> CiContext:
@@ -44,6 +46,7 @@ def ci_context() -> CiContext:
         # All zeros on a new branch.
         previous=previous if previous.strip("0") else None,
         default=env.get("CI_DEFAULT_BRANCH") or dig(event, "repository", "default_branch"),
+        commit=env.get("GITHUB_SHA") or env.get("CI_COMMIT_SHA"),
     )
 
 

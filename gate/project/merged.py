@@ -7,7 +7,8 @@ from gate.project.ledger import LEDGER
 from gate.project.project import Project
 from gate.project.record import Record
 
-_ABOUT_THE_CHANGE = ("tests-kept", "rules", "contract", "rule", "stubs", "unwired", "env-example", "secrets")
+BAR_GUARDS = ("tests-kept", "rules", "contract")
+_ABOUT_THE_CHANGE = (*BAR_GUARDS, "rule", "stubs", "unwired", "env-example")
 
 
 def is_judged_at_every_merge(guard: str) -> bool:
@@ -59,20 +60,24 @@ class Merged:
 
     @cached_property
     def left_open(self) -> set[str]:
-        """What each feature's last merged claim reported, and what was requested after that."""
-        ledger, digests = self._project.ledger, set()
-        last_claims: dict[str | None, str] = {}
-        for ids in ledger.ids_by_feature("claim"):
-            claims = filter(None, map(ledger.get, reversed(ids)))
-            if claim := next((r for r in claims if r.reached_the_guards and self.has(r)), None):
-                last_claims[claim.feature] = claim.id
-                digests |= {
-                    row["digest"] for row in claim.body["guards"] if row["level"] == "block" and row["digest"]
-                }
+        """The changes that a merge was asked about: those of each feature's last merged claim, and later requests."""
+        ledger = self._project.ledger
+        claims = {c.feature: c for ids in ledger.ids_by_feature("claim") if (c := self._last_claim(ids))}
+        digests = {
+            row["digest"]
+            for claim in claims.values()
+            for row in claim.body["guards"]
+            if row["level"] == "block" and (claim.proves or is_judged_at_every_merge(row["guard"]))
+        }
         for request in filter(self.has, ledger.records("request")):
-            if request.id > last_claims.get(request.feature, ""):
+            claim = claims.get(request.feature)
+            if (claim is None or claim.id < request.id) and is_judged_at_every_merge(request.body["guard"]):
                 digests.add(request.body["digest"])
-        return digests
+        return digests - {None}
+
+    def _last_claim(self, ids: list[str]) -> Record | None:
+        claims = filter(None, map(self._project.ledger.get, reversed(ids)))
+        return next((claim for claim in claims if claim.reached_the_guards and self.has(claim)), None)
 
     def _is_merge(self, row: list[str]) -> bool:
         """`row` is a commit with its parents. A squash has one parent, and is known by the records that it adds."""

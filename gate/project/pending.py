@@ -88,7 +88,7 @@ class Waiting:
         for request in self._requests:
             if request.body["digest"] in self._approved or self._was_merged(request, request.body["guard"]):
                 continue
-            claim = self._ledger.last_run(request.feature)
+            claim = self._ledger.last_run(request.feature) if request.feature else None
             if claim is None or claim.id < request.id:
                 yield Pending.of_request(request)
 

@@ -103,7 +103,8 @@ def test_a_merge_made_only_to_test_a_branch_accepts_nothing(project):
     project.git("switch", "-q", "main")
     project.git("merge", "-q", "--no-ff", "-m", "Trial", "work")
 
-    for env in ({}, {"GITHUB_BASE_REF": "main"}):
+    started_for_main = push_to_main("") | {"CI_COMMIT_SHA": project.git("rev-parse", "origin/main")}
+    for env in ({}, {"GITHUB_BASE_REF": "main"}, started_for_main):
         assert (
             blocking(project.gate("verify", "--strict", "--json", env=env, code=1))["contract"]["digest"]
             == digest
@@ -146,6 +147,17 @@ def test_a_change_that_was_accepted_at_the_merge_ends_in_a_stamp(project, claime
     assert project.standings() == {"F1": "fresh"}
     project.edit("F1", behavior="Exports nothing").commit()
     assert "contract" in blocking(project.gate("done", "F1", "--json", code=1))
+
+
+def test_a_merge_accepts_no_secret(project):
+    project.git("switch", "-qc", "work")
+    project.gate("start", "F1")
+    project.commit({"settings.txt": "AKIA" + "Q7ZL2XK4M6N3P5RT\n"})
+    project.gate("done", "F1", code=1)
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.git("merge", "-q", "--no-ff", "-m", "Merge", "work")
+    assert list(blocking(project.gate("done", "F1", "--json", code=1))) == ["secrets"]
 
 
 def test_a_change_that_was_undone_before_the_merge_was_never_accepted(project):

@@ -50,9 +50,10 @@ class ActiveWork:
 
     def in_review(self, claim: SaidDone) -> list[Pending]:
         """The requested changes under the proofs that this conversation earned, or that its claim may rest on."""
-        ledger, touched = self._project.ledger, self._touched()
+        ledger = self._project.ledger
         keys = [key for key, worth in self._worths.items() if worth.standing == "in_review"]
-        keys = [key for key in keys if claim or key in touched]
+        if keys and not claim:
+            keys = sorted(set(keys).intersection(self._touched()))
         proofs = filter(None, (ledger.get((self._features[key].proof or {})["record"]) for key in keys))
         waiting = Waiting(self._project)
         return [pending for proof in proofs for pending in waiting.under(proof)]

@@ -24,10 +24,13 @@ def pending_json(pending: Pending) -> dict[str, Any]:
     return {**{key: getattr(pending, key) for key in keys}, "requested": pending.reason is not None}
 
 
-def requests_text(records: list[Record], style: Style) -> str:
+def requests_text(refused: list[str], records: list[Record], style: Style) -> str:
     lines = [f"{style('yellow', 'Requested')} {pending_line(Pending.of_request(r))}" for r in records]
-    features = [shlex.quote(name) for name in dict.fromkeys(record.feature for record in records) if name]
-    step = f"Claim again: gate done {' '.join(features)} --commit" if features else "Commit .gate/ledger."
+    step = (
+        f"Claim again: gate done {shlex.join(refused)} --commit"
+        if refused
+        else "Commit .gate/ledger, and go on."
+    )
     return "\n".join([*lines, "A person reviews it before the merge.", one_line(step)])
 
 

@@ -58,7 +58,7 @@ class Reviews:
         return None, []
 
     def _ask(self, forge: Forge) -> tuple[str | None, list[ApprovingReview]]:
-        if self._ci.is_push_to_default and self._ci.default:
+        if self._ci.is_push_to_default(self._head) and self._ci.default:
             name = forge.merged_as(self._head, self._ci.default)
             return (f"accepted when {name} was merged" if name else None), []
         reviews = [review for review in forge.reviews() if self._counts(review)]

@@ -13,13 +13,13 @@ from gate.cli.options import complete_ids, subcommand
 @click.argument("criterion", metavar="[CRITERION]", required=False)
 @click.option("--reason", help="Why it is acceptable. Asked for if not given.")
 def command(invocation: GlobalOptions, subject: str | None, criterion: str | None, reason: str | None) -> int:
-    """Accept a lowered bar, or sign off a human criterion.
+    """Accept a changed bar, or sign off a human criterion.
 
     For people only: it needs a terminal. Give the digest from a gap report, or a feature's id to go through
     what that feature waits for. With neither, it goes through everything that waits.
     """
-    from gate.claims.approve import approve, require_a_person, to_approve
     from gate.claims.output.approvals import approvals_json, approvals_text, pending_text
+    from gate.claims.request_approve import approve, require_a_person, to_approve
     from gate.terminal.text import Style, one_line
 
     require_a_person(has_terminal=sys.stdin.isatty())

@@ -1,3 +1,5 @@
+from functools import partial
+
 import click
 
 from gate.cli.invocation import GlobalOptions
@@ -13,8 +15,10 @@ def command(invocation: GlobalOptions, digests: tuple[str, ...], reason: str) ->
     Give the digests from a gap report, then claim again. The feature is stamped as in review, and the merge
     waits until a person accepts each change. A failing check, a secret and a human criterion cannot be requested.
     """
-    from gate.claims.approve import request
     from gate.claims.output.approvals import requests_json, requests_text
+    from gate.claims.request_approve import refused_for, request
 
-    invocation.show(request(invocation.project(), digests, reason), requests_text, requests_json)
+    project = invocation.project()
+    records = request(project, digests, reason)
+    invocation.show(records, partial(requests_text, refused_for(project, records)), requests_json)
     return 0

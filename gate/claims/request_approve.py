@@ -38,6 +38,13 @@ def request(project: Project, digests: Sequence[str], reason: str) -> list[Recor
     ]
 
 
+def refused_for(project: Project, requests: list[Record]) -> list[str]:
+    """The features whose last claim was refused for one of these changes."""
+    digests = {record.body["digest"] for record in requests}
+    claims = (claim for claim in _last_claims(project) if any(r["digest"] in digests for r in claim.blocking))
+    return [claim.feature for claim in claims if claim.feature]
+
+
 def require_a_person(*, has_terminal: bool) -> None:
     fix = (
         "Ask a person to run it in their own terminal. To go on meanwhile, ask for review: "
@@ -93,16 +100,19 @@ def _by_feature(project: Project, feature: str | None, criterion: str | None) ->
 
 def _known(project: Project, content: str | None) -> list[Pending]:
     """All that a digest may stand for: from this machine's runs, and from the ledger for a fresh clone."""
-    claims = filter(None, (project.ledger.last_run(feature.id) for feature in project.features.features))
     recorded = [
         Pending.of_finding(claim, row)
-        for claim in claims
+        for claim in _last_claims(project)
         for row in (*claim.blocking, *claim.in_review)
         if row["digest"]
     ]
     requested = map(Pending.of_request, project.ledger.records("request", newest_first=True))
     sign_offs = _sign_offs(project, content) if content else []
     return _once_each([*sign_offs, *remembered(project), *recorded, *requested])
+
+
+def _last_claims(project: Project) -> list[Record]:
+    return list(filter(None, map(project.ledger.last_run, project.features.by_id)))
 
 
 def _once_each(found: list[Pending]) -> list[Pending]:
