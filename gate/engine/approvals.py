@@ -122,8 +122,9 @@ class Approvals:
         return "; ".join(dict.fromkeys(body["reason"] for body in reversed(parts)))
 
     def _came_with_a_merge(self, finding: Finding, digest: str, baseline: Baseline | None) -> bool:
-        if finding.requestable and self._merged.has_change(digest, finding.problem.file):
-            return True
+        for digests in filter(None, ((digest,), finding.parts)):
+            if finding.requestable and all(self._merged.has_change(d, finding.problem.file) for d in digests):
+                return True
         # A CI system may merge a branch in its own clone to test it.
         if (
             baseline is None
