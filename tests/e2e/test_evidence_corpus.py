@@ -92,6 +92,21 @@ WEAK = {
         None,
         before={"shop.py": TOTAL, **python_test("assert shop.total([1, 2]) == 3")},
     ),
+    "left out, where old tests notice old code among new constants": Work(
+        "the change to `tax` was undone",
+        "PERCENT = 20\n\ndef tax(n):\n    return round(n * PERCENT / 100)\n",
+        None,
+        before={
+            "shop.py": "PERCENT = 0.2\n\ndef tax(n):\n    return n * PERCENT\n",
+            **python_test("assert shop.tax(10) == 2"),
+        },
+    ),
+    "left out, for a new pattern": Work(
+        "the change to shop.py was undone",
+        TOTAL + "import re\nCODE = re.compile('[A-Z]+')\n",
+        None,
+        before={"shop.py": TOTAL, **python_test("assert shop.total([1, 2]) == 3")},
+    ),
     "of an arrow function's type": Work(
         OFF_BY_ONE,
         "export const discount = (price) => price - price / 10;\n",

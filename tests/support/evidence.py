@@ -54,6 +54,7 @@ def node_test(body):
 
 
 def said_by_evidence(answer):
-    """Level and text of each finding, and of the summary."""
+    """Level and text of each finding, or else of the summary."""
     result = answer.json["features"][0]
-    return [(each["level"], each["error"]) for each in result["guards"] if each["guard"] == "evidence"]
+    findings = [(each["level"], each["error"]) for each in result["guards"] if each["guard"] == "evidence"]
+    return findings or [("note", result["evidence"]["summary"])]

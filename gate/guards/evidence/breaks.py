@@ -8,8 +8,10 @@ from typing import NamedTuple
 from gate.guards.evidence.copies import Copies, MarkedRun, Reaction
 from gate.guards.evidence.functions import Function
 from gate.guards.evidence.marks import Mark, Mode
+from gate.guards.evidence.rest import without_the_rest
+from gate.guards.evidence.work import can_break
 from gate.runners.report import TestCase
-from gate.syntax.bodies import statements
+from gate.syntax.bodies import RAISES, statements
 from gate.syntax.tree import CALLS
 
 _MOST_SINGLE_RUNS = 6
@@ -65,17 +67,24 @@ class Search:
     @property
     def is_conclusive(self) -> bool:
         is_clear = all(each.reaction is not Reaction.UNCLEAR for each in self.trials)
-        return is_clear and bool(self.trials) and self.copies.trace.passed
+        return is_clear and bool(self.trials) and self.copies.trace.passed and not self.unbreakable
+
+    @property
+    def unbreakable(self) -> list[Function]:
+        """Their types allow no other result. A constructor is left out unless it is all there is."""
+        found = [each for each in self.ran if not can_break(self._break_of(each))]
+        return [each for each in found if not each.is_constructor] if self.trials else found
 
     def needs_the_work(self, trial: Trial) -> bool:
-        """Whether this shows it. Old tests also notice a break in a helper that old code was moved to."""
+        """Whether this shows it. Old tests also notice a broken helper, or an old function among new constants."""
         work = self.copies.work
-        changed = {each for each in self.ran if work.functions[each]}
         red = [each for each in self.copies.new_failures(trial.run) if isinstance(each, TestCase)]
-        if not changed or any(fresh.is_run_as(case) for fresh in work.whole.fresh_tests for case in red):
+        if any(fresh.is_run_as(case) for fresh in work.whole.fresh_tests for case in red):
             return True
+        changed = {each for each in self.ran if work.functions[each]}
         all_put_back = changed == {mark.function for mark in trial.marks if mark.mode == "back"}
-        return all_put_back and (trial.reaction is Reaction.ASSERTED or not red)
+        is_clear = not red or (bool(changed) and trial.reaction is Reaction.ASSERTED)
+        return all_put_back and is_clear and not without_the_rest(work)
 
     def _is_plain(self, trial: Trial) -> bool:
         if trial.reaction is Reaction.CRASHED:
@@ -87,7 +96,7 @@ class Search:
 
     def _rounds(self) -> Iterator[list[Mark]]:
         """From the break that says most, and is likeliest to be noticed, to the crudest."""
-        marks = [self._break_of(each) for each in self.ran]
+        marks = list(filter(can_break, map(self._break_of, self.ran)))
         put_back = [mark for mark in marks if mark.mode == "back"]
         skewed = [mark for mark in marks if mark.mode in ("skew", "idle")]
         skipped = [mark for mark in marks if mark.mode == "skip"]
@@ -100,8 +109,8 @@ class Search:
         together = [skewed, silent, put_back] if has_own_tests else [put_back + skewed, silent]
         # Two breaks may cancel each other, or one may keep another from running.
         singly = [part for group in together if len(group) > 1 for part in _parts(group)]
-        idle = [self._mark(mark.function, "idle") for mark in skewed if _can_idle(mark)]
-        return filter(None, [*together, *singly[: 2 * _MOST_SINGLE_RUNS], idle, opaque, built])
+        idle = [self._mark(mark.function, "idle") for mark in skewed if mark.mode == "skew"]
+        return filter(None, [*together, *singly, list(filter(_is_worth_idling, idle)), opaque, built])
 
     def _break_of(self, function: Function) -> Mark:
         work = self.copies.work
@@ -130,11 +139,18 @@ def _has_constructor(marks: Sequence[Mark]) -> bool:
     return any(mark.function.is_constructor for mark in marks)
 
 
-def _can_idle(mark: Mark) -> bool:
+def _is_worth_idling(mark: Mark) -> bool:
     """What a test checks may be the function's effect, or an error that it raises, and not its result."""
     function = mark.function
-    acts = any(node.kind() in CALLS or "assign" in node.kind() for node in function.own_nodes)
-    return mark.mode == "skew" and not function.is_generator and (acts or len(statements(function.body)) > 1)
+    if function.is_generator or not can_break(mark):
+        return False
+    if mark.stand_in:
+        return any(node.kind() in CALLS | RAISES or "assign" in node.kind() for node in function.own_nodes)
+    # With no likely result to give, even a test of the type fails, so there must be an effect to look for.
+    is_component = function.family == "js" and function.short_name[:1].isupper()
+    return not is_component and any(
+        node.kind() in {"expression_statement", *RAISES} for node in function.own_nodes
+    )
 
 
 def _returns_a_status(function: Function) -> bool:

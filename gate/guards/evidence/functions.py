@@ -51,7 +51,12 @@ _PUNCTUATION = frozenset({",", ";", ":", "(", ")", "{", "}", "->"})
 _GROUPED = re.compile(
     r"block|tuple|set|dictionary|object|argument\w+|await\w*|\w+_operator|(binary|unary|ternary|conditional)_\w+"
 )
-_CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "constructor"})
+_CONSTRUCTORS = {
+    "python": "__(init|post_init|new)__",
+    "js": "constructor",
+    "go": r"New([A-Z]\w*)?",
+    "rust": "new|default",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,17 +94,19 @@ class Function:
 
     @property
     def is_constructor(self) -> bool:
-        return self.short_name in _CONSTRUCTORS or self.node.kind() == "constructor_declaration"
+        if self.family == "java":
+            return self.node.kind() == "constructor_declaration"
+        return bool(re.fullmatch(_CONSTRUCTORS[self.family], self.short_name))
 
     @property
     def is_async(self) -> bool:
-        return any(child.kind() == "async" for child in self.node.children())
+        return "async" in _keywords(self.node)
 
     @property
     def is_generator(self) -> bool:
         if self.family == "python":
             return any(node.kind() == "yield" for node in self.own_nodes)
-        return any(child.kind() == "*" for child in self.node.children())
+        return "*" in _keywords(self.node)
 
     @property
     def gives_a_value(self) -> bool:
@@ -170,7 +177,7 @@ def code_of(node: SgNode) -> tuple[str, ...]:
 
 def _can_run(node: SgNode, tree: Tree) -> bool:
     body = node.field("body")
-    if body is None or (tree.family == "rust" and is_inline_test(node)):
+    if body is None or (tree.family == "rust" and (is_inline_test(node) or "const" in _keywords(node))):
         return False
     if tree.family != "python":
         return True
@@ -178,6 +185,11 @@ def _can_run(node: SgNode, tree: Tree) -> bool:
     marks = set(map(decorator_name, decorator_texts(node)))
     is_declaration = "Protocol" in bases or not marks.isdisjoint({"overload", "abstractmethod"})
     return not (is_declaration and classify(body) in ("empty", "not_implemented"))
+
+
+def _keywords(function: SgNode) -> set[str]:
+    modifiers = [each for each in parts(function) if each.kind() == "function_modifiers"]
+    return {child.kind() for holder in (function, *modifiers) for child in holder.children()}
 
 
 def _name(node: SgNode) -> str | None:
@@ -224,7 +236,7 @@ def _span(node: SgNode) -> tuple[int, int]:
 
 
 def _code(function: SgNode, separate: set[tuple[int, int]]) -> Iterator[str]:
-    yield from (child.kind() for child in function.children() if child.kind() in ("async", "*"))
+    yield from sorted(_keywords(function) & {"async", "*"})
     fields = (function.field(name) for name in ("parameter", "parameters", "body"))
     yield from _words([field for field in fields if field], separate)
 

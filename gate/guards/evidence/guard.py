@@ -1,14 +1,12 @@
 """evidence: the verification must run the work, and fail when the work is broken."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from gate.engine.results import Finding
+from gate.engine.results import Finding, WorkEvidence
 from gate.guards.context import GuardContext, note
 from gate.guards.evidence.judging import Judging
 from gate.guards.evidence.work import work_of
 from gate.system.digest import digest_of
-from gate.system.errors import Problem
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
@@ -17,24 +15,18 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
     # Features that are claimed together may share their work, and each run a part of it.
     accounted_for = {(each.path, each.line) for judging in judgings for each in judging.ran}
     for judging in judgings:
-        feature, verdict = judging.work.feature, judging.verdict()
+        work, verdict = judging.work, judging.verdict()
         doubts = list(verdict.doubts)
-        if verdict.refusal and judging.may_block:
-            yield Finding("block", verdict.refusal, feature.id, judging.work.digest)
-        elif verdict.refusal:
-            doubts.insert(0, verdict.refusal)
+        judging.result.work_evidence = WorkEvidence(verdict.seen, verdict.summary, judging.traced_functions())
+        if verdict.seen == "could_not_tell":
+            yield note(f"{work.feature.id}: {verdict.summary}", work.feature.id)
+        if verdict.refusal:
+            yield Finding(
+                "block" if judging.may_block else "warn", verdict.refusal, work.feature.id, work.digest
+            )
         else:
-            yield note(f"{feature.id}: {verdict.summary}", feature.id)
             doubts += judging.never_run(accounted_for)
-            accounted_for |= {(each.path, each.line) for each in judging.work.functions}
-        if doubts := doubts + judging.swallowed_errors():
-            yield Finding("warn", _joined(doubts), feature.id, digest_of([judging.work.digest, "doubts"]))
-
-
-def _joined(doubts: list[Problem]) -> Problem:
-    return replace(
-        doubts[0],
-        error="; ".join(each.error for each in doubts),
-        why=" ".join(dict.fromkeys(each.why for each in doubts)),
-        fix=" ".join(each.fix for each in doubts),
-    )
+            accounted_for |= {(each.path, each.line) for each in work.functions}
+        for doubt in [*doubts, *judging.swallowed_errors(), *judging.canned_answers()]:
+            # Under `strict` it blocks, and a person must be able to accept it.
+            yield Finding("warn", doubt, work.feature.id, digest_of([work.digest, doubt.why, doubt.file]))

@@ -9,6 +9,7 @@ from gate.syntax.bodies import RAISES
 from gate.syntax.tree import CALLS, arguments, callee, field_text, parts, walk
 
 _ANY_ERROR = re.compile(r"\b(Base)?Exception\b")
+_GUARDING = frozenset({"try_statement", "try_with_resources_statement", "with_statement"})
 _LOGS = re.compile(r"(^|\.)(print\w*|_?log\w*|console|warn\w*|debug)(\.|$)", re.IGNORECASE)
 
 
@@ -29,6 +30,8 @@ def _catches_all(node: SgNode, family: str) -> bool:
             return len(parts(node)) == 1 or bool(_ANY_ERROR.search(parts(node)[0].text()))
         case "python", "with_item":
             return bool(re.fullmatch(r"(contextlib\.)?suppress\((Base)?Exception\)", node.text()))
+        case "java", "catch_clause":
+            return bool(re.search(r"\b(Exception|Throwable)\b", parts(node)[0].text()))
         case "js", "call_expression":
             is_catch = field_text(node.field("function"), "property") == "catch"
             return is_catch and [each.kind() in FUNCTIONS for each in arguments(node)] == [True]
@@ -37,7 +40,7 @@ def _catches_all(node: SgNode, family: str) -> bool:
 
 def _guarded(handler: SgNode) -> SgNode:
     """With the code that it guards."""
-    statements = (each for each in handler.ancestors() if each.kind() in ("try_statement", "with_statement"))
+    statements = (each for each in handler.ancestors() if each.kind() in _GUARDING)
     return handler if handler.kind() in CALLS else next(statements)
 
 
@@ -46,9 +49,8 @@ def _swallows(handler: SgNode) -> bool:
     if handler.kind() == "with_item":
         return True
     handler = arguments(handler)[0] if handler.kind() in CALLS else handler
-    *heading, body = parts(handler)
-    bound = re.findall(r"\bas (\w+)|^\(?(\w+)", heading[0].text()) if heading else []
-    error = "".join(bound[-1]) if bound else ""
+    *heading, body = (each for each in parts(handler) if each.kind() != "type_annotation")
+    error = _error_name(heading[-1]) if heading else ""
     for node in walk(body):
         if node.kind() in RAISES:
             return False
@@ -57,3 +59,8 @@ def _swallows(handler: SgNode) -> bool:
             if not any(_LOGS.search(callee(call)) for call in calls):
                 return False
     return True
+
+
+def _error_name(heading: SgNode) -> str:
+    """`e`, of `Exception as e`, `Exception e` or `(e: unknown)`."""
+    return next(iter(re.findall(r"([\w$]+)\W*$", heading.text().partition(":")[0])), "")

@@ -49,9 +49,9 @@ def marked(text: str, marks: Sequence[Mark], handlers: Sequence[Handler], report
     )
 
 
-def can_put_back(function: Function, old: Function) -> bool:
+def can_break(mark: Mark) -> bool:
     """A constructor keeps its call of `super`, which a compiler may need to find where it is."""
-    return not (function.is_constructor and (_super_call(function) or _super_call(old)))
+    return mark.mode != "back" or not any(map(_super_call, filter(None, (mark.function, mark.old))))
 
 
 def _mark(mark: Mark) -> Iterator[Insertion]:

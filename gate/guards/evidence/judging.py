@@ -1,27 +1,35 @@
 """What the trace and the breaks say of one feature's verification."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from gate.engine.results import Evidence, FeatureResult, Outcome
+from ast_grep_py import SgNode
+
+from gate.engine.results import Check, Evidence, FeatureResult, Outcome, TracedFunction
 from gate.guards.evidence.breaks import Search, Trial
+from gate.guards.evidence.canned import canned_answer
 from gate.guards.evidence.copies import Copies, Reaction, failures_of
 from gate.guards.evidence.functions import Function
 from gate.guards.evidence.marks import Mark
 from gate.guards.evidence.rest import without_the_rest
 from gate.guards.evidence.wording import clearest_break, names
 from gate.guards.evidence.work import FeatureWork
+from gate.guards.fails_before.guard import without_the_work
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.own import listed
-from gate.syntax.tree import first_line
+from gate.guards.testing.own import cases_of, listed, named_tests
+from gate.syntax.languages import language_of
+from gate.syntax.testcases import tests_in
+from gate.syntax.tree import first_line, parse, tokens
+from gate.system.decoding import to_text
 from gate.system.errors import Problem
 from gate.terminal.text import counted, one_line
 
 _WHY = "A verification that passes on broken work does not show that the work is right."
 _WHY_RUN = "Code that no test runs can be wrong in any way."
 _MOST_LISTED = 8
+_BREAKS = {"back": "put back", "skew": "skewed", "skip": "skipped", "idle": "skipped"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Verdict:
 class Judging:
     def __init__(self, work: FeatureWork, result: FeatureResult) -> None:
         self.work, self._id = work, work.feature.id
+        self.result = result
         self._copies = Copies(work, result)
         self._changes_behaviour = work.feature.contract.kind in ("feature", "fix")
         self._unseen: list[Function] = []
@@ -50,14 +59,29 @@ class Judging:
 
     def verdict(self) -> Verdict:
         if not self.work.functions:
-            unread = listed(path for path in self.work.change.unread if self.work.is_own)
-            return _cannot_tell(f"the language of {unread} is not read" if unread else "no function changed")
+            return self._when_none_changed()
         verdict = self._by_breaking()
         if verdict.seen != "noticed" and self._runs_unseen():
             verdict = self._by_breaking()
         if verdict.seen == "could_not_tell" and not self.work.whole.fresh_tests and self._passes_undone():
             return self._needless_work()
         return verdict
+
+    def traced_functions(self) -> tuple[TracedFunction, ...]:
+        trials = self.search.trials if self.search else []
+        noticed = self.search.noticed if self.search else None
+        marks = [mark for trial in trials for mark in trial.marks]
+        return tuple(
+            TracedFunction(
+                self.work.context.session.redactor.text(each.name),
+                each.path,
+                each.line,
+                each in self.ran,
+                tuple(dict.fromkeys(_BREAKS[mark.mode] for mark in marks if mark.function is each)),
+                bool(noticed and any(mark.function is each for mark in noticed.marks)),
+            )
+            for each in self.work.functions
+        )
 
     def never_run(self, accounted_for: Container[tuple[str, int]]) -> list[Problem]:
         left = [f for f in self.work.functions if f not in self.ran and (f.path, f.line) not in accounted_for]
@@ -87,6 +111,44 @@ class Judging:
                 )
         return problems[:3]
 
+    def canned_answers(self) -> list[Problem]:
+        problems = []
+        contract = self.work.feature.contract.behavior
+        for function in self.ran:
+            if canned := canned_answer(function, self.work.functions[function], self._tests, contract):
+                how = (
+                    f"looks for the test's own input, {_shown(canned.given)},"
+                    if canned.given
+                    else "ignores its arguments"
+                )
+                problems.append(
+                    Problem(
+                        f"{function.shown} {how} and returns {_shown(canned.answer)}, just as the test expects",
+                        "An answer that is written for the test is wrong for every other input.",
+                        "Work the answer out, and test it with a second input.",
+                        function.path,
+                        first_line(canned.answer),
+                    )
+                )
+        return problems
+
+    @cached_property
+    def _tests(self) -> list[str]:
+        """The tokens of each test that the verification may have run, or of a whole script that has none."""
+        context, checks = self.work.context, self._copies.trace.observation.checks
+        paths = {case.file for case in cases_of(checks) if case.file}
+        paths |= {each.path for each in self.work.whole.test_changes}
+        paths |= {path for check in checks for path in named_tests(context, self.work.feature, check.command)}
+        found = []
+        for path, content in context.git.read_many(context.head, sorted(filter(language_of, paths))).items():
+            if any(each.short_name.encode() in content for each in self.ran):
+                text = to_text(content)
+                tree = parse(path, text)
+                found += [test.code for test in tests_in(path, text)] or [
+                    tuple(tokens(tree.root) if tree else ())
+                ]
+        return [f" {' '.join(code)} " for code in found]
+
     @cached_property
     def _traced(self) -> list[Function]:
         return self._copies.ran(self._copies.trace) if self.work.functions else []
@@ -101,6 +163,8 @@ class Judging:
             them = "it" if len(self.ran) == 1 else "them"
             summary = f"{self._how_many_ran}, and breaking {them} was noticed"
             return Verdict("noticed", summary, doubts=self._doubts(search, noticed))
+        if search.unbreakable:
+            return _cannot_tell(f"the types of {names(search.unbreakable)} allow no break")
         if not search.is_conclusive:
             return self._marks_fail()
         unseen = self._unseen_break(search.missed[0])
@@ -108,6 +172,16 @@ class Judging:
             summary = f"{self._how_many_ran}; only the rest of the change was noticed"
             return Verdict("noticed", summary, doubts=(unseen,))
         return Verdict("unnoticed", f"{self._how_many_ran}, and no break was noticed", unseen)
+
+    def _when_none_changed(self) -> Verdict:
+        """`fails-before` refuses such work when its tests pass without it, so having none must not be easier."""
+        work = self.work
+        ran_tests = any(check.tests for check in self.result.checks)
+        is_untested = work.is_own and ran_tests and not work.whole.fresh_tests
+        if is_untested and work.other_logic and self._passes_undone():
+            return self._needless_work()
+        unread = listed(path for path in work.change.unread if work.is_own)
+        return _cannot_tell(f"the language of {unread} is not read" if unread else "no function changed")
 
     def _when_none_ran(self) -> Verdict:
         if not self._copies.trace.passed:
@@ -149,9 +223,11 @@ class Judging:
 
     def _needless_work(self) -> Verdict:
         changed = [each for each in self.ran if self.work.functions[each]] or list(self.work.functions)
-        error = f"the change to {names(changed)} was undone, and the verification of {self._id} still passed"
+        what = names(changed) or listed(self.work.other_logic)
+        error = f"the change to {what} was undone, and the verification of {self._id} still passed"
         fix = "Add a test to the verification that fails on the old code."
-        return Verdict("unnoticed", "it passes without the work", self._problem(error, fix, changed[0]))
+        place = (changed[0].path, changed[0].line) if changed else (self.work.other_logic[0], None)
+        return Verdict("unnoticed", "it passes without the work", Problem(error, _WHY, fix, *place))
 
     def _marks_fail(self) -> Verdict:
         runs = [self._copies.trace, *(each.run for each in (self.search.trials if self.search else ()))]
@@ -170,8 +246,16 @@ class Judging:
         return bool(self._unseen)
 
     def _passes_undone(self) -> bool:
-        overlay = self.work.whole.with_old_source() if self._changes_behaviour else None
-        return bool(overlay and self._copies.altered(overlay, "undone").outcome is Outcome.PASSED)
+        """A test that skips itself for want of the new code tells the difference too."""
+        if not self._changes_behaviour:
+            return False
+        context = self.work.context
+        experiment = replace(without_the_work(context, self.work.feature), steps=[self._copies.step])
+        if not experiment.overlay:
+            return False
+        undone = context.experiments.run(experiment)
+        real = [item.check for item in self.result.required if item.check]
+        return undone.outcome is Outcome.PASSED and _passes(undone.checks) >= _passes(real)
 
     def _rest_is_noticed(self) -> bool:
         """By an assertion, as opposed to a name that cannot be imported."""
@@ -197,6 +281,14 @@ class Judging:
 
     def _problem(self, error: str, fix: str, function: Function, why: str = _WHY) -> Problem:
         return Problem(error, why, fix, function.path, function.line)
+
+
+def _passes(checks: list[Check]) -> int:
+    return sum(check.tests.passed for check in checks if check.tests)
+
+
+def _shown(literal: SgNode) -> str:
+    return one_line(literal.text(), 60)
 
 
 def _cannot_tell(cause: str) -> Verdict:

@@ -46,9 +46,11 @@ def marked(text: str, marks: Sequence[Mark], handlers: Sequence[Handler], report
     return inserted(text, [*insertions, *(_watch(text, handler) for handler in handlers)])
 
 
-def can_put_back(function: Function, old: Function) -> bool:
-    """Not when the old one needs an argument that no caller gives any more."""
-    new_names, old_names = _parameters(function), _parameters(old)
+def can_break(mark: Mark) -> bool:
+    """Not by putting back a function that needs an argument which no caller gives any more."""
+    if mark.mode != "back" or not mark.old:
+        return True
+    new_names, old_names = _parameters(mark.function), _parameters(mark.old)
     lacking = [name for name, required in old_names.items() if required and name not in new_names]
     return len(lacking) <= len(new_names.keys() - old_names.keys())
 

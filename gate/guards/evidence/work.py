@@ -9,18 +9,26 @@ from types import ModuleType
 
 from gate.engine.experiments import Overlay
 from gate.guards.context import GuardContext
-from gate.guards.evidence import javascript, python
-from gate.guards.evidence.functions import Function, changed_functions, functions_in
+from gate.guards.evidence import go, java, javascript, python, rust
+from gate.guards.evidence.functions import Function, changed_functions, code_of, functions_in
 from gate.guards.evidence.handlers import swallowing_handlers
 from gate.guards.evidence.marks import Handler, Mark
 from gate.guards.evidence.needs import names_in, needs_of
 from gate.guards.testing.sides import Sides, is_test_side, sides_of
 from gate.project.feature import Feature
 from gate.syntax.change import Change
+from gate.syntax.definitions import definitions
 from gate.syntax.languages import is_vendored
+from gate.syntax.tree import CALLS, parse
 from gate.system.digest import digest_of
 
-LANGUAGES: Mapping[str, ModuleType] = {"python": python, "js": javascript}
+LANGUAGES: Mapping[str, ModuleType] = {
+    "python": python,
+    "js": javascript,
+    "go": go,
+    "rust": rust,
+    "java": java,
+}
 
 # Migrations have a guard of their own, and nothing ever runs most of their way down.
 _NOT_PRODUCT = re.compile(
@@ -56,6 +64,14 @@ class FeatureWork:
         return {f: old for f, old in changed.items() if (f.path, f.name) in known or f.code in known}
 
     @cached_property
+    def other_logic(self) -> list[str]:
+        """Where no function changed: the files that lost one, or whose calls or patterns differ."""
+        before, after = self._product(self.change.before), self._product(self.change.after)
+        old, new = ({name: _logic(name, text) for name, text in side.items()} for side in (before, after))
+        moved = set().union(*old.values()) & set().union(*new.values())
+        return [name for name in old | new if (old.get(name, set()) | new.get(name, set())) - moved]
+
+    @cached_property
     def numbers(self) -> dict[Function, int]:
         return {function: number for number, function in enumerate(self.functions)}
 
@@ -72,7 +88,8 @@ class FeatureWork:
     @cached_property
     def digest(self) -> str:
         code = sorted([each.path, each.name, *each.code] for each in self.functions)
-        return digest_of(["evidence", self.feature.id, self.feature.contract.digest, code])
+        texts = [[name, self.change.after.get(name)] for name in ([] if code else self.other_logic)]
+        return digest_of(["evidence", self.feature.id, self.feature.contract.digest, code or texts])
 
     def is_product(self, name: str) -> bool:
         is_test = is_test_side(self.context, self.change.path_of(name))
@@ -83,8 +100,9 @@ class FeatureWork:
         old = self.functions[function]
         if old is None or (old.is_async, old.is_generator) != (function.is_async, function.is_generator):
             return False
-        needs = needs_of(function, old)
-        if needs is None or not LANGUAGES[function.family].can_put_back(function, old):
+        # Elsewhere the compiler says what is missing.
+        needs = needs_of(function, old) if function.family in ("python", "js") else []
+        if needs is None or not can_break(Mark(0, function, "back", old)):
             return False
         brought_back = {word for statement in needs for word in re.findall(r"\w+", statement)}
         return not (names_in(old.body) & self._gone) - brought_back
@@ -110,20 +128,34 @@ class FeatureWork:
     @cached_property
     def _gone(self) -> set[str]:
         def names(sources: Mapping[str, str]) -> set[str]:
-            product = ((name, text) for name, text in sources.items() if self.is_product(name))
-            return {each.short_name for name, text in product for each in functions_in(name, text)}
+            product = self._product(sources).items()
+            return {each.name for name, text in product for each in definitions(name, text)}
 
         return names(self.change.before) - names(self.change.after)
 
     def _changed_in(self, change: Change) -> dict[Function, Function | None]:
-        def product(sources: Mapping[str, str]) -> dict[str, str]:
-            return {n: t for n, t in sources.items() if self.is_product(n) and not _GENERATED.search(t[:600])}
+        return changed_functions(self._product(change.before), self._product(change.after))
 
-        changed = changed_functions(product(change.before), product(change.after))
-        return {each: old for each, old in changed.items() if each.family in LANGUAGES}
+    def _product(self, sources: Mapping[str, str]) -> dict[str, str]:
+        written = {name: text for name, text in sources.items() if not _GENERATED.search(text[:600])}
+        return {name: text for name, text in written.items() if self.is_product(name)}
+
+
+def _logic(name: str, text: str) -> set[tuple[str, ...]]:
+    tree = parse(name, text)
+    calls = tree.all(*CALLS, "regex") if tree else []
+    return {each.code for each in functions_in(name, text)} | set(map(code_of, calls))
+
+
+def can_break(mark: Mark) -> bool:
+    return bool(LANGUAGES[mark.function.family].can_break(mark))
 
 
 def work_of(context: GuardContext, feature: Feature) -> FeatureWork:
     own = FeatureWork(context, feature, context.work_of(feature), is_own=True)
     has_source = any(map(own.is_product, [*own.change.after, *own.change.unread]))
-    return own if has_source else FeatureWork(context, feature, context.change_since(context.base), False)
+    return (
+        own
+        if has_source
+        else FeatureWork(context, feature, context.change_since(context.base, whole=True), False)
+    )

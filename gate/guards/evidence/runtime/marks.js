@@ -16,13 +16,14 @@ const said = new Map();
 const looks = new Map();
 const { stringify, parse } = JSON;
 const node = globalThis.process;
+const isBuilding = Boolean(node?.env?.GATE_BUILDING);
 const fs = node?.getBuiltinModule?.("fs") ?? node?.mainModule?.require?.("fs");
 const { openSync, writeSync, closeSync } = fs ?? {};
 
 function say(number, event, text = "") {
   const key = `${number}\t${event}`;
   const texts = said.get(key) ?? said.set(key, new Set()).get(key);
-  if (texts.has(text) || texts.size >= MOST_TEXTS) return;
+  if (isBuilding || texts.has(text) || texts.size >= MOST_TEXTS) return;
   texts.add(text);
   const line = `gate-evidence\t${key}\t${text.replace(/\n/g, " ")}\n`;
   try {
@@ -132,7 +133,7 @@ function skewElement(element, depth) {
 
 class Marked {
   constructor(number, mode, name, standIn) {
-    Object.assign(this, { number, mode, name, standIn });
+    Object.assign(this, { number, mode: isBuilding ? "watch" : mode, name, standIn });
   }
 
   // Whether its body is to run.

@@ -22,6 +22,7 @@ import threading
 import types
 
 REPORT = globals().get("REPORT", "")
+_IS_BUILDING = bool(os.environ.get("GATE_BUILDING"))
 # Taken now, before a test can replace them.
 _open, _write, _close = os.open, os.write, os.close
 _dumps, _loads = json.dumps, json.loads
@@ -45,7 +46,7 @@ _state = sys.__dict__.setdefault("_gate_evidence", threading.local())
 
 def say(number, event, text=""):
     texts = _said.setdefault((number, event), set())
-    if text in texts or len(texts) >= _MOST_TEXTS:
+    if _IS_BUILDING or text in texts or len(texts) >= _MOST_TEXTS:
         return
     texts.add(text)
     line = "gate-evidence\t{}\t{}\t{}\n".format(number, event, text.replace("\n", " "))
@@ -319,7 +320,7 @@ def wrapper_for(marked, state=_state):
 
 def mark(number, mode, old=None, stand_in=""):
     def decorate(function):
-        wrapper = wrapper_for(Marked(number, mode, function, old, stand_in))
+        wrapper = wrapper_for(Marked(number, "watch" if _IS_BUILDING else mode, function, old, stand_in))
         # Frameworks look up a function's annotations in its globals.
         wrapper = types.FunctionType(wrapper.__code__, function.__globals__, closure=wrapper.__closure__)
         return functools.wraps(function)(wrapper)
