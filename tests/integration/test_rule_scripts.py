@@ -69,9 +69,18 @@ def test_only_the_tasks_that_a_command_reaches_are_followed(repo):
     files = {
         "Makefile": makefile,
         "package.json": {"scripts": scripts},
-        "qa/sums": '. "${0%/*}/lib.sh"\nsum="$(python calc.py orders.csv)"\n',
+        "qa/sums": '. "${0%/*}/lib.sh"\nsum="$(cat rates.csv | python calc.py orders.csv)"\n',
     }
-    names = ["qa/lib.sh", "calc.py", "orders.csv", "golden/sum.txt", "deploy.sh", "clean.js", "publish.js"]
+    names = [
+        "qa/lib.sh",
+        "calc.py",
+        "orders.csv",
+        "rates.csv",
+        "golden/sum.txt",
+        "deploy.sh",
+        "clean.js",
+        "publish.js",
+    ]
     head = repo.commit(files | dict.fromkeys(names, ""))
     assert Scripts(CommitFiles(Git(repo.root), head)).used_by(["make prove"], "").files == {
         "Makefile": Use(Way.RULES, None),
@@ -81,5 +90,6 @@ def test_only_the_tasks_that_a_command_reaches_are_followed(repo):
         "qa/lib.sh": Use(Way.SOURCED, "qa/sums"),
         "calc.py": Use(Way.RUN, "qa/sums"),
         "orders.csv": Use(Way.INPUT, "qa/sums"),
+        "rates.csv": Use(Way.INPUT, "qa/sums"),
         "golden/sum.txt": Use(Way.COMPARED, None),
     }

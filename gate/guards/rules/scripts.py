@@ -6,7 +6,7 @@ A command is followed through the tasks that it reaches and the scripts that the
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from gate.engine.make import MAKEFILE_NAMES
 from gate.guards.rules.files import CommitFiles
 from gate.guards.rules.tasks import reached, read_tasks
 from gate.syntax.languages import is_code, is_test_path, language_of
-from gate.syntax.shell import Pipeline, ShellCommand, parse_shell
+from gate.syntax.shell import Pipeline, Redirect, ShellCommand, parse_shell
 from gate.system import globs
 
 _TASK_FILES = {
@@ -140,7 +140,7 @@ class _Reader:
         return [word for word in words[1:] if posixpath.splitext(word)[1] or "doctest" in word]
 
     def _stages(self, pipelines: Iterable[Pipeline]) -> Iterator[ShellCommand]:
-        for stage in (stage for pipeline in pipelines for stage in pipeline.stages):
+        for stage in (stage for pipeline in pipelines for stage in _without_cat(pipeline.stages)):
             if not self._for_digest:
                 yield from self._stages(stage.substitutions)
             yield stage
@@ -252,6 +252,14 @@ class _Reader:
             if "*" in name and (found := sorted(each for each in files if globs.matches(each, [f"/{path}"]))):
                 return found
         return []
+
+
+def _without_cat(stages: tuple[ShellCommand, ...]) -> tuple[ShellCommand, ...]:
+    """`cat file | program` hands the file to the program, as `<` does."""
+    if len(stages) < 2 or stages[0].words[:1] != ("cat",):
+        return stages
+    files = tuple(Redirect("<", name) for name in stages[0].words[1:])
+    return stages[0], replace(stages[1], redirects=stages[1].redirects + files), *stages[2:]
 
 
 def _expanded(text: str, variables: str) -> str:
