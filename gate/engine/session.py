@@ -142,7 +142,7 @@ class Session:
         """The database is a copy of `snapshot`, or of the run's own. `app` may name another. Raises AppFailed."""
         workdir, snapshot = workdir or self.workdir, snapshot or self._snapshot
         log = self.runner.new_log("app") if isinstance(app, App) or (app and self._has_app) else None
-        process = self.project.config.app if log else None
+        process = app if isinstance(app, App) else self.project.config.app if log else None
         if process and (hazards := self.own_addresses.hazards(process.run, workdir)):
             raise NotStarted.of(hazards[0].refusal().problem)
         with self.world(workdir, snapshot) as (world, workdir):

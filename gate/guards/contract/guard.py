@@ -34,14 +34,14 @@ def _of_feature(context: GuardContext, result: FeatureResult) -> Iterator[Findin
         if bar.contract.digest not in seen:
             seen.add(bar.contract.digest)
             findings = [
-                each for each in _Comparison(context, feature, bar).findings() if each.digest not in said
+                each for each in _TwoContracts(context, feature, bar).findings() if each.digest not in said
             ]
             said.update(finding.digest for finding in findings)
             yield from findings
     yield from _excused_from_a_command(context, result)
 
 
-class _Comparison:
+class _TwoContracts:
     def __init__(self, context: GuardContext, feature: Feature, bar: Bar) -> None:
         self._context, self._feature, self._since = context, feature, bar.since
         self._old, self._new = rerunning.after_moves(context, bar, feature.contract), feature.contract

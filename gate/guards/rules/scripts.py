@@ -76,7 +76,7 @@ class Used:
     """By script: the arguments of its commands, but for the folders that linters and runners go through."""
 
 
-class _Place(NamedTuple):
+class _Folders(NamedTuple):
     folder: str
     """After any `cd`."""
     start: str
@@ -93,16 +93,16 @@ class Scripts:
         self._files, self._added = files, set(added)
 
     def used_by(self, commands: Iterable[str], folder: str) -> Used:
-        reader = _Reader(self._files, self._added, for_digest=False)
+        follower = _Follower(self._files, self._added, for_digest=False)
         for command in commands:
-            reader.read(command, _Place(folder, folder, folder, None))
-        return reader.used
+            follower.read(command, _Folders(folder, folder, folder, None))
+        return follower.used
 
     def called_by(self, command: str, folder: str) -> set[str]:
         """The task files and scripts that digests have always been made of: those of every task, reached or not."""
-        reader = _Reader(self._files, self._added, for_digest=True)
-        reader.read(command, _Place(folder, folder, folder, None))
-        return {path for path, use in reader.used.files.items() if use.way <= Way.SOURCED}
+        follower = _Follower(self._files, self._added, for_digest=True)
+        follower.read(command, _Folders(folder, folder, folder, None))
+        return {path for path, use in follower.used.files.items() if use.way <= Way.SOURCED}
 
 
 def is_shell_script(path: str, text: str) -> bool:
@@ -112,13 +112,13 @@ def is_shell_script(path: str, text: str) -> bool:
     return path.endswith((".sh", ".bash", ".zsh")) or not is_code(path)
 
 
-class _Reader:
+class _Follower:
     def __init__(self, files: CommitFiles, added: set[str], *, for_digest: bool) -> None:
         self.used = Used()
         self._files, self._added, self._for_digest = files, added, for_digest
         self._followed: set[tuple[str, str]] = set()
 
-    def read(self, text: str, place: _Place) -> None:
+    def read(self, text: str, place: _Folders) -> None:
         for stage in self._stages(parse_shell(_FOLDER_OF_SCRIPT.sub(".", text)).pipelines):
             words = list(dropwhile(_WRAPPER.fullmatch, stage.words))
             stdin = [each.target for each in stage.redirects if each.operator == "<"]
@@ -131,7 +131,7 @@ class _Reader:
             named = [*self._arguments(words, place), *stage.assignments, *stdin]
             self.used.words.setdefault(place.by, []).extend(named)
 
-    def _arguments(self, words: list[str], place: _Place) -> list[str]:
+    def _arguments(self, words: list[str], place: _Folders) -> list[str]:
         """Of a linter or a runner: its settings are noted, and the folders that it goes through left out."""
         if not any(map(_CHECKER.fullmatch, words)):
             return words[1:]
@@ -146,7 +146,7 @@ class _Reader:
             yield stage
             yield from self._stages(stage.body)
 
-    def _command(self, words: list[str], stdin: list[str], place: _Place) -> None:
+    def _command(self, words: list[str], stdin: list[str], place: _Folders) -> None:
         program, arguments = posixpath.basename(words[0]), words[1:]
         operands = [word for word in arguments if word[:1] != "-" and word not in ("pipefail", "run")]
         if program in _TASK_FILES:
@@ -164,7 +164,7 @@ class _Reader:
         is_rarer = not self._for_digest and _RARER_INTERPRETER.fullmatch(program)
         return bool(is_rarer or _INTERPRETER.fullmatch(program))
 
-    def _interpreter(self, program: str, arguments: list[str], operands: list[str], place: _Place) -> None:
+    def _interpreter(self, program: str, arguments: list[str], operands: list[str], place: _Folders) -> None:
         options = dict(pairwise(arguments))
         scripts = operands[:1]
         if "-c" in options and _SHELL.fullmatch(program):
@@ -178,12 +178,12 @@ class _Reader:
         if self._run(scripts, place, Way.SOURCED if program in ("source", ".") else Way.RUN):
             self._note(operands[1:], Way.INPUT, place)
 
-    def _run(self, names: Sequence[str], place: _Place, way: Way = Way.RUN) -> bool:
+    def _run(self, names: Sequence[str], place: _Folders, way: Way = Way.RUN) -> bool:
         """Whether any of them is the project's."""
         paths = self._note(names, way, place)
         for path in paths:
             text = self._files.text(path) or ""
-            inside = _Place(place.folder, place.folder, posixpath.dirname(path), path)
+            inside = _Folders(place.folder, place.folder, posixpath.dirname(path), path)
             if not self._is_new(path, ""):
                 continue
             if is_shell_script(path, text):
@@ -193,7 +193,7 @@ class _Reader:
                 self._run(_SHELL_SCRIPT.findall(text), inside)
         return bool(paths)
 
-    def _tasks(self, program: str, arguments: list[str], place: _Place) -> None:
+    def _tasks(self, program: str, arguments: list[str], place: _Folders) -> None:
         options = dict(pairwise(arguments))
         names = [options["-f"]] if "-f" in options else list(_TASK_FILES[program])
         if names == ["package.json"] and any(map(_WORKSPACES.fullmatch, arguments)):
@@ -211,7 +211,7 @@ class _Reader:
             paths += [each for each in found if each not in paths]
         self._recipes(paths, [] if self._for_digest else goals, place)
 
-    def _recipes(self, paths: list[str], goals: list[str], place: _Place) -> None:
+    def _recipes(self, paths: list[str], goals: list[str], place: _Folders) -> None:
         files = {path: read_tasks(path, self._task_text(path, paths)) for path in paths}
         names = reached(goals, list(files.values()))
         self.used.tasks |= names
@@ -220,7 +220,7 @@ class _Reader:
             folder = home if is_package else place.folder
             parts = {"": file.rest} | {name: task.lines for name, task in file.tasks.items() if name in names}
             for line in [line for name, lines in parts.items() if self._is_new(path, name) for line in lines]:
-                self.read(line if is_package else _as_shell(line), _Place(folder, folder, home, place.by))
+                self.read(line if is_package else _as_shell(line), _Folders(folder, folder, home, place.by))
 
     def _task_text(self, path: str, together: list[str]) -> str:
         text = self._files.text(path) or ""
@@ -232,7 +232,7 @@ class _Reader:
         self._followed.add((path, task))
         return is_new
 
-    def _note(self, names: Sequence[str], way: Way, place: _Place, also: Iterable[str] = ()) -> list[str]:
+    def _note(self, names: Sequence[str], way: Way, place: _Folders, also: Iterable[str] = ()) -> list[str]:
         # Tests have a guard of their own, with room for honest changes.
         found = (path for name in names for path in self._find(name, place, also))
         paths = [path for path in found if not (is_test_path(path) and language_of(path))]
@@ -241,7 +241,7 @@ class _Reader:
                 self.used.files[path] = Use(way, place.by)
         return paths
 
-    def _find(self, name: str, place: _Place, also: Iterable[str] = ()) -> list[str]:
+    def _find(self, name: str, place: _Folders, also: Iterable[str] = ()) -> list[str]:
         files = self._files.paths.union(also) if also else self._files.paths
         if not self._for_digest:
             name = re.sub(r"^.*\$[^/]*/", "", name)

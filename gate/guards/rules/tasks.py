@@ -12,12 +12,12 @@ _ON_INSTALL = ("preinstall", "install", "postinstall", "prepare")
 
 
 @dataclass
-class Task:
+class Recipe:
     needs: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     is_phony: bool = False
 
-    def begins(self, other: "Task") -> bool:
+    def begins(self, other: "Recipe") -> bool:
         """Whether the other does all that this one does, before anything else."""
         pairs = ((self.needs, other.needs), (self.lines, other.lines))
         return other.is_phony >= self.is_phony and all(new[: len(old)] == old for old, new in pairs)
@@ -25,12 +25,12 @@ class Task:
 
 @dataclass
 class TaskFile:
-    tasks: dict[str, Task] = field(default_factory=dict)
+    tasks: dict[str, Recipe] = field(default_factory=dict)
     rest: list[str] = field(default_factory=list)
     """The lines that belong to no task, and so may bear on all."""
 
-    def task(self, name: str) -> Task:
-        return self.tasks.setdefault(name, Task())
+    def task(self, name: str) -> Recipe:
+        return self.tasks.setdefault(name, Recipe())
 
 
 def read_tasks(path: str, text: str) -> TaskFile:
@@ -78,12 +78,12 @@ def _package(text: str) -> TaskFile:
         scripts = json.loads(text)["scripts"].items()
     except (ValueError, KeyError, TypeError, AttributeError):
         return TaskFile()
-    return TaskFile({name: Task([f"pre{name}", f"post{name}"], [str(run)]) for name, run in scripts})
+    return TaskFile({name: Recipe([f"pre{name}", f"post{name}"], [str(run)]) for name, run in scripts})
 
 
 def _makefile(lines: list[str]) -> TaskFile:
     file = TaskFile()
-    current: list[Task] = []
+    current: list[Recipe] = []
     for line in lines:
         if current and (line.startswith("\t") or _CONDITION.match(line)):
             for task in current:

@@ -35,18 +35,18 @@ class Loss(NamedTuple):
     conclusion: Conclusion
 
 
-class _Trial(NamedTuple):
+class _OldRun(NamedTuple):
     step: Step
     overlay: Overlay
 
-    def plus(self, overlay: Overlay) -> "_Trial":
-        return _Trial(self.step, {**self.overlay, **overlay})
+    def plus(self, overlay: Overlay) -> "_OldRun":
+        return _OldRun(self.step, {**self.overlay, **overlay})
 
 
 class Trials:
     def __init__(self, context: GuardContext, bar: BarChanges, command: HeldCommand) -> None:
         self._context, self._bar, self._command = context, bar, command
-        self._today = _Trial(command.step, {})
+        self._today = _OldRun(command.step, {})
 
     def losses(self, changes: list[BarChange]) -> Iterator[Loss]:
         """Each change is put back by itself, since an old product among them would pass any old check.
@@ -54,7 +54,7 @@ class Trials:
         It is tried under the old versions of the rules and scripts that lead to it, as far as those held.
         """
         rules = self._today
-        held: dict[str | None, _Trial] = {}
+        held: dict[str | None, _OldRun] = {}
         for change in changes:
             trial = next((held[path] for path in change.used_by if path in held), rules).plus(
                 change.as_it_was
@@ -74,7 +74,9 @@ class Trials:
                 # The old command is not known to pass with anything, so no other change can be blamed.
                 return
 
-    def _fitted(self, change: BarChange, trial: _Trial, seen: Observation, others: list[BarChange]) -> _Trial:
+    def _fitted(
+        self, change: BarChange, trial: _OldRun, seen: Observation, others: list[BarChange]
+    ) -> _OldRun:
         """The old bar, fitted to the new layout in ways that ask no less of the code."""
         if change.role not in (Role.RULES, Role.SCRIPT, Role.HELPER):
             return trial
@@ -87,7 +89,7 @@ class Trials:
             trial = trial.plus(self._after_moves(self._today.plus(other.as_it_was)).overlay)
         return trial
 
-    def _after_moves(self, trial: _Trial) -> _Trial:
+    def _after_moves(self, trial: _OldRun) -> _OldRun:
         """Pointed at where the code that it checked is now."""
         moved = moves(self._context, self._context.base, lambda path, _: path not in trial.overlay)
 
@@ -101,16 +103,18 @@ class Trials:
             for path, content in trial.overlay.items()
         }
         if self._command.feature:
-            return _Trial(trial.step, overlay)
-        return _Trial(Step.command(follow(self._command.texts[0]), app=trial.step.app), overlay)
+            return _OldRun(trial.step, overlay)
+        return _OldRun(Step.command(follow(self._command.texts[0]), app=trial.step.app), overlay)
 
-    def _for_new_tests(self, change: BarChange, trial: _Trial, seen: Observation) -> _Trial:
+    def _for_new_tests(self, change: BarChange, trial: _OldRun, seen: Observation) -> _OldRun:
         """New settings stay if the baseline had nothing for them to ease. Otherwise the tests that need them go."""
         added = {file.path for file in change.files if file.status == "A" and file in self._bar.settings}
         code = list(filter(is_code, self._bar.old.paths))
         ran_tests = any(check.tests for check in seen.checks)
         if added and not any(map(is_test_path, code) if ran_tests else code):
-            return _Trial(trial.step, {path: old for path, old in trial.overlay.items() if path not in added})
+            return _OldRun(
+                trial.step, {path: old for path, old in trial.overlay.items() if path not in added}
+            )
         if not self._need_new_settings(change, seen):
             return trial
         new_files = {file.path for file in self._bar.files if file.status == "A"}
@@ -130,7 +134,7 @@ class Trials:
         is_gone = all(file.status in "DR" for file in change.files)
         return is_gone or not _passed(self._run(self._today.plus(change.as_it_was)))
 
-    def _conclusion(self, change: BarChange, trial: _Trial, seen: Observation) -> Conclusion | None:
+    def _conclusion(self, change: BarChange, trial: _OldRun, seen: Observation) -> Conclusion | None:
         """None where the failure takes nothing from the bar."""
         if change.role not in (Role.RULES, Role.SCRIPT) and self._only_new_tests_fail(trial, seen):
             return None
@@ -182,7 +186,7 @@ class Trials:
         files = {test.file for test in failures.red_tests(seen) if test.file}
         return bool(passing) and files <= passing and self._need_new_settings(change, seen)
 
-    def _only_new_tests_fail(self, trial: _Trial, seen: Observation) -> bool:
+    def _only_new_tests_fail(self, trial: _OldRun, seen: Observation) -> bool:
         return only_new_tests_fail(self._context, self._experiment(trial), seen)
 
     def _belongs_to_the_product(self, change: BarChange) -> bool:
@@ -209,7 +213,7 @@ class Trials:
             )
         )
 
-    def _run(self, trial: _Trial) -> Observation:
+    def _run(self, trial: _OldRun) -> Observation:
         experiment = self._experiment(trial)
         seen = self._context.experiments.run(experiment)
         if seen.outcome is not Outcome.TIMED_OUT:
@@ -217,7 +221,7 @@ class Trials:
         # The limit came from today's check, which may be quick because it was gutted. The baseline gives a true one.
         return self._context.experiments.run(replace(experiment, patient=not _passed(self._control)))
 
-    def _experiment(self, trial: _Trial) -> Experiment:
+    def _experiment(self, trial: _OldRun) -> Experiment:
         label = f"{self._command.name} by the old rules"
         return Experiment(label, self._context.head, trial.overlay, [trial.step])
 
