@@ -32,6 +32,7 @@ _JS_MODIFIERS = (
 _JS_TEST = re.compile(rf"([xf]?it|x?test|specify|t\.test|Deno\.test){_JS_MODIFIERS}", re.DOTALL)
 _JS_GROUP = re.compile(rf"([xf]?describe|suite|context|test\.describe){_JS_MODIFIERS}", re.DOTALL)
 _JS_SKIP = re.compile(r"^x|\.(skip|todo|fixme|failing|fails?|skipIf)\b")
+_JS_FOCUS = re.compile(r"^f|\.only\b")
 _TEST_MARKS = frozenset({"test", "rstest", "Test", "ParameterizedTest", "RepeatedTest", "TestFactory"})
 _SKIP_MARK = re.compile(r"skip\w*|xfail|expectedFailure|ignore\b.*|Ignore|Disabled\w*")
 _SKIP_CALL = re.compile(
@@ -54,6 +55,8 @@ class TestFunction(NamedTuple):
     returns_a_verdict: bool = False
     first_mark: int | None = None
     """The line of its first decorator or attribute."""
+    focused: bool = False
+    """It or a group around it is marked `.only`."""
 
     @property
     def qualified_name(self) -> str:
@@ -144,8 +147,10 @@ def _called_tests(tree: Tree) -> Iterator[TestFunction]:
             first_line(call),
             last_line(call),
             assertions_in(bodies[-1]) if bodies else (),
-            any(map(_marked_skipped, (*groups, call))) or any(map(_skips_itself, bodies)),
+            any(_is_marked(each, _JS_SKIP, "skip", "todo") for each in (*groups, call))
+            or any(map(_skips_itself, bodies)),
             tuple(tokens(call)),
+            focused=any(_is_marked(each, _JS_FOCUS, "only") for each in (*groups, call)),
         )
 
 
@@ -161,13 +166,13 @@ def _title(call: SgNode) -> str:
     return string_value(title) or title.text()
 
 
-def _marked_skipped(call: SgNode) -> bool:
+def _is_marked(call: SgNode, in_name: re.Pattern[str], *keys: str) -> bool:
+    """As in `it.skip(...)`, or `it("title", {skip: true}, ...)`."""
     options = [
         pair for argument in arguments(call) if argument.kind() == "object" for pair in parts(argument)
     ]
-    return bool(_JS_SKIP.search(callee(call))) or any(
-        field_text(pair, "key") in ("skip", "todo") and field_text(pair, "value") != "false"
-        for pair in options
+    return bool(in_name.search(callee(call))) or any(
+        field_text(pair, "key") in keys and field_text(pair, "value") != "false" for pair in options
     )
 
 

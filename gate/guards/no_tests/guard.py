@@ -1,30 +1,56 @@
-"""no-tests: a command that started a test runner and exited 0 must have passed tests to show for it."""
+"""no-tests: a command that exited 0 must have been able to fail, and the tests that it started must have passed."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gate.engine.results import Check, Finding, Outcome
+from gate.engine.results import Check, FeatureResult, Finding, Outcome
 from gate.guards.context import GuardContext
+from gate.guards.no_tests.cannot_fail import judge_exit_status
+from gate.guards.no_tests.staged import judge_staged
 from gate.guards.testing.own import claiming_checks, listed, suite_checks
-from gate.runners.invocations import named_runners
+from gate.project.feature import Feature
+from gate.runners.invocations import is_plain, named_runners
 from gate.runners.report import TestReport
 from gate.system.errors import Problem
 
 _WHY = "Exit 0 is not evidence by itself: where a test runner started, tests must have passed."
+_RUN_JAVASCRIPT = frozenset({"jest", "vitest", "mocha", "playwright", "node --test"})
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
     suite = suite_checks(context)
     for check in suite:
-        yield from _judge(check)
+        yield from list(_judge(check)) or _left_out(context, check, None)
     for result in context.results:
-        checks = [check for check in claiming_checks(result) if check.tests]
-        found = [each for check in checks if check not in suite for each in _judge(check)]
-        yield from (replace(finding, feature=result.feature.id) for finding in found)
-        if not found and any(check.tests and check.tests.passed and check.tests.skipped for check in checks):
-            from gate.guards.no_tests.skipped_tests import judge_skips
+        yield from _of_feature(
+            context, result, [check for check in claiming_checks(result) if check not in suite]
+        )
 
-            yield from judge_skips(context, result, checks)
+
+def _of_feature(context: GuardContext, result: FeatureResult, own: list[Check]) -> list[Finding]:
+    """Looks no further than the first thing that blocks, since one cause shows in several ways."""
+    feature = result.feature
+    found = [replace(finding, feature=feature.id) for check in own for finding in _judge(check)]
+    checks = [check for check in claiming_checks(result) if check.tests]
+    if not found and any(check.tests and check.tests.passed and check.tests.skipped for check in checks):
+        from gate.guards.no_tests.skipped_tests import judge_skips
+
+        found += judge_skips(context, result, checks)
+    if not any(finding.blocks for finding in found):
+        found += (finding for check in own for finding in _left_out(context, check, feature))
+    if own and not any(finding.blocks for finding in found):
+        found += judge_exit_status(context, result)
+    return found
+
+
+def _left_out(context: GuardContext, check: Check, feature: Feature | None) -> Iterator[Finding]:
+    """What a command left out without reporting a skip."""
+    if check.tests and _RUN_JAVASCRIPT.intersection(check.tests.runners):
+        from gate.guards.no_tests.focus import judge_focus
+
+        yield from judge_focus(context, check, feature)
+    if not is_plain(check.command):
+        yield from judge_staged(context, check, feature)
 
 
 def _judge(check: Check) -> Iterator[Finding]:
