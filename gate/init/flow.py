@@ -126,6 +126,11 @@ def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str
         setup.notes.append(
             f"not taken from {services.file}: {names}. If tests need one, add it to `services`"
         )
+    if services.without_login:
+        setup.notes.append(
+            f"{services.file} sets a password for {', '.join(services.without_login)}, which the variables in "
+            f"{CONFIG_NAME} lack: add the login under `env` there"
+        )
     if not services.file and (elsewhere := files.matching("**/*compose*.{yml,yaml}")):
         setup.notes.append(
             f"not read: {_some(elsewhere)}. If tests need its services, set `compose` and `services` in {CONFIG_NAME}"

@@ -281,6 +281,32 @@ def test_rules_are_read_from_includes_and_not_from_variables_or_comments():
     assert set(found) == {".PHONY", "all", "lint", "test"}
 
 
+def test_services_are_read_through_overrides_and_includes_with_their_logins():
+    main = {
+        "cache": {"image": "redis"},
+        "queue": {"image": "rabbitmq", "environment": ["RABBITMQ_DEFAULT_USER=app"]},
+    }
+    override = {
+        "cache": {"command": ["redis-server", "--requirepass", "a b@c"]},
+        "queue": {"environment": {"RABBITMQ_DEFAULT_PASS": 123}},
+        "inbox": {"image": "axllent/mailpit"},
+    }
+    included = {"docs": {"image": "mongo", "environment": {"MONGO_INITDB_ROOT_PASSWORD": "${SECRET}"}}}
+    contents = {
+        "compose.yaml": {"include": [{"path": ["./infra/more.yaml"]}], "services": main},
+        "compose.override.yaml": {"services": override},
+        "infra/more.yaml": {"include": ["../compose.yaml"], "services": included},
+    }
+    found = find_services(files(contents))
+    assert found.recognised == {
+        "docs": {"env": {"MONGODB_URI": "mongodb://{host}:{port:27017}"}},
+        "cache": {"env": {"REDIS_URL": "redis://:a%20b%40c@{host}:{port:6379}"}},
+        "queue": {"env": {"AMQP_URL": "amqp://app:123@{host}:{port:5672}"}},
+        "inbox": {"kind": "mail"},
+    }
+    assert found.without_login == ["docs"]
+
+
 def test_services_are_recognised_by_image_and_written_as_valid_settings():
     services = """
         db: {image: "${IMAGE:-docker.io/library/postgres:16}"}

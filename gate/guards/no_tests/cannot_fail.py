@@ -142,7 +142,7 @@ def _first_that_fails(
     # A command that cannot fail does not show that it lacks what `check` built.
     return (
         observe([Step.command(context.project.config.check)])
-        if failed and context.session.build_output
+        if failed and context.session.trees.build_output
         else failed
     )
 
