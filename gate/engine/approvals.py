@@ -1,9 +1,10 @@
 """Whether a change of the bar is accepted, in review or in the way, and the ways on if it is."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from gate.engine.results import Finding, RunResult
 from gate.project.baseline import Baseline
@@ -86,10 +87,7 @@ class Approvals:
             is_approved = any(map(self._honours, self._approvals.get(digest, ())))
             if is_approved or self._was_undone(feature, proof, row["file"]):
                 continue
-            why = f"The proof of {feature.id} rests on this change, and no person has accepted it yet."
-            problem = Problem(row["error"], why, "If it was a mistake, undo it.", row["file"], row["line"])
-            finding = Finding("block", problem, feature.id, digest, row["guard"], recorded_diff=diff)
-            yield self._decided(replace(finding, request=row["request"]), digest, baseline)
+            yield self._decided(_as_finding(proof, row), digest, baseline)
 
     def _decided(self, finding: Finding, digest: str, baseline: Baseline | None) -> Finding:
         by_parts = self.of(finding.parts[0]) if finding.parts and all(map(self.of, finding.parts)) else None
@@ -215,6 +213,22 @@ def remember_findings(project: Project, run: RunResult) -> None:
             # `try` and `verify` work in a read-only tree.
             with suppress(OSError):
                 remember(project, pending)
+
+
+def _as_finding(proof: Record, row: Mapping[str, Any]) -> Finding:
+    why = f"The proof of {proof.feature} rests on this change, and no person has accepted it yet."
+    fix = "If it was a mistake, undo it."
+    if not proof.body.get("branch"):
+        fix += f" It was made on the default branch, where `gate approve {row['digest']}` ends its review."
+    return Finding(
+        "block",
+        Problem(row["error"], why, fix, row["file"], row["line"]),
+        proof.feature,
+        row["digest"],
+        row["guard"],
+        recorded_diff=row.get("diff") or "",
+        request=row["request"],
+    )
 
 
 def _is_part_of(diff: str | None, whole: str) -> bool:

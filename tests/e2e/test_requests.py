@@ -6,6 +6,11 @@ import shlex
 
 import pytest
 
+from gate.engine.approvals import Approvals
+from gate.engine.results import Expectation, Finding
+from gate.project.claimant import claimant
+from gate.project.project import Project
+from gate.system.errors import Problem
 from tests.support.approving import approve, blocking
 from tests.support.project import feature
 from tests.support.requests import REASON, push_to_main, refused_change, reworded
@@ -39,6 +44,7 @@ def test_a_changed_expectation_goes_on_after_one_request_and_is_reviewed_once(re
     refusal = repo.gate("done", "F1", code=1).stdout
     command, digest = re.search(r'gate (request (\w+) --reason) "\.\.\."', refusal).groups()
     assert f"gate approve {digest}" in refusal
+    assert re.search(r"- +assert shop.taken\(\) == 400 \| \+ +assert shop.taken\(\) == 409", refusal)
     assert waiting(repo) == [(digest, None)]
 
     [request] = repo.gate(*shlex.split(command), REASON, "--json").json["requests"]
@@ -54,8 +60,40 @@ def test_a_changed_expectation_goes_on_after_one_request_and_is_reviewed_once(re
     assert [f["digest"] for f in blocking(merge).values()] == [digest]
     assert len(merge.json["problems"]) == 1
     assert f"--accept {digest}" in merge.json["problems"][0]["fix"]
-    assert f"- **Reason** {REASON}\n- **Digest** {digest}" in (tmp_path / "gate.md").read_text()
+    summary = (tmp_path / "gate.md").read_text()
+    assert f"- **Reason** {REASON}\n- **Digest** {digest}" in summary
+    assert "-    assert shop.taken() == 400\n+    assert shop.taken() == 409" in summary
     repo.gate("verify", "--strict", "--accept", digest)
+
+
+def test_a_finding_that_sums_up_several_changes_goes_by_each_of_them(project):
+    def changed(*names):
+        shown = tuple(Expectation(name, "== 400", "== 409") for name in names)
+        digest = "-".join(names)
+        return Finding("block", Problem("changed", "", ""), None, digest, "tests-kept", None, shown, names)
+
+    found = Project.find(project.root)
+    for name in ("taken", "gone"):
+        fields = {"digest": name, "guard": "tests-kept", "subject": name, "diff": changed(name).diff}
+        found.ledger.append(
+            "request", fields | {"reason": f"{name} is a conflict", "by": claimant(found.git)}
+        )
+
+    both = Approvals(found).applied(changed("taken", "gone"), None)
+    assert (both.in_review, both.request) == (True, "taken is a conflict; gone is a conflict")
+    assert Approvals(found).applied(changed("taken", "gone", "third"), None).blocks
+    for accepted, blocks in (("taken", True), ("taken gone", False)):
+        strict = Approvals(found, strict=True, accepted=[accepted])
+        assert strict.applied(changed("taken", "gone"), None).blocks == blocks
+
+
+def test_a_review_ends_when_the_change_is_undone(project):
+    reworded(project)
+    in_review(project)
+    project.edit("F1", behavior="Exports CSV and XML").commit()
+    project.gate("done", "F1", "--commit")
+    assert project.standings() == {"F1": "fresh"}
+    project.gate("verify", "--strict")
 
 
 def test_a_request_is_shown_wherever_a_person_looks(project):

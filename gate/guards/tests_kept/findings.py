@@ -10,7 +10,7 @@ from gate.guards.tests_kept.successors import Successors
 from gate.syntax.change import FileChange
 from gate.syntax.testcases import TestFunction
 from gate.system.decoding import to_text
-from gate.system.digest import digest_of
+from gate.system.digest import DIGEST_LENGTH, digest_of
 from gate.system.errors import Problem
 from gate.system.git import chunks_of
 
@@ -33,12 +33,15 @@ def findings_for(successors: Successors, standing: str, feature: str | None) -> 
             fix = "Check that the change of names, arguments or mocks is meant, and that the test is run."
             yield Finding("warn", Problem(error, _WHY, fix, *place, log=first.log), feature)
             continue
+        changes = [_change_to(successors, each) for each in lost]
         yield Finding(
             "block",
             Problem(error, _WHY, _fix(successors, lost), *place, log=first.log),
             feature,
-            digest_of(["tests-kept", path, [_change_to(successors, each) for each in lost]]),
+            digest_of(["tests-kept", path, changes]),
             expectations=tuple(dict.fromkeys(e for each in lost for e in _expectations(successors, each))),
+            # Several claims may have changed one test each.
+            parts=tuple(digest_of(["tests-kept", path, [change]])[:DIGEST_LENGTH] for change in changes),
         )
 
 
