@@ -7,7 +7,7 @@ import filecmp
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -47,8 +47,6 @@ _LFS_CONFIG = """\
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # What a check may ask git about its branch, the remotes and the author.
 _CARRIED_OVER = r"^(remote\..*\.(url|fetch)|branch\..*\.(remote|merge)|user\.(name|email)|lfs\.storage)$"
-# Their builds go by the time of change, and a build folder outside the checkout may be newer than the last run.
-_COMPILED = ("*.rs", "*.c", "*.cc", "*.cpp", "*.h", "*.hpp")
 
 
 class Unusable(Exception):
@@ -58,8 +56,20 @@ class Unusable(Exception):
 class Checkout:
     """`top` may hold an earlier checkout: only the files that differ are then written."""
 
-    def __init__(self, source: Git, commit: str, top: Path, *, index: Path, keep: Iterable[str] = ()) -> None:
-        """`index` lies outside `top`, beyond the reach of a check that runs git. `keep`: untracked paths."""
+    def __init__(
+        self,
+        source: Git,
+        commit: str,
+        top: Path,
+        *,
+        index: Path,
+        keep: Iterable[str] = (),
+        renew: Sequence[str] = (),
+    ) -> None:
+        """`index` lies outside `top`, beyond the reach of a check that runs git.
+
+        `keep` are untracked paths. `renew` are patterns of tracked files to write again even if they do not differ.
+        """
         self.top, self.commit = top, commit
         top.mkdir(parents=True, exist_ok=True)
         objects = _create_repository(source, commit, top / ".git")
@@ -72,7 +82,7 @@ class Checkout:
         try:
             if used:
                 self._git.raw("clean", "-ffdxq", *(f"--exclude=/{path}" for path in keep))
-                self._remove_what_must_be_new()
+                self._remove_what_must_be_new(renew)
             self._git.raw("-c", "core.hooksPath=/dev/null", "read-tree", "-u", "--reset", commit)
         except BrokenEnvironment:
             if used:
@@ -92,10 +102,11 @@ class Checkout:
             changed += [f"{path}/{name}" for name in submodule.changed_files()]
         return changed
 
-    def _remove_what_must_be_new(self) -> None:
+    def _remove_what_must_be_new(self, patterns: Sequence[str]) -> None:
         """Git would leave these as the last run had them. A pointer's file may have been fetched since."""
         git = Git(self.top, {**self._git.extra_env, "GIT_LITERAL_PATHSPECS": "0"})
-        for path in (*git.fields("ls-files", "-z", "--", *_COMPILED), *lfs_pointers(git)):
+        renewed = git.fields("ls-files", "-z", "--", *patterns) if patterns else []
+        for path in (*renewed, *lfs_pointers(git)):
             file = self.top / path
             # A check may have put a link in a folder's place.
             if file.parent.resolve() == file.parent:

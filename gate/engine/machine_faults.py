@@ -25,12 +25,16 @@ _KILLED_CHILD = re.compile(
     r"|^\s*\S+: FAIL code -(?:9|15) ",
     re.MULTILINE,
 )
+# With these, a signal's exit code is the command's own way of failing.
+_KILLS_ITSELF = re.compile(r"(?:^|[\s('\"])(?:g?timeout\s|kill 0\b|wait \"?\$)")
 _NO_SPACE = re.compile(r"No space left on device|ENOSPC|database or disk is full", re.IGNORECASE)
 _FULL, _NEARLY_FULL = 64 << 10, 1 << 30
 _MAKE_ROOM = "Free some space there, or point TMPDIR at a larger disk, and run it again."
 _PORT_TAKEN = re.compile(r"EADDRINUSE|already (?:in use|used|allocated)", re.IGNORECASE)
 _PATH = re.compile(r"(?<![\w./-])(?:/|\.\./)[\w./@+-]+")
-_NOT_THERE = re.compile(r"No such file|No rule to make target|Cannot find module|Failed to (?:resolve|load)")
+# Its path starts at the importing file, not where the command ran.
+_IMPORT_NOT_FOUND = re.compile(r"(?:Cannot find module|Failed to (?:resolve import|load url)) \W?\.\./\S*")
+_NOT_THERE = re.compile(rf"No such file|No rule to make target|{_IMPORT_NOT_FOUND.pattern}")
 _NO_MODULE = re.compile(r"No module named '?(\w+)")
 _READ = 20_000
 
@@ -121,8 +125,7 @@ class MachineFaults:
 
 
 def _killed(ending: Ending) -> Complaint | None:
-    # The exit code of `timeout -s KILL` is the command's own way of failing.
-    if ending.exit_code is None or re.search(r"(?:^|[\s(])g?timeout\s", ending.command):
+    if ending.exit_code is None or _KILLS_ITSELF.search(ending.command):
         return None
     if ending.exit_code - 128 in _FROM_OUTSIDE or _KILLED_CHILD.search(ending.output[-3000:]):
         return Complaint(
@@ -182,7 +185,7 @@ def _needed_from_outside(ending: Ending, origin: Path) -> str | None:
         is_ours = parts[:1] != ("..",) or os.path.lexists(ending.top / name)
         return None if is_ours or not (origin / name).exists() else name
 
-    for word in _PATH.findall(ending.text):
+    for word in _PATH.findall(_IMPORT_NOT_FOUND.sub("", ending.text)):
         if name := beside(ending.cwd / word.rstrip(".")):
             return name
     modules = _NO_MODULE.findall(ending.text)

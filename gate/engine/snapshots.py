@@ -10,10 +10,11 @@ from typing import NamedTuple
 from gate.syntax.languages import is_code, is_test_path
 from gate.system.git import Git, is_binary
 
-# Where Jest, Vitest, Playwright, AVA, node:test, syrupy, insta, cupaloy and the approval libraries keep them.
+# Where Jest, Vitest, Playwright, AVA, node:test, syrupy, insta, pytest-snapshot, cupaloy and approval tests keep them.
 _OF_A_LIBRARY = re.compile(
     r"(?:^|/)(?:__(?:file_|image_)?(?:snapshots|screenshots)__|[^/]+\.\w+-snapshots|\.snapshots)/"
-    r"|\.(?:snap(?:\.new)?|pending-snap|ambr|[cm]?[jt]s\.snapshot|(?:approved|verified)\.\w+)$"
+    r"|(?:^|/)(?:tests?|testdata|spec|e2e)/(?:.*/)?(?:snapshots|goldens?)/"
+    r"|\.(?:golden|snap(?:\.new)?|pending-snap|ambr|[cm]?[jt]s\.snapshot|(?:approved|verified)\.\w+)$"
 )
 _NAMED_LIKE_ONE = re.compile(r"snap|golden|expected|baseline|approved", re.IGNORECASE)
 _LARGEST, _MOST = 1 << 20, 200

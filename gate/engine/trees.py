@@ -21,6 +21,10 @@ from gate.system.workdir import Workdir
 
 # Keyed by content, so that what one commit left in them cannot pass another's checks.
 _SAFE_CACHES = ("**/.mypy_cache/", "**/.ruff_cache/")
+# Their builds go by the time of change, and a build folder outside the checkout may be newer than the last run.
+_COMPILED = ("*.rs", "*.c", "*.cc", "*.cpp", "*.h", "*.hpp")
+# uv installs the wheel that it once built from a folder for as long as these keep their time of change.
+_PYTHON_MANIFESTS = ("*pyproject.toml", "*setup.py", "*setup.cfg")
 _INSTALLS = "python"
 
 
@@ -75,7 +79,10 @@ def clean_tree(
     modules = NodeModules(origin, slot / "modules")
     if not cache:
         modules.put_away(top)
-    checkout = Checkout(project.git, commit, top, index=slot / "index", keep=(*_SAFE_CACHES, *kept))
+    renew = _COMPILED if kept else _COMPILED + _PYTHON_MANIFESTS
+    checkout = Checkout(
+        project.git, commit, top, index=slot / "index", keep=(*_SAFE_CACHES, *kept), renew=renew
+    )
     missing = bring_along(project.root, top / project.prefix, config.link)
     env = build_folders.unshared(run_environment(project, run), top, top / project.prefix)
     if cache:

@@ -208,3 +208,20 @@ def test_a_full_disk(mixed, tmp_path, full):
     assert lines[0] == "claim 3", done.stderr
     assert set(lines) <= {"claim 3", "claim 0", "audit 0", "last 0"}, done.stderr
     assert lines[-1] == "last 0"
+
+
+def test_a_check_that_fills_the_temporary_folder_costs_no_proof(project, tmp_path):
+    project.edit("F1", verification="head -c 4000000 /dev/zero > built || ! rm built").commit()
+    project.gate("done", "F1", "--commit")
+    (disk := tmp_path / "disk").mkdir()
+    done = with_private_mounts(
+        project, f"mount -t tmpfs -o size=2m none {disk} && TMPDIR={disk} gate done F1"
+    )
+    assert (done.returncode, "failed on a full disk" in done.stdout) == (3, True), done.stdout
+    assert project.standings() == {"F1": "fresh"}
+
+
+def test_a_device_that_a_sandbox_mounts_over_a_name_is_no_uncommitted_change(project):
+    project.write({".bashrc": ""})
+    done = with_private_mounts(project, "mount --bind /dev/null .bashrc && gate try F1 && gate done F1")
+    assert done.returncode == 0, done.stderr

@@ -36,11 +36,12 @@ def test_a_snapshot_that_the_check_wrote_proves_no_feature(project):
         ("src/snapshots/shop__total.snap.new", True),
         ("src/home.spec.ts-snapshots/home-linux.png", True),
         ("src/cart.test.js.snapshot", True),
+        ("tests/snapshots/test_cart/total.txt", True),
         ("dist/__snapshots__/cart.test.js.snap", False),
         ("src/cart.js", False),
     ],
 )
 def test_each_librarys_snapshots_are_known_but_not_a_builds_copies(project, path, counts):
-    project.commit({"src/shop.js": ""})
+    project.commit({"src/shop.js": "", "tests/test_cart.py": ""})
     project.write({path: "recorded"})
     assert sort_out(project.root, [project.root / path]).snapshots == ([path] if counts else [])

@@ -35,6 +35,23 @@ def test_setup_runs_again_when_what_it_copied_has_changed(project, tmp_path):
     assert "exited 1" in project.gate("done", "F1", code=1).text
 
 
+def test_uv_does_not_install_the_wheel_that_it_built_from_an_earlier_commit(project):
+    need_program("uv")
+    backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+    project.edit("F1", verification="python -c 'import calc; exit(calc.SUM - 5)'")
+    project.commit(
+        {
+            "gate.yaml": "setup: uv venv -q --offline && uv pip install -q --offline -r requirements.txt",
+            "requirements.txt": "./lib",
+            "lib/pyproject.toml": f'{backend}[project]\nname = "calc"\nversion = "1"\n',
+            "lib/src/calc/__init__.py": "SUM = 2 + 3",
+        }
+    )
+    project.gate("done", "F1", "--commit")
+    project.commit({"lib/src/calc/__init__.py": "SUM = 2 * 3"})
+    assert "exited 1" in project.gate("done", "F1", code=1).text
+
+
 def test_a_borrowed_copy_of_a_local_package_gets_the_commits_files(project):
     need_program("node")
     project.commit(CALC)
