@@ -1,9 +1,9 @@
 """The developer's own addresses: which a run redirects, and which would stop it."""
 
+from gate.doctor.checkup import Checkup
 from gate.project.config import Config
 from gate.project.feature import Feature
 from gate.services.addresses.redirect import OwnAddresses
-from gate.services.checkup import Checkup
 from gate.system.workdir import Workdir
 
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from gate.doctor.addresses import examine_addresses
+from gate.doctor.checkup import Checkup, Tool
+from gate.doctor.services import survey
 from gate.engine import make
 from gate.engine.environment import for_commands, inherited
 from gate.project.config import CONFIG_NAME, Config
 from gate.project.project import Project
 from gate.project.read_config import load_config
-from gate.services.checkup import Checkup, Tool
-from gate.services.survey import survey
 from gate.system.errors import BadRequest, BrokenEnvironment, GateError
 from gate.system.workdir import Workdir
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from gate.services.checkup import Checkup, Tool
+from gate.doctor.checkup import Checkup, Tool
 from gate.terminal.text import Style, note_lines, one_line, problem_lines
 
 

@@ -8,16 +8,16 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from gate.project.config import Config, Service
-from gate.services.mail.mailbox import Mailbox, MailServer
+from gate.services.kinds.mail.mailbox import Mailbox, MailServer
 from gate.services.net import smtp_greets, wait_until
-from gate.services.parts import Backend, Share, would_not_start
+from gate.services.shares import Backend, Share, would_not_start
 from gate.services.variables import Address, passwords_in, prefix_of
 from gate.system.errors import BrokenEnvironment
 from gate.system.scratch import RunFolder
 from gate.system.workdir import Workdir
 
 if TYPE_CHECKING:
-    from gate.services.postgres.server import Postgres
+    from gate.services.kinds.postgres.server import Postgres
 
 # Short, as they are meant to be up already.
 _WAIT_SECONDS = 10
@@ -54,7 +54,7 @@ def _given(config: Config, env: Mapping[str, str]) -> dict[str, dict[str, str]]:
 
 def check_possible(config: Config, env: Mapping[str, str]) -> None:
     """Raises if an address is missing or unreadable. Connects to nothing."""
-    from gate.services.postgres.login import Login
+    from gate.services.kinds.postgres.login import Login
 
     variables = _given(config, env)
     for service in config.services:
@@ -81,8 +81,8 @@ def start(config: Config, workdir: Workdir, run: RunFolder, jobs: int, started: 
 def release(run: RunFolder) -> None:
     """Drops a dead run's scratch databases."""
     for file in run.folder.glob("external-*.json"):
-        from gate.services.postgres.login import Login
-        from gate.services.postgres.server import Postgres
+        from gate.services.kinds.postgres.login import Login
+        from gate.services.kinds.postgres.server import Postgres
 
         with suppress(ValueError), Postgres("", Login(**json.loads(file.read_text())), run) as server:
             server.drop_all()
@@ -90,8 +90,8 @@ def release(run: RunFolder) -> None:
 
 @contextmanager
 def _database(service: Service, env: Mapping[str, str], run: RunFolder) -> Iterator["Postgres"]:
-    from gate.services.postgres.login import Login
-    from gate.services.postgres.server import Postgres
+    from gate.services.kinds.postgres.login import Login
+    from gate.services.kinds.postgres.server import Postgres
 
     login = Login.from_url(env["DATABASE_URL"], env)
     memo = run.folder / f"external-{len(list(run.folder.glob('external-*')))}.json"

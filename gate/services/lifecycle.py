@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gate.project.config import Config
 from gate.services.interface import Stack
-from gate.services.parts import Backend
+from gate.services.shares import Backend
 from gate.services.stack import ServiceStack
 from gate.system import interrupts
 from gate.system.scratch import RunFolder
@@ -47,7 +47,7 @@ def release(run: RunFolder) -> None:
     external.release(run)
     leftovers.release(run)
     for link in run.folder.glob("elsewhere-*"):
-        from gate.services.postgres.local import remove_elsewhere
+        from gate.services.kinds.postgres.local import remove_elsewhere
 
         remove_elsewhere(link)
 
@@ -55,7 +55,7 @@ def release(run: RunFolder) -> None:
 def _start(
     config: Config, workdir: Workdir, run: RunFolder, origin: Path, jobs: int, started: ExitStack
 ) -> Backend:
-    from gate.services.choice import choose
+    from gate.services.choose_backend import choose
 
     choice = choose(config, workdir)
     if choice.backend == "compose":

@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 
 from gate.project.config import Config, Service
-from gate.services.mail.local import local_mail
-from gate.services.parts import Backend
-from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
+from gate.services.kinds.mail.local import local_mail
+from gate.services.kinds.postgres.binaries import INSTALL_POSTGRES, find_postgres
+from gate.services.shares import Backend
 from gate.system.errors import BrokenEnvironment
 from gate.system.scratch import RunFolder
 
@@ -45,12 +45,12 @@ def start(config: Config, run: RunFolder, reason: str, started: ExitStack) -> Ba
     backend = Backend("sqlite" if on_sqlite else "native")
     for service in config.services:
         if service in on_sqlite:
-            from gate.services.sqlite import SqliteFiles
+            from gate.services.kinds.postgres.sqlite_fallback import SqliteFiles
 
             backend.servers[service.name] = SqliteFiles(service.name, run)
             backend.notes.append(sqlite_note(service))
         elif service.kind == "postgres":
-            from gate.services.postgres.local import local_postgres
+            from gate.services.kinds.postgres.local import local_postgres
 
             server, daemon = started.enter_context(local_postgres(service, run))
             backend.servers[service.name] = server

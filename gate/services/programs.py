@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gate.services.net import wait_until
-from gate.services.parts import died
+from gate.services.shares import died
 from gate.system import interrupts
 from gate.system.log import last_lines, plain_text, tail_of
 from gate.system.scratch import RunFolder

@@ -7,7 +7,7 @@ from typing import cast
 
 from gate.project.config import Config
 from gate.services.interface import AppFailed, Snapshot, World
-from gate.services.parts import Backend, Shares, unobserved
+from gate.services.shares import Backend, Shares, unobserved
 from gate.services.usage import Usage
 from gate.services.variables import exports, without_inherited
 from gate.system import interrupts

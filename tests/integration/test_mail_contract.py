@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 import pytest
 
-from gate.services.mail.builtin import builtin_server
-from gate.services.mail.local import mailpit
-from gate.services.mail.mailbox import Mailbox, MailServer
+from gate.services.kinds.mail.builtin import builtin_server
+from gate.services.kinds.mail.local import mailpit
+from gate.services.kinds.mail.mailbox import Mailbox, MailServer
 from gate.services.pool import Pool
 from gate.system.scratch import new_run
 from tests.support.needs import need_program

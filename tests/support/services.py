@@ -14,8 +14,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import psycopg
 
 from gate.project.config import Config, Service
+from gate.services.kinds.postgres.binaries import find_postgres
 from gate.services.lifecycle import open_stack
-from gate.services.postgres.binaries import find_postgres
 from gate.system.scratch import new_run
 from gate.system.workdir import Workdir
 from tests.support.needs import need

@@ -1,13 +1,13 @@
 import pytest
 
 from gate.project.config import Config, Migrations, Service
+from gate.services.compose.app_environment import redirect_database, redirect_host
 from gate.services.compose.health import patience, quickened
-from gate.services.compose.plan import plan
 from gate.services.compose.secrets import secrets_in
 from gate.services.compose.settings import credentials, own_ports
-from gate.services.compose.wiring import redirect_database, redirect_host
-from gate.services.postgres.login import Login
-from gate.services.postgres.statistics import Sample, shows_use
+from gate.services.compose.start_order import plan
+from gate.services.kinds.postgres.login import Login
+from gate.services.kinds.postgres.statistics import Sample, shows_use
 from gate.services.relay import Traffic
 from gate.services.variables import Address, check_templates, exports, without_inherited
 from gate.system.errors import BadRequest, BrokenEnvironment

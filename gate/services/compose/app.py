@@ -9,17 +9,17 @@ from pathlib import Path
 
 from gate.project.config import Config, Service
 from gate.services.app import Readiness, app_failed
+from gate.services.compose.app_environment import app_environment, redirect_host
 from gate.services.compose.cli import Model
 from gate.services.compose.health import dormant, patience
 from gate.services.compose.isolate import host_names, isolate_service
 from gate.services.compose.mounts import Mounts, source_of
 from gate.services.compose.project import ComposeProject
 from gate.services.compose.source import ComposeSource
-from gate.services.compose.wiring import app_environment, redirect_host
+from gate.services.kinds.other import Ports, Relayed
 from gate.services.net import START_SECONDS, wait_until
-from gate.services.parts import Server, Shares
 from gate.services.pool import Pool
-from gate.services.relayed import Ports, Relayed
+from gate.services.shares import Server, Shares
 from gate.services.variables import prefix_of
 from gate.system import interrupts
 from gate.system.errors import BadRequest, BrokenEnvironment

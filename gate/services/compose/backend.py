@@ -15,13 +15,13 @@ from gate.services.compose.isolate import ON_DEMAND, Identity, is_shared, isolat
 from gate.services.compose.mail import QUIET_MAILPIT, container_mail
 from gate.services.compose.mounts import Mounts
 from gate.services.compose.outside import keep_within_stack
-from gate.services.compose.plan import StartOrder, plan
 from gate.services.compose.project import ComposeProject
 from gate.services.compose.settings import credentials, own_ports
 from gate.services.compose.source import ComposeSource, masking, read_source
+from gate.services.compose.start_order import StartOrder, plan
+from gate.services.kinds.other import Relayed
 from gate.services.net import START_SECONDS, listening
-from gate.services.parts import Backend, Server
-from gate.services.relayed import Relayed
+from gate.services.shares import Backend, Server
 from gate.services.variables import ports_named
 from gate.system.scratch import RunFolder
 from gate.system.workdir import Workdir
@@ -138,8 +138,8 @@ class _Start:
 
     def _postgres(self, service: Service, seconds: float) -> Server:
         """By a query over TCP: during its init scripts the image's server answers on its socket alone."""
-        from gate.services.postgres.login import Login
-        from gate.services.postgres.server import Postgres
+        from gate.services.kinds.postgres.login import Login
+        from gate.services.kinds.postgres.server import Postgres
 
         name, own = service.name, self.ports[service.name][0]
         port = self.project.ports(name, [own])[own]

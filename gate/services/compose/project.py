@@ -9,8 +9,8 @@ from gate.services.compose.cli import Compose, Model
 from gate.services.compose.engine import Engine, State, answering
 from gate.services.compose.isolate import Identity
 from gate.services.net import wait_until
-from gate.services.parts import died, would_not_start
 from gate.services.programs import Output
+from gate.services.shares import died, would_not_start
 from gate.system.errors import BrokenEnvironment
 
 # It may have to pull or build images.

@@ -7,7 +7,7 @@ from gate.project.config import CONFIG_NAME, Service
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import tcp_ports
 from gate.services.compose.secrets import Definition, environment_of, file_in
-from gate.services.mail.mailbox import API_PORT, SMTP_PORT
+from gate.services.kinds.mail.mailbox import API_PORT, SMTP_PORT
 from gate.services.variables import ports_named
 from gate.system.errors import BadRequest
 

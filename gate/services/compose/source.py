@@ -10,9 +10,9 @@ from typing import NamedTuple
 from gate.project.config import CONFIG_NAME, Config
 from gate.services.compose.cli import Compose, Model
 from gate.services.compose.files import NAMES, find_files, override_in
-from gate.services.compose.plan import plan
 from gate.services.compose.reader import ABSENT, Reader, from_variables
 from gate.services.compose.secrets import VALUE, files_granted, secrets_in
+from gate.services.compose.start_order import plan
 from gate.services.variables import without_inherited
 from gate.system.errors import BadRequest, GateError
 from gate.system.redact import Redactor, secrets_in_dotenv

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from gate.project.config import Service
-from gate.services.mail.mailbox import API_PORT, SMTP_PORT, Mailbox, MailServer
+from gate.services.kinds.mail.mailbox import API_PORT, SMTP_PORT, Mailbox, MailServer
 from gate.services.net import START_SECONDS, free_port, request, smtp_greets, wait_until
-from gate.services.parts import would_not_start
 from gate.services.pool import Pool
 from gate.services.programs import daemon
+from gate.services.shares import would_not_start
 from gate.services.variables import LOOPBACK
 from gate.system.log import tail_of
 from gate.system.scratch import RunFolder
@@ -32,7 +32,7 @@ def local_mail(service: Service, run: RunFolder) -> Iterator[MailServer]:
             if program:
                 smtp, api = started.enter_context(mailpit(program, service.name, run))
             else:
-                from gate.services.mail.builtin import builtin_server
+                from gate.services.kinds.mail.builtin import builtin_server
 
                 smtp, api = started.enter_context(builtin_server())
             return Mailbox(service.name, LOOPBACK, smtp, f"http://{LOOPBACK}:{api}", own_ports=own_ports)

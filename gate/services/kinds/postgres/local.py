@@ -10,12 +10,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gate.project.config import Service
+from gate.services.kinds.postgres.binaries import find_postgres
+from gate.services.kinds.postgres.login import Login
+from gate.services.kinds.postgres.server import Postgres
 from gate.services.net import START_SECONDS, free_port
-from gate.services.parts import would_not_start
-from gate.services.postgres.binaries import find_postgres
-from gate.services.postgres.login import Login
-from gate.services.postgres.server import Postgres
 from gate.services.programs import Daemon, call, daemon, server_environment
+from gate.services.shares import would_not_start
 from gate.services.variables import LOOPBACK
 from gate.system.log import tail_of
 from gate.system.scratch import RunFolder, remove_tree

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from gate.services.mail.message import Message, content_of
-from gate.services.mail.search import search
+from gate.services.kinds.mail.message import Message, content_of
+from gate.services.kinds.mail.search import search
 
 
 class Response(NamedTuple):

@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from gate.services.kinds.postgres.statistics import Sample, Statistics, Tables, shows_use, spoke
 from gate.services.net import wait_until
-from gate.services.parts import counted, unobserved
-from gate.services.postgres.statistics import Sample, Statistics, Tables, shows_use, spoke
+from gate.services.shares import counted, unobserved
 from gate.services.usage import Usage
 from gate.system.errors import BrokenEnvironment
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from gate.services.mail.message import HEADERS_WITH_PEOPLE, Message
+from gate.services.kinds.mail.message import HEADERS_WITH_PEOPLE, Message
 
 _TERM = re.compile(r'(?:"[^"]*"?|[^ "])+')
 _HEADERS = {**{name.lower(): (name,) for name in HEADERS_WITH_PEOPLE}, "addressed": HEADERS_WITH_PEOPLE}

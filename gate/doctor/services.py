@@ -5,18 +5,18 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+from gate.doctor.checkup import Checkup, Tool
 from gate.project.config import Config
 from gate.services import external, native
-from gate.services.checkup import Checkup, Tool
-from gate.services.choice import choose
+from gate.services.choose_backend import choose
 from gate.services.compose import engine
 from gate.services.compose.cli import find_compose
 from gate.services.compose.isolate import refuse_shared
-from gate.services.compose.plan import plan
 from gate.services.compose.settings import own_ports
 from gate.services.compose.source import read_source
+from gate.services.compose.start_order import plan
+from gate.services.kinds.postgres.binaries import INSTALL_POSTGRES, find_postgres
 from gate.services.net import require_loopback
-from gate.services.postgres.binaries import INSTALL_POSTGRES, find_postgres
 from gate.services.programs import call
 from gate.system.errors import BrokenEnvironment, GateError
 from gate.system.workdir import Workdir

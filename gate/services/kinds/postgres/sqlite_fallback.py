@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gate.services.parts import Share, counted, unobserved
+from gate.services.shares import Share, counted, unobserved
 from gate.services.usage import Usage
 from gate.services.variables import Address
 from gate.system.scratch import RunFolder, remove_tree

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Any
 
 from gate.services.net import request, smtp_greets
-from gate.services.parts import Share, counted, died, unobserved
 from gate.services.relay import Relay, relay_to
+from gate.services.shares import Share, counted, died, unobserved
 from gate.services.usage import Usage
 from gate.services.variables import LOOPBACK, Address
 from gate.system.errors import BrokenEnvironment

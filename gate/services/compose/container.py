@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gate.services.compose.cli import Model
 from gate.services.compose.project import ComposeProject
-from gate.services.mail.mailbox import Mailbox, MailServer
+from gate.services.kinds.mail.mailbox import Mailbox, MailServer
 from gate.services.net import request, smtp_greets, wait_until
 from gate.services.pool import Pool
 from gate.services.variables import url_host

@@ -9,8 +9,8 @@ from gate.services.compose.cli import Model
 from gate.services.compose.isolate import host_names
 from gate.services.compose.secrets import environment_of
 from gate.services.compose.settings import credentials
-from gate.services.mail.mailbox import Inbox
-from gate.services.parts import Shares
+from gate.services.kinds.mail.mailbox import Inbox
+from gate.services.shares import Shares
 from gate.services.variables import Address, exports
 
 _DATABASE_NAME = re.compile(r"(DB|DATABASE)(_*NAME)?$", re.IGNORECASE)
@@ -27,7 +27,7 @@ def app_environment(
         name, share, definition = service.name, shares[service.name], model["services"][service.name]
         hosts = host_names(name, definition)
         if service.kind == "postgres":
-            from gate.services.postgres.login import Login
+            from gate.services.kinds.postgres.login import Login
 
             login = Login(name, str(ports[name][0]), *credentials(definition, model))
             database = share.address.fields["database"]

@@ -11,8 +11,8 @@ from typing import Any
 
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, Session
 
-from gate.services.mail.message import Message
-from gate.services.mail.routes import Store
+from gate.services.kinds.mail.message import Message
+from gate.services.kinds.mail.routes import Store
 from gate.services.variables import LOOPBACK
 
 

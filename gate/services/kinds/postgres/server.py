@@ -11,12 +11,12 @@ from typing import Any, Self
 import psycopg
 from psycopg import sql
 
+from gate.services.kinds.postgres.copy_database import hand_down
+from gate.services.kinds.postgres.count_use import Meter
+from gate.services.kinds.postgres.login import Login
+from gate.services.kinds.postgres.statistics import Rows, Statistics
 from gate.services.net import wait_until
-from gate.services.parts import Share, died
-from gate.services.postgres.inheritance import hand_down
-from gate.services.postgres.login import Login
-from gate.services.postgres.meter import Meter
-from gate.services.postgres.statistics import Rows, Statistics
+from gate.services.shares import Share, died
 from gate.services.usage import Usage
 from gate.services.variables import is_libpq_variable
 from gate.system.errors import BrokenEnvironment
