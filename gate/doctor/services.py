@@ -1,9 +1,8 @@
 """What this machine has for running services, and what a run would do with it. Starts nothing."""
 
 import os
-import shutil
+import re
 from contextlib import closing
-from pathlib import Path
 
 from gate.doctor.checkup import Checkup, Tool
 from gate.project.config import Config
@@ -15,7 +14,8 @@ from gate.services.compose.isolate import refuse_shared
 from gate.services.compose.settings import own_ports
 from gate.services.compose.source import read_source
 from gate.services.compose.start_order import plan
-from gate.services.kinds.postgres.binaries import INSTALL_POSTGRES, find_postgres
+from gate.services.kinds.kind import Kind
+from gate.services.kinds.registry import KINDS
 from gate.services.net import require_loopback
 from gate.services.programs import call
 from gate.system.errors import BrokenEnvironment, GateError
@@ -23,14 +23,18 @@ from gate.system.workdir import Workdir
 
 
 def survey(config: Config, workdir: Workdir, checkup: Checkup) -> None:
-    checkup.tools += [_engine(), _compose(), _postgres(), _mailpit()]
+    shown = {"postgres", "mail", *(service.kind for service in config.services)}
+    checkup.tools += [_engine(), _compose()]
+    checkup.tools += [
+        _server("mailpit" if name == "mail" else name, KINDS[name]) for name in KINDS if name in shown
+    ]
     try:
         if config.services or config.app:
             require_loopback()
         if not config.services:
             checkup.reason = "no services are configured"
             return
-        checkup.backend, checkup.reason = choose(config, workdir)
+        checkup.backend, checkup.reason = choose(config, workdir, workdir.project)
         if checkup.backend == "compose":
             _rehearse_compose(config, workdir, checkup)
         elif checkup.backend == "external":
@@ -52,7 +56,7 @@ def _rehearse_compose(config: Config, workdir: Workdir, checkup: Checkup) -> Non
     names = [*planned.started, *planned.apps]
     refuse_shared(source.model, names, source.file)
     for service in config.services:
-        own_ports(service, source.model["services"][service.name])
+        own_ports(service, source.model["services"][service.name], source.model)
     checkup.notes.append(f"From {source.file}, a run starts: {', '.join(names)}.")
 
 
@@ -71,16 +75,15 @@ def _compose() -> Tool:
         return Tool("compose", False, error.problem.error, error.problem.fix)
 
 
-def _postgres() -> Tool:
-    if folder := find_postgres():
-        version = call([folder / "postgres", "--version"], env=os.environ).stdout.partition(") ")[2]
-        return Tool("postgres", True, f"{version.partition(' ')[0].strip()} in {folder}")
-    fix = f"For the native backend, {INSTALL_POSTGRES}, or set GATE_POSTGRES_BIN to the folder with initdb."
-    return Tool("postgres", False, "the PostgreSQL server is not installed", fix)
-
-
-def _mailpit() -> Tool:
-    if path := shutil.which("mailpit"):
-        return Tool("mailpit", True, f"in {Path(path).parent}")
-    fix = "Only for its whole API and web page: https://mailpit.axllent.org/docs/install/"
-    return Tool("mailpit", False, "the native backend uses the built-in mail server", fix)
+def _server(name: str, kind: Kind) -> Tool:
+    if program := kind.find_program():
+        said = call([program, "--version"], env=os.environ).stdout if name != "mailpit" else ""
+        version = re.search(r"\d+(\.\d+)+", said.removeprefix(str(program)))
+        return Tool(name, True, f"{version[0] if version else ''} in {program.parent}".lstrip())
+    if kind.runs_natively():
+        return Tool(
+            name, False, "the native backend uses the built-in mail server", f"If you like, {kind.install}"
+        )
+    return Tool(
+        name, False, f"the {kind.title} server is not installed", f"For the native backend, {kind.install}."
+    )

@@ -8,9 +8,11 @@ from gate.engine.session import Session
 from gate.system.errors import BadRequest, BrokenEnvironment
 
 
-def prepare(session: Session, checks: Sequence[str], jobs: int = 1) -> Iterator[Check]:
+def prepare(
+    session: Session, checks: Sequence[str], jobs: int = 1, *, may_lack: bool = False
+) -> Iterator[Check]:
     """Yields each command as it ends. Nothing follows a failed migration; the caller decides about the rest."""
-    session.start_services(jobs)
+    session.start_services(jobs, may_lack=may_lack)
     if migration := session.migrate():
         yield migration
         if not migration.passed:

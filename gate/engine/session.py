@@ -95,9 +95,15 @@ class Session:
         self.runner.faults.servers = OldServers()
         self.trees.check_out(commit)
 
-    def start_services(self, jobs: int = 1) -> None:
+    def start_services(self, jobs: int = 1, *, may_lack: bool = False) -> None:
+        """With `may_lack`, one that cannot start is left out."""
         stack = lifecycle.open_stack(
-            self.project.config, self.workdir, self.run, origin=self.project.root, jobs=jobs
+            self.project.config,
+            self.workdir,
+            self.run,
+            origin=self.project.root,
+            jobs=jobs,
+            may_lack=may_lack,
         )
         progress = self.progress if self.project.config.services else Progress()
         if app := self.project.config.app:

@@ -8,6 +8,7 @@ from gate.engine.results import Finding
 from gate.guards.context import GuardContext
 from gate.guards.unread import unread
 from gate.project.config import Config
+from gate.services.kinds.registry import KINDS
 from gate.syntax.languages import is_test_path
 from gate.system.decoding import to_text
 from gate.system.digest import digest_of
@@ -30,10 +31,8 @@ _AMBIENT = re.compile(
     r"|EVENT_\w+|STEP_SUMMARY)|GATE_(RUN|BASE|BACKEND|PROJECT|CHECKOUT|ORIGIN)|COMPOSE_PROJECT_NAME"
 )
 _VITE_BUILT_IN = re.compile(r"import\.meta\.env\.(MODE|DEV|PROD|SSR|BASE_URL)\b")
-_EXPORTED = {
-    "postgres": ("DATABASE_URL", "PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE"),
-    "mail": ("SMTP_HOST", "SMTP_PORT", "MAIL_API_URL"),
-    "app": ("APP_URL", "PORT"),
+_EXPORTED = {name: tuple(kind.closed_address().standard) for name, kind in KINDS.items()} | {
+    "app": ("APP_URL", "PORT")
 }
 
 

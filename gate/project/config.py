@@ -12,7 +12,7 @@ GuardSetting = Literal["strict", "block", "warn", "off"]
 
 class Service(NamedTuple):
     name: str
-    kind: Literal["postgres", "mail", "app", "other"]
+    kind: Literal["postgres", "mysql", "redis", "mail", "app", "other"]
     env: Mapping[str, str]
     """Variables to export, as templates over `{host}` and `{port:N}`."""
     options: Mapping[str, Any]

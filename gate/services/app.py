@@ -7,8 +7,7 @@ from pathlib import Path
 
 from gate.project.config import App
 from gate.services.interface import AppFailed
-from gate.services.net import free_port, listening, request, wait_until
-from gate.services.variables import LOOPBACK, url_host
+from gate.services.net import LOOPBACK, free_port, listening, request, url_host, wait_until
 from gate.syntax.pipefail import forgive_sigpipe
 from gate.system import process
 from gate.system.errors import BrokenEnvironment

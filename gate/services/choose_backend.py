@@ -1,5 +1,6 @@
 """Which backend runs the services, and why."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from gate.project.config import Config
@@ -16,7 +17,7 @@ class Choice(NamedTuple):
     reason: str
 
 
-def choose(config: Config, workdir: Workdir) -> Choice:
+def choose(config: Config, workdir: Workdir, origin: Path) -> Choice:
     for service in config.services:
         check_templates(service)
     if forced := workdir.env.get("GATE_BACKEND"):
@@ -30,11 +31,11 @@ def choose(config: Config, workdir: Workdir) -> Choice:
             return Choice(forced, "GATE_BACKEND says so")
     elif config.backend != "auto":
         return Choice(config.backend, "gate.yaml says so")
-    return _best_available(config, workdir)
+    return _best_available(config, workdir, origin)
 
 
-def _best_available(config: Config, workdir: Workdir) -> Choice:
-    if not find_files(config, workdir):
+def _best_available(config: Config, workdir: Workdir, origin: Path) -> Choice:
+    if not find_files(config, workdir, origin):
         return Choice("native", "there is no compose file")
     from gate.services.compose import cli, engine
 

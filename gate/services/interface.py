@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
+from gate.services.shares import Address
 from gate.services.usage import Usage
-from gate.services.variables import Address
 from gate.system.errors import GateError
 from gate.system.workdir import Workdir
 
@@ -63,6 +63,10 @@ class Stack(Protocol):
     @property
     def notes(self) -> Sequence[str]:
         """What the reader of a report must know, such as a fallback in use."""
+
+    @property
+    def absent(self) -> Mapping[str, str]:
+        """The services that were left out, each with the reason."""
 
     @property
     def secrets(self) -> frozenset[str]:

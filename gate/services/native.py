@@ -1,36 +1,37 @@
 """Services without Docker: throwaway servers from local programs, on free loopback ports."""
 
-from contextlib import ExitStack
-
 from gate.project.config import Config, Service
-from gate.services.kinds.mail.local import local_mail
-from gate.services.kinds.postgres.binaries import INSTALL_POSTGRES, find_postgres
-from gate.services.shares import Backend
-from gate.system.errors import BrokenEnvironment
-from gate.system.scratch import RunFolder
+from gate.services.kinds.init_scripts import InitScripts
+from gate.services.kinds.kind import Startup
+from gate.services.kinds.registry import KINDS
+from gate.services.shares import Unavailable
+from gate.system.workdir import Workdir
 
 
 def check_possible(config: Config, reason: str) -> list[Service]:
     """Raises if a service cannot run here. Returns those that fall back to SQLite."""
+    on_sqlite = []
     for service in config.services:
-        if service.kind == "other" or (service.kind == "app" and not config.app):
-            raise BrokenEnvironment(
+        kind = KINDS.get(service.kind)
+        if not kind and not (service.kind == "app" and config.app):
+            raise Unavailable(
                 f"the service {service.name} needs Compose, but the backend is native: {reason}",
-                why="Without Docker the gate can run PostgreSQL, a mail server and an `app:` command only.",
+                why=f"Without Docker the gate can run only an `app:` command and these kinds: {', '.join(KINDS)}.",
                 fix="Use Docker and a compose file, or run the services yourself and set GATE_BACKEND=external."
-                f" If {service.name} is PostgreSQL or a mail server, say so with `kind`.",
-            )
-    lacking = [service for service in config.services if service.kind == "postgres" and not find_postgres()]
-    for service in lacking:
-        if service.options.get("fallback") != "sqlite":
-            raise BrokenEnvironment(
-                f"the service {service.name} needs PostgreSQL, whose server is not installed"
+                f" If {service.name} is of one of those kinds, say so with `kind`.",
+            ).of_services(service.name)
+        if not kind or kind.runs_natively():
+            continue
+        if service.kind != "postgres" or service.options.get("fallback") != "sqlite":
+            weaker = f" To accept a weaker proof, set `fallback: sqlite` on {service.name} in gate.yaml."
+            raise Unavailable(
+                f"the service {service.name} needs {kind.title}, whose server is not installed"
                 f" (the backend is native: {reason})",
-                why="Checks run against a real database, and the gate never swaps it for another unasked.",
-                fix=f"Use Docker and a compose file, or {INSTALL_POSTGRES}. To accept a weaker proof,"
-                f" set `fallback: sqlite` on {service.name} in gate.yaml.",
-            )
-    return lacking
+                why="Checks run against a real server, and the gate never swaps it for another unasked.",
+                fix=f"Use Docker and a compose file, or {kind.install}.{weaker if service.kind == 'postgres' else ''}",
+            ).of_services(service.name)
+        on_sqlite.append(service)
+    return on_sqlite
 
 
 def sqlite_note(service: Service) -> str:
@@ -40,22 +41,22 @@ def sqlite_note(service: Service) -> str:
     )
 
 
-def start(config: Config, run: RunFolder, reason: str, started: ExitStack) -> Backend:
-    on_sqlite = check_possible(config, reason)
-    backend = Backend("sqlite" if on_sqlite else "native")
+def start(config: Config, workdir: Workdir, reason: str, startup: Startup) -> None:
+    backend, on_sqlite = startup.backend, check_possible(config, reason)
     for service in config.services:
         if service in on_sqlite:
             from gate.services.kinds.postgres.sqlite_fallback import SqliteFiles
 
-            backend.servers[service.name] = SqliteFiles(service.name, run)
+            backend.name = "sqlite"
+            backend.servers[service.name] = SqliteFiles(service.name, startup.run)
             backend.notes.append(sqlite_note(service))
-        elif service.kind == "postgres":
-            from gate.services.kinds.postgres.local import local_postgres
+        elif kind := KINDS.get(service.kind):
+            wanted = kind.has_databases and service.options.get("init_scripts", True)
+            scripts = _init_scripts(service, config, workdir) if wanted else InitScripts()
+            backend.servers[service.name] = kind.start_natively(service, scripts, startup)
 
-            server, daemon = started.enter_context(local_postgres(service, run))
-            backend.servers[service.name] = server
-            backend.secrets |= server.login.secrets
-            backend.checks = [*backend.checks, daemon.ensure_alive]
-        elif service.kind == "mail":
-            backend.servers[service.name] = started.enter_context(local_mail(service, run))
-    return backend
+
+def _init_scripts(service: Service, config: Config, workdir: Workdir) -> InitScripts:
+    from gate.services.compose.without_engine import init_scripts_of
+
+    return init_scripts_of(service.name, config, workdir)

@@ -1,17 +1,21 @@
-"""Ports, probes and waiting."""
+"""Ports, URLs, probes and waiting."""
 
-import http.client
+import re
 import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote, urlsplit
 
-from gate.services.variables import LOOPBACK
 from gate.system import interrupts
 from gate.system.errors import BrokenEnvironment
 
+LOOPBACK = "127.0.0.1"
+CLOSED_PORT = "1"
+"""Where a withheld address leads."""
+WITHHELD = "withheld_by_gate"
+"""The user, password and database of such an address."""
 START_SECONDS = 60.0
 
 _handed_out: deque[int] = deque(maxlen=256)
@@ -84,6 +88,8 @@ def smtp_greets(host: str, port: int) -> bool:
 
 def request(method: str, url: str, body: bytes | None = None, timeout: float = 30) -> tuple[int, bytes]:
     """Status 0 means no answer. Never through a proxy, whatever HTTP_PROXY says."""
+    import http.client
+
     parts = urlsplit(url)
     headers = {"Content-Type": "application/json"} if body else {}
     if parts.username:
@@ -104,3 +110,13 @@ def request(method: str, url: str, body: bytes | None = None, timeout: float = 3
             connection.close()
     except (OSError, ValueError, http.client.HTTPException):
         return 0, b""
+
+
+def passwords_in(urls: Iterable[str]) -> set[str]:
+    """As written and unescaped."""
+    written = {password for url in urls for password in re.findall(r"://[^/:@\s]*:([^/\s]+)@", url)}
+    return written | {unquote(password) for password in written}
+
+
+def url_host(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

@@ -89,9 +89,16 @@ class Daemon(NamedTuple):
 
 @contextmanager
 def daemon(
-    service: str, argv: Sequence[str | Path], run: RunFolder, user: "struct_passwd | None" = None
+    service: str,
+    argv: Sequence[str | Path],
+    run: RunFolder,
+    user: "struct_passwd | None" = None,
+    stop: int = signal.SIGQUIT,
 ) -> Iterator[Daemon]:
-    """A server of this run. Its command line must hold the run's id, by which `stop_daemons` knows it."""
+    """A server of this run. Its command line must hold the run's id, by which `stop_daemons` knows it.
+
+    To PostgreSQL, SIGQUIT means: stop at once, but give back the shared memory.
+    """
     log = run.folder / f"daemon-{os.urandom(4).hex()}.log"
     process = None
     try:
@@ -114,8 +121,7 @@ def daemon(
     finally:
         if process:
             with interrupts.held():
-                # To PostgreSQL, SIGQUIT means: stop at once, but give back the shared memory.
-                process.send_signal(signal.SIGQUIT)
+                process.send_signal(stop)
                 try:
                     process.wait(10)
                 except subprocess.TimeoutExpired:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from gate.services.variables import LOOPBACK
+from gate.services.net import LOOPBACK
 
 
 @dataclass(eq=False)

@@ -18,8 +18,9 @@ NOT_CONFIGURED = "not configured"
 
 
 class ServiceStack:
-    def __init__(self, config: Config, backend: Backend) -> None:
+    def __init__(self, config: Config, backend: Backend, absent: Mapping[str, str]) -> None:
         self._config = config
+        self.absent = absent
         self._backend = backend
         self.backend = backend.name
         self.notes = backend.notes

@@ -164,3 +164,21 @@ def test_no_entry_is_judged_on_files_that_another_rewrote(repo):
     answer = repo.gate("gap", "--replay", "--json")
     assert outcomes(answer) == [("A", "confirmed"), ("B", "refuted")]
     assert '"shipped" is no state that the gate knows' in answer.json["notes"][0]
+
+
+def test_a_service_that_cannot_start_leaves_only_a_failure_undecided(repo):
+    settings = 'backend: native\nservices: {cache: {env: {CACHE_URL: "redis://{host}:{port:6379}"}}}'
+    entries = [feature("unused", 'test "$CACHE_URL" = redis://127.0.0.1:1'), feature("needs", "false")]
+    repo.commit({"Makefile": "check:\n\t@true", "gate.yaml": settings, "feature_list.json": entries})
+    repo.edit("unused", state="passing").edit("needs", state="passing").commit()
+    report = repo.gate(
+        "gap", "--replay", "--json", code=None, env={"CACHE_URL": "redis://localhost:6379"}
+    ).json
+    assert {task["id"]: task["outcome"] for task in report["tasks"]} == {
+        "unused": "confirmed",
+        "needs": "undecided",
+    }
+    assert "without the service cache" in report["tasks"][1]["cause"]
+    assert any(
+        note.startswith("replayed without cache: the service cache needs Compose") for note in report["notes"]
+    )

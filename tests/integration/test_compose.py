@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from contextlib import ExitStack, closing
 
 import pytest
@@ -9,9 +10,12 @@ import pytest
 from gate.project.config import Service
 from gate.services.compose import engine, leftovers
 from gate.services.interface import AppFailed
+from gate.services.net import request
 from gate.system.errors import BadRequest, BrokenEnvironment, GateError
 from gate.system.scratch import RunFolder, new_run
 from gate.system.workdir import Workdir
+from tests.support.needs import need, need_program
+from tests.support.project import GATE
 from tests.support.services import (
     COMPOSE_FILE,
     DB,
@@ -24,6 +28,7 @@ from tests.support.services import (
     fetch,
     need_backend,
     query,
+    send,
     site_at,
     stack_of,
     subjects,
@@ -301,3 +306,83 @@ def test_the_engine_is_that_of_the_current_context(tmp_path, monkeypatch):
     docker("context", "use", "stopped")
     with pytest.raises(BrokenEnvironment, match="no Docker engine answers"):
         engine.connect()
+
+
+def test_what_compose_runs_the_gate_runs(tmp_path):
+    """A login in the image, an owner for the data, a retried job, optional services, and several `.env`."""
+    container = docker("create", POSTGRES_IMAGE)
+    login = ["-c", "ENV POSTGRES_USER=baked POSTGRES_PASSWORD=in-the-image"]
+    docker("commit", *login, container, image := "gate-test/with-login")
+    docker("rm", "--volumes", container)
+    optional = {"condition": "service_started", "required": False}
+    inner = {
+        "db": {"image": image, "environment": {"POSTGRES_DB": "${NAME:?}"}},
+        "seed": {
+            "image": image,
+            "user": "1000:1000",
+            "volumes": ["./state:/state"],
+            "restart": "on-failure",
+            "depends_on": ["db"],
+            "entrypoint": ["sh", "-c", "[ -O /state ] && [ -f /tmp/tried ] || { : >/tmp/tried; exit 1; }"],
+        },
+    }
+    outer = {
+        "mail": {
+            "image": MAILPIT_IMAGE,
+            "environment": {"MP_WEBROOT": "/inbox/", "MP_UI_AUTH": "ada:p@ss"},
+            "profiles": ["test"],
+            "depends_on": {"tracing": optional, "metrics": optional},
+        },
+        "tracing": {"image": "gate-test/absent", "pull_policy": "never", "profiles": ["debug"]},
+        "metrics": {"image": "gate-test/absent", "pull_policy": "never"},
+        "web": {"image": image, "env_file": "absent.env", "profiles": ["dev"], "ports": ["80"]},
+    }
+    for name, text in {".env": "COMPOSE_FILE=base.yaml:more.yaml", "infra/.env": "NAME=shop"}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    files = {
+        "base.yaml": "include: [infra/db.yaml]",
+        "infra/db.yaml": json.dumps({"services": inner}),
+        "more.yaml": json.dumps({"services": outer}),
+    }
+    with stack_of(DB, MAIL, backend="compose", files=files, origin=tmp_path) as stack:
+        assert [note.split()[2] for note in stack.notes if "would not start" in note] == ["metrics"]
+        for _ in range(2):
+            with stack.world() as world:
+                send(world.env)
+                listing = world.env["MAIL_API_URL"].replace("://", "://ada:p%40ss@") + "/api/v1/messages"
+                assert json.loads(request("GET", listing)[1])["total"] == 1
+                assert query(world.env, "SELECT user, 'shop' IN (SELECT datname FROM pg_database)") == [
+                    ("baked", True)
+                ]
+
+
+def test_an_absent_env_file_stops_no_other_service_on_compose_2(tmp_path, monkeypatch):
+    (plugins := tmp_path / "cli-plugins").mkdir()
+    (plugins / "docker-compose").symlink_to(need_program("docker-compose-2"))
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    web = {"image": MAILPIT_IMAGE, "env_file": [".env", "${OTHER:-other.env}"], "ports": ["80"]}
+    files = {"compose.yaml": json.dumps({"services": {"mail": {"image": MAILPIT_IMAGE}, "web": web}})}
+    with stack_of(MAIL, backend="compose", files=files) as stack, stack.world() as world:
+        send(world.env)
+        assert subjects(world.env) == ["Hello"]
+
+
+@pytest.mark.parametrize("kind", ["mail", "app"])
+def test_an_engine_that_cannot_see_the_temporary_folder_gives_no_verdict(project, kind):
+    need(subprocess.run(["unshare", "--mount", "true"]).returncode == 0, "a mount namespace")
+    service = {"image": MAILPIT_IMAGE, "volumes": ["./seed:/seed:ro"]}
+    files = {"compose.yaml": {"services": {"one": service}}, "seed/1.sql": ""}
+    project.commit(files | {"gate.yaml": f"backend: compose\nservices: {{one: {{kind: {kind}}}}}"})
+    hidden = f'mount -t tmpfs none "$TMPDIR" && exec {GATE} done F1'
+    done = subprocess.run(
+        ["unshare", "--mount", "sh", "-c", hidden],
+        cwd=project.root,
+        env=project.env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 3, done.stdout
+    assert (
+        f"engine cannot see {project.env['TMPDIR']}, from which the service one mounts files" in done.stdout
+    )

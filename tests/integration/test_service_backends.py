@@ -180,3 +180,34 @@ with open_stack(Config(), None, None, origin=None) as stack, stack.world():
     print(stack.backend, *{"docker", "sh", "psycopg", "aiosmtpd", "http.client"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "none\n"
+
+
+def test_native_postgres_is_set_up_as_the_official_image_would_be(tmp_path):
+    need_backend("native")
+    files = {
+        ".env": "OWNER=clerk",
+        "compose.yaml": "include: [infra/db.yaml]",
+        "infra/.env": "NAME=shop",
+        "infra/db.yaml": """
+            services:
+              db:
+                environment: ["POSTGRES_USER=${OWNER:-keeper}", "POSTGRES_DB=${NAME}"]
+                volumes: ["./init:/docker-entrypoint-initdb.d:ro"]
+        """,
+        "infra/init/1.sql": """
+            GRANT ALL ON DATABASE shop TO keeper; CREATE TABLE names (n text);
+            COPY names FROM '/docker-entrypoint-initdb.d/data/names.csv';
+        """,
+        "infra/init/data/names.csv": "Bob\n",
+        "infra/init/2.sh": """
+            set -e
+            psql --username "$POSTGRES_USER" --dbname "$POSTGRES_DB" <<SQL
+            INSERT INTO names VALUES ('ada'), ('Émile'), ('zoe');
+            SQL
+        """,
+        "infra/init/3.sh": f"echo trust >>{tmp_path}/pg_hba.conf",
+    }
+    with stack_of(DB, backend="native", files=files) as stack, stack.world() as world:
+        assert query(world.env, "SELECT string_agg(n, ' ' ORDER BY n) FROM names") == [("ada Bob Émile zoe",)]
+        assert world.env["PGSSLMODE"] == "disable"
+        assert ("3.sh was not run" in stack.notes[0], list(tmp_path.iterdir())) == (True, [])

@@ -76,6 +76,7 @@ def stack_of(*services, backend, files=None, env=None, site=None, origin=None, *
     with tempfile.TemporaryDirectory() as folder, new_run() as run:
         site = site or site_at(Path(folder).resolve(), **env or {})
         for name, text in (files or {}).items():
+            (site.project / name).parent.mkdir(parents=True, exist_ok=True)
             (site.project / name).write_text(dedent(text))
         config = Config(services=services, backend=backend, **settings)
         with open_stack(config, site, run, origin=origin or site.project) as stack:

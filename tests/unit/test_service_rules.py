@@ -4,12 +4,14 @@ from gate.project.config import Config, Migrations, Service
 from gate.services.compose.app_environment import redirect_database, redirect_host
 from gate.services.compose.health import patience, quickened
 from gate.services.compose.secrets import secrets_in
-from gate.services.compose.settings import credentials, own_ports
+from gate.services.compose.settings import own_ports, settings_of_container
 from gate.services.compose.start_order import plan
 from gate.services.kinds.postgres.login import Login
 from gate.services.kinds.postgres.statistics import Sample, shows_use
+from gate.services.kinds.registry import KINDS
 from gate.services.relay import Traffic
-from gate.services.variables import Address, check_templates, exports, without_inherited
+from gate.services.shares import Address
+from gate.services.variables import check_templates, exports, without_inherited
 from gate.system.errors import BadRequest, BrokenEnvironment
 
 DB, MAIL = Service("db", "postgres", {}, {}), Service("mail", "mail", {}, {})
@@ -170,7 +172,11 @@ def test_a_password_may_come_from_a_secret_or_a_mounted_file(tmp_path):
     mount = {"type": "bind", "source": str(tmp_path), "target": "/run/secrets"}
     for granted in ({"secrets": [{"source": "pw"}]}, {"volumes": [mount]}):
         definition = {"environment": {"POSTGRES_PASSWORD_FILE": "/run/secrets/pw"}, **granted}
-        assert credentials(definition, model) == ("postgres", "hidden", "postgres")
+        assert KINDS["postgres"].credentials(settings_of_container(definition, model)) == (
+            "postgres",
+            "hidden",
+            "postgres",
+        )
 
 
 def test_what_a_compose_file_keeps_secret(tmp_path):

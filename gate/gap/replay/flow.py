@@ -43,6 +43,7 @@ def gap_from_history(project: Project, last: int, check: str | None, progress: P
                 project, together_here, check, logs / f"{len(tasks) + 1}-{commit[:7]}", progress
             )
         tasks += map(_task, together_here, verdicts)
+        history.notes += [note for note in verdicts[0].notes if note not in history.notes]
     history.notes += ambiguity_notes(claim.feature for claim in claims)
     if any(task.log for task in tasks):
         history.notes.append(f"the logs are in {logs}")
@@ -75,7 +76,7 @@ def _replay(
             rewritten = session.tree.changed_files()
             for claim in claims:
                 own = judge.feature(claim.feature) if claim.feature.contract.runnable and not stopped else ()
-                verdicts.append(together([*shared, *own]))
+                verdicts.append(together([*shared, *own])._replace(notes=judge.notes))
                 progress.advance()
                 if session.tree.changed_files() != rewritten:
                     break

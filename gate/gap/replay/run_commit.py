@@ -18,6 +18,7 @@ class Replayed(NamedTuple):
     cause: str | None = None
     commands: tuple[str, ...] = ()
     log: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def together(verdicts: Iterable[Replayed]) -> Replayed:
@@ -34,8 +35,14 @@ class CommitRunner:
         self._session = session
         self._excuses = Excuses(session.project, commit)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(
+            f"replayed without {name}: {reason}" for name, reason in self._session.stack.absent.items()
+        )
+
     def project(self, checks: Sequence[str]) -> Iterator[Replayed]:
-        for check in prepare(self._session, checks):
+        for check in prepare(self._session, checks, may_lack=True):
             yield (verdict := self._of(check))
             if verdict.outcome == "refuted":
                 return
@@ -46,12 +53,16 @@ class CommitRunner:
         run_feature(self._session, result)
         if problem := result.obstacle:
             excuse = self._excuses.for_output(problem.tail)
-            yield Replayed("undecided" if excuse else "refuted", excuse or problem.headline, log=problem.log)
+            yield (
+                Replayed("undecided", excuse, log=problem.log)
+                if excuse
+                else self._failed(problem.headline, problem.log)
+            )
         for item in result.required:
             if item.check:
                 yield self._of(replace(item.check, problem=item.problem))
             elif item.status in ("proven", "failed"):
-                yield Replayed("refuted", item.detail) if item.problem else Replayed("confirmed")
+                yield self._failed(item.detail) if item.problem else Replayed("confirmed")
 
     def _of(self, check: Check) -> Replayed:
         self._session.require_own_code()
@@ -63,7 +74,12 @@ class CommitRunner:
             return Replayed("undecided", failure, (check.shown,), check.log)
         if excuse := self._excuses.for_output(self._said_by(check)):
             return Replayed("undecided", f"`{check.shown}`: {excuse}", (check.shown,), check.log)
-        return Replayed("refuted", failure, (check.shown,), check.log)
+        return self._failed(failure, check.log)._replace(commands=(check.shown,))
+
+    def _failed(self, cause: str, log: str | None = None) -> Replayed:
+        if absent := self._session.stack.absent:
+            return Replayed("undecided", f"without the service {', '.join(absent)}: {cause}", log=log)
+        return Replayed("refuted", cause, log=log)
 
     def _said_by(self, check: Check) -> str:
         """Where every test was skipped, the reasons count too: runners do not print them unasked."""

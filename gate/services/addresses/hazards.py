@@ -20,7 +20,8 @@ from gate.services.addresses.reach import Reach, Script
 from gate.services.addresses.recognise import Mention, is_local
 from gate.services.addresses.settings import Setting, line_of
 from gate.services.addresses.tree import SourceFile, TreeAddresses
-from gate.services.variables import LOOPBACK, main_variables
+from gate.services.net import LOOPBACK
+from gate.services.variables import main_variables
 from gate.syntax.languages import is_code, is_test_path, is_vendored
 from gate.syntax.shell import ShellCommand, parse_shell, walk
 from gate.system.env_files import is_env_file

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from gate.services.variables import url_host
+from gate.services.net import url_host
 
 
 class Endpoint(NamedTuple):

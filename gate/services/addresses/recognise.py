@@ -14,46 +14,15 @@ from typing import NamedTuple
 from gate.project.config import Service
 from gate.services.addresses.notation import Endpoint, Place, Written, addresses_in, split_host
 from gate.services.addresses.settings import Setting
+from gate.services.kinds.kind import Signs
+from gate.services.kinds.registry import KINDS
 from gate.services.variables import ports_named, prefix_of
 
-
-class Signs(NamedTuple):
-    """What gives away the address of one kind of server."""
-
-    drivers: str
-    """A pattern for one word of a URL's scheme, or of a setting's name."""
-    ports: tuple[int, ...]
-    vague_names: str = ""
-    """A pattern for words of a name that other kinds of server go by too."""
-    speaks_http: bool = False
-    has_databases: bool = False
-
-
-_SIGNS = {
-    "postgres": [
-        Signs(
-            r"postgres\w*|postgis|pg|pgsql|pgx\d?|psql|pg_\w+|libpq|npgsql|pgbouncer|asyncpg|timescale\w*"
-            r"|createdb|dropdb",
-            (5432, 5433, 6432, 54322),
-            r"db|databases?|datasource",
-            has_databases=True,
-        )
-    ],
-    "mail": [
-        Signs(r"smtps?|submission", (1025, 2525, 25, 465, 587), r"e?mail|mailer|mailpit|mailhog|maildev"),
-        Signs(
-            r"mailpit|mailhog|maildev|mailcatcher",
-            (8025, 1080),
-            r"inbox|mailbox|e?mail|smtp",
-            speaks_http=True,
-        ),
-    ],
-}
 _OTHER_SERVERS = re.compile(
-    r"mysql\w*|mariadb|mongo\w*|redis+|valkey|sqlite\d?|file|mssql|sqlserver|oracle|imaps?|pop3?|amqps?|ldaps?"
+    r"postgres\w*|mysql\w*|mariadb|mongo\w*|redis+|valkey|sqlite\d?|file|mssql|sqlserver|oracle|imaps?|pop3?|amqps?|ldaps?"
     r"|dynamo\w*|influx\w*|clickhouse|cassandra|elastic\w*|neo4j|vector|qdrant|chroma|socks\w*|proxy|ssh|s?ftp|wss?"
 )
-_OTHER_PORTS = {3306, 27017, 6379, 1433, 1521, 9200, 143, 993, 110, 995, 22}
+_OTHER_PORTS = {5432, 3306, 27017, 6379, 1433, 1521, 9200, 143, 993, 110, 995, 22}
 _WEB_PORTS = {80, 443, 3000, 3001, 4000, 4200, 5000, 5173, 8000, 8080, 8081}
 _ROLE_WORDS = {
     "host": "host hostname hostaddr server addr address endpoint socket",
@@ -238,7 +207,7 @@ class Recogniser:
 def _signs_of(service: Service) -> list[Signs]:
     if service.kind == "other":
         return [Signs("", (port,), speaks_http=True) for port in ports_named(service)]
-    return _SIGNS.get(service.kind, [])
+    return list(KINDS[service.kind].signs) if service.kind in KINDS else []
 
 
 def _by_name(targets: list[Target], endpoint: Endpoint, words: list[str], *, is_web: bool) -> list[Target]:

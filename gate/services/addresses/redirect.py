@@ -21,12 +21,11 @@ from gate.services.addresses.recognise import Mention, Places, Recogniser, Targe
 from gate.services.addresses.settings import Setting, settings_in, settings_of, with_values
 from gate.services.addresses.tree import SourceFile, TreeAddresses
 from gate.services.interface import World
-from gate.services.variables import LOOPBACK, Address, exported_names, is_managed, without_inherited
+from gate.services.net import CLOSED_PORT, LOOPBACK, WITHHELD
+from gate.services.shares import Address
+from gate.services.variables import closed_address, exported_names, is_managed, without_inherited
 from gate.system.env_files import is_env_file
 from gate.system.workdir import Workdir
-
-CLOSED_PORT = "1"
-_WITHHELD = "withheld_by_gate"
 
 
 class OwnAddresses:
@@ -35,7 +34,11 @@ class OwnAddresses:
     def __init__(self, config: Config, home: Workdir, more_services: Sequence[Service] = ()) -> None:
         """`more_services` are not started, but their addresses are withheld all the same."""
         kinds = {service.kind for service in config.services}
-        self._services = [*config.services, *(each for each in more_services if each.kind not in kinds)]
+        names = {service.name for service in config.services}
+        self._not_started = [
+            s for s in more_services if s.name not in names and s.kind not in kinds - {"other"}
+        ]
+        self._services = [*config.services, *self._not_started]
         self._config, self._home = config, home
         # An app in a container reads the same files, and there a service's name leads to the run's own.
         spared = [service.name for service in config.services] if "app" in kinds else []
@@ -51,9 +54,7 @@ class OwnAddresses:
         if not self._recogniser.targets:
             return workdir.env
         env = self._environment(workdir, _nowhere)
-        # With no address at all, libpq would go to the local socket.
-        has_postgres = any(service.kind == "postgres" for service in self._services)
-        return env | ({"PGHOST": LOOPBACK, "PGPORT": CLOSED_PORT} if has_postgres else {})
+        return env | _closed_clients(self._services)
 
     @contextmanager
     def pointed_at(self, world: World, workdir: Workdir) -> Iterator[dict[str, str]]:
@@ -62,7 +63,7 @@ class OwnAddresses:
             yield world.environment(workdir.env)
             return
         places = partial(_place_in, world.addresses)
-        env = self._environment(workdir, places) | dict(world.env)
+        env = self._environment(workdir, places) | _closed_clients(self._not_started) | dict(world.env)
         with self._tree(workdir).pointed_at(places, env):
             yield env
 
@@ -234,9 +235,19 @@ def _is_a_variable(file: SourceFile, setting: Setting) -> bool:
     return bool(re.fullmatch(r"\w+", setting.name)) and not line.startswith("\t")
 
 
+def _closed_clients(services: Sequence[Service]) -> dict[str, str]:
+    """With no address at all, `psql` and `mysql` would go to the developer's socket."""
+    standard = (pair for service in services for pair in closed_address(service).standard.items())
+    return {
+        name: value
+        for name, value in standard
+        if name in ("PGHOST", "PGPORT", "MYSQL_HOST", "MYSQL_TCP_PORT")
+    }
+
+
 def _nowhere(target: Target) -> Place:
     if target.signs.has_databases:
-        return Place(LOOPBACK, CLOSED_PORT, _WITHHELD, _WITHHELD, _WITHHELD)
+        return Place(LOOPBACK, CLOSED_PORT, WITHHELD, WITHHELD, WITHHELD)
     return Place(LOOPBACK, CLOSED_PORT)
 
 
@@ -260,5 +271,10 @@ def _place_in(addresses: Mapping[str, Address], target: Target) -> Place | None:
         return _nowhere(target)
     login = {part: fields[part] for part in ("user", "password", "database") if part in fields}
     return Place(
-        fields["host"], fields["port"], **login, sslmode=address.standard.get("PGSSLMODE", "disable")
+        fields["host"],
+        fields["port"],
+        **login,
+        sslmode="require"
+        if fields.get("url", "").startswith("rediss:")
+        else address.standard.get("PGSSLMODE", "disable"),
     )

@@ -96,7 +96,10 @@ class ContainerApps:
     def _unshared(self, mount: Model, app: str) -> Model:
         others = (definition for name, definition in self._model["services"].items() if name != app)
         shared = {other.get("source") for definition in others for other in definition.get("volumes", [])}
-        if mount["type"] == "volume" and mount.get("source") not in shared:
+        is_owned = (
+            mount.get("volume", {}).get("nocopy") and mount.get("source") in self._project.model["volumes"]
+        )
+        if mount["type"] == "volume" and mount.get("source") not in shared and not is_owned:
             return {"type": "volume", "target": mount["target"]}
         return mount
 

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from gate.project.config import Service
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import host_names
 from gate.services.compose.secrets import environment_of
-from gate.services.compose.settings import credentials
-from gate.services.kinds.mail.mailbox import Inbox
+from gate.services.compose.settings import settings_of_container
+from gate.services.kinds.registry import KINDS
 from gate.services.shares import Shares
-from gate.services.variables import Address, exports
+from gate.services.variables import exports
 
 _DATABASE_NAME = re.compile(r"(DB|DATABASE)(_*NAME)?$", re.IGNORECASE)
 
@@ -23,25 +22,14 @@ def app_environment(
     own = environment_of(model["services"][app])
     redirected: dict[str, str] = {}
     addresses = {}
-    for service in services:
+    for service in (service for service in services if service.kind != "app"):
         name, share, definition = service.name, shares[service.name], model["services"][service.name]
-        hosts = host_names(name, definition)
-        if service.kind == "postgres":
-            from gate.services.kinds.postgres.login import Login
-
-            login = Login(name, str(ports[name][0]), *credentials(definition, model))
-            database = share.address.fields["database"]
-            redirected |= redirect_database(own, hosts, login.database, database)
-            addresses[name] = replace(login, database=database).address()
-        elif isinstance(share, Inbox):
-            host, (smtp, api, *_) = share.box.container or name, ports[name]
-            redirected |= redirect_host(own, hosts, host)
-            fields = {"host": host, "port": str(smtp), "url": f"http://{host}:{api}"}
-            standard = {"SMTP_HOST": host, "SMTP_PORT": str(smtp), "MAIL_API_URL": fields["url"]}
-            addresses[name] = Address(fields, {port: port for port in ports[name]}, standard)
-        elif service.kind == "other":
-            fields = {"host": name} | ({"port": str(ports[name][0])} if ports[name] else {})
-            addresses[name] = Address(fields, {port: port for port in ports[name]})
+        hosts, kind = host_names(name, definition), KINDS.get(service.kind)
+        addresses[name] = share.address_in_stack(share.container or name, ports[name])
+        if login := kind and kind.credentials(settings_of_container(definition, model)):
+            redirected |= redirect_database(own, hosts, login.database, share.address.fields["database"])
+        elif share.container:
+            redirected |= redirect_host(own, hosts, share.container)
     return own | exports(services, addresses) | redirected
 
 
@@ -50,7 +38,7 @@ def redirect_database(env: Mapping[str, str], hosts: set[str], old: str, new: st
     url = re.compile(rf"^([\w+:]+://(?:.*@)?(?:{_any_of(hosts)})(?::\d+)?)(?:/[^?]*)?(?=\?|$)")
     changed = {name: url.sub(rf"\1/{new}", value) for name, value in env.items() if url.match(value)}
     return changed | {
-        name: new for name, value in env.items() if value == old and _DATABASE_NAME.search(name)
+        name: new for name, value in env.items() if old and value == old and _DATABASE_NAME.search(name)
     }
 
 

@@ -42,9 +42,9 @@ class Compose(NamedTuple):
         files: Sequence[Path],
         *options: str | Path,
         env: Mapping[str, str],
-        env_files: bool = True,
+        flag: str = "",
     ) -> Model:
-        config = ["config", "--format", "json", *([] if env_files else ["--no-env-resolution"])]
+        config = ["config", "--format", "json", *filter(None, [flag])]
         output = self.run(project, files, *options, *config, env=env, timeout=60)
         if output.ok and output.stdout.lstrip().startswith("{"):
             model: Model = json.loads(output.stdout)

@@ -9,8 +9,7 @@ from urllib.parse import urlsplit
 import docker
 from docker.errors import DockerException
 
-from gate.services.net import wait_until
-from gate.services.variables import LOOPBACK
+from gate.services.net import LOOPBACK, wait_until
 from gate.system.errors import BrokenEnvironment
 from gate.system.log import last_lines, plain_text
 
@@ -28,6 +27,8 @@ class State(NamedTuple):
     """Its command, if it has one."""
     ports: dict[int, int]
     """The container's TCP ports, to where they are published."""
+    env: dict[str, str]
+    """The image's variables too."""
 
 
 class Engine:
@@ -109,9 +110,10 @@ def _state(details: dict[str, Any]) -> State:
         for port, to in published.items()
         if to and port.endswith("/tcp")
     }
+    env = dict(pair.partition("=")[::2] for pair in details["Config"].get("Env") or ())
     health = (status.get("Health") or {}).get("Status")
     return State(
-        details["Id"], status["Running"], status["ExitCode"], health, _check(details["Config"]), ports
+        details["Id"], status["Running"], status["ExitCode"], health, _check(details["Config"]), ports, env
     )
 
 

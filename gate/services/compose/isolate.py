@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gate.services.compose.cli import Model
 from gate.services.compose.health import quickened
 from gate.services.compose.mounts import Mounts, holds_database, source_of
-from gate.services.variables import LOOPBACK
+from gate.services.net import LOOPBACK
 from gate.system.errors import BrokenEnvironment
 
 Definition = dict[str, Any]
@@ -66,7 +66,9 @@ def isolate_service(
         service["networks"] = _networks(name, original)
     service["ports"] = _ports(original, ports, identity.host)
     service["volumes"] = [
-        mounts.replace(mount, is_data=holds_database(mount, service["environment"]))
+        mounts.replace(
+            mount, is_data=holds_database(mount, service["environment"]), user=service.get("user", "")
+        )
         if mount["type"] == "bind"
         else mount
         for mount in service.get("volumes", [])
@@ -92,7 +94,10 @@ def isolate(
     return {
         "services": services,
         "networks": _private(["default", *model.get("networks", ())], identity),
-        "volumes": _private([*model.get("volumes", ()), *mounts.volumes], identity),
+        "volumes": {
+            name: volume | mounts.volumes.get(name, {})
+            for name, volume in _private([*model.get("volumes", ()), *mounts.volumes], identity).items()
+        },
         **{key: model[key] for key in ("configs", "secrets") if key in model},
     }
 

@@ -1,12 +1,14 @@
 """What a container gets in place of a folder or file of the developer's."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gate.services.kinds.registry import KINDS
 from gate.services.programs import call
 from gate.system.digest import digest_of
 from gate.system.workdir import Workdir
@@ -14,16 +16,25 @@ from gate.system.workdir import Workdir
 Mount = dict[str, Any]
 
 _PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
-_POSTGRES_DATA = ("/var/lib/postgresql", "/var/lib/postgresql/data", "/bitnami/postgresql")
+_DATA_FOLDERS = {folder for kind in KINDS.values() for folder in kind.data_folders}
 
 
 def holds_database(mount: Mapping[str, Any], environment: Mapping[str, Any]) -> bool:
     target = mount["target"].rstrip("/")
-    return target in _POSTGRES_DATA or f"{environment.get('PGDATA')}/".startswith(f"{target}/")
+    return target in _DATA_FOLDERS or f"{environment.get('PGDATA')}/".startswith(f"{target}/")
 
 
 def source_of(mount: Mapping[str, Any]) -> Path:
     return Path(mount["source"].replace("$$", "$"))
+
+
+def _owned_by(user: str) -> dict[str, Any]:
+    """The developer's folder belongs to the service's `user`. Only a volume in memory can be given an owner."""
+    if not (ids := re.fullmatch(r"([1-9]\d*)(?::(\d+))?(?::.*)?", user)):
+        return {}
+    return {
+        "driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": f"uid={ids[1]},gid={ids[2] or 0},mode=0755"}
+    }
 
 
 class Mounts:
@@ -33,9 +44,10 @@ class Mounts:
         self._workdir = workdir
         self._folder = folder
         self._replaced: dict[str, Mount] = {}
-        self.volumes: set[str] = set()
+        self.volumes: dict[str, dict[str, Any]] = {}
+        """Those that stand in for a folder, with their settings."""
 
-    def replace(self, mount: Mount, *, is_data: bool = False) -> Mount:
+    def replace(self, mount: Mount, *, is_data: bool = False, user: str = "") -> Mount:
         """Services that shared a folder share its replacement, so pass the writable mounts first."""
         source = source_of(mount)
         if mount["source"] not in self._replaced:
@@ -45,12 +57,17 @@ class Mounts:
             if not is_data and self._copied(source, self._folder / name):
                 replacement = {"type": "bind", "source": str(self._folder / name).replace("$", "$$")}
             else:
-                self.volumes.add(name)
+                self.volumes[name] = _owned_by(user)
                 replacement = {"type": "volume", "source": name}
             self._replaced[mount["source"]] = replacement
         kept = {key: mount[key] for key in ("target", "read_only") if key in mount}
         replacement = self._replaced[mount["source"]]
-        return replacement | kept | ({"bind": mount.get("bind", {})} if replacement["type"] == "bind" else {})
+        if replacement["type"] == "bind":
+            return replacement | kept | {"bind": mount.get("bind", {})}
+        # Docker would hand the volume to the owner of the image's own folder.
+        return (
+            replacement | kept | ({"volume": {"nocopy": True}} if self.volumes[replacement["source"]] else {})
+        )
 
     def _copied(self, source: Path, copy: Path) -> bool:
         # What we may not read was written by a container: it is data.

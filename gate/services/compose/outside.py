@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from gate.project.config import Config
 from gate.services.addresses.notation import Place
 from gate.services.addresses.recognise import Recogniser, Target, is_local
-from gate.services.addresses.redirect import CLOSED_PORT
 from gate.services.addresses.settings import settings_of
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import host_names
 from gate.services.compose.secrets import environment_of
-from gate.services.compose.settings import credentials
-from gate.services.variables import LOOPBACK
+from gate.services.compose.settings import settings_of_container
+from gate.services.kinds.registry import KINDS
+from gate.services.net import CLOSED_PORT, LOOPBACK
 
 
 def keep_within_stack(model: Model, config: Config, ports: Mapping[str, Sequence[int]]) -> None:
@@ -22,12 +22,11 @@ def keep_within_stack(model: Model, config: Config, ports: Mapping[str, Sequence
     apps = {service.name for service in config.services if service.kind == "app"}
 
     def in_stack(target: Target) -> Place:
-        name = target.service.name
-        port = (
-            target.signs.ports[0] if target.service.kind == "other" else ports[name][target.signs.speaks_http]
-        )
-        login = credentials(definitions[name], model) if target.signs.has_databases else (None, None, None)
-        return Place(name, str(port), *login)
+        name, kind = target.service.name, KINDS.get(target.service.kind)
+        if not kind:
+            return Place(name, str(target.signs.ports[0]))
+        login = kind.credentials(settings_of_container(definitions[name], model))
+        return Place(name, str(ports[name][kind.signs.index(target.signs)]), *login or ())
 
     for name, definition in definitions.items():
         env = {

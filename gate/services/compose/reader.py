@@ -19,8 +19,8 @@ class Reader(NamedTuple):
     compose: Compose
     project: str
     files: list[Path]
-    dotenv: Path | None
-    """Stands for the `.env` beside the first file."""
+    dotenvs: dict[Path, Path]
+    """Each `.env` that fills in variables, the strongest last, and the file that stands for it."""
     env: dict[str, str]
     profiles: tuple[str, ...] = ()
 
@@ -37,14 +37,13 @@ class Reader(NamedTuple):
         try:
             model = self._read()
         except BadRequest as refusal:
-            try:
-                services = self._read(env_files=False).get("services", {})
-            except BadRequest:
+            if (services := self._unresolved()) is None:
                 raise refusal from None
             listed, absent = [], {}
             for name, service in services.items():
                 present, absent[name] = self._env_files(service)
-                listed.append(f'"{name}": {{env_file: !override {json.dumps(present)}}}')
+                if "env_file" in service:
+                    listed.append(f'"{name}": {{env_file: !override {json.dumps(present)}}}')
             model = self._read(override := f"services: {{{', '.join(listed)}}}") | {ABSENT: absent}
         if entries := from_variables(model):
             asked = json.dumps([f"${{{entry['environment']}:-}}" for entry in entries])
@@ -52,25 +51,34 @@ class Reader(NamedTuple):
                 entry[VALUE] = value
         return model
 
+    def _unresolved(self) -> Model | None:
+        """The services, with `env_file` still a list. Compose 2 ignores the flag that is meant for this."""
+        for flag in ("--no-env-resolution", "--no-interpolate"):
+            with suppress(BadRequest):
+                services: Model = self._read(flag=flag).get("services", {})
+                return services
+        return None
+
     def _env_files(self, service: Model) -> tuple[list[Model], list[str]]:
         present, absent = [], []
         for each in service.get("env_file", []):
             entry = {"path": each} if isinstance(each, str) else each
             path = Path(entry["path"].replace("$$", "$"))
-            if self.dotenv and path == self.files[0].with_name(".env"):
-                path = self.dotenv
-            if path.exists():
+            path = self.dotenvs.get(path, path)
+            if "${" in entry["path"]:
+                present.append(entry | {"required": False})
+            elif path.exists():
                 present.append(entry | {"path": str(path).replace("$", "$$")})
             elif entry.get("required", True):
                 absent.append(entry["path"])
         return present, absent
 
-    def _read(self, override: str = "", *, env_files: bool = True) -> Model:
-        options = [*self.profiles, *(["--env-file", str(self.dotenv)] if self.dotenv else [])]
+    def _read(self, override: str = "", *, flag: str = "") -> Model:
+        options = [*self.profiles, *(f"--env-file={file}" for file in self.dotenvs.values())]
         with NamedTemporaryFile("w", suffix=".yaml") as file:
             print(override, file=file, flush=True)
             files = [*self.files, Path(file.name)] if override else self.files
-            return self.compose.read(self.project, files, *options, env=self.env, env_files=env_files)
+            return self.compose.read(self.project, files, *options, env=self.env, flag=flag)
 
 
 def from_variables(model: Model) -> list[Model]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from gate.services.compose.cli import Model
 from gate.services.compose.mounts import source_of
-from gate.services.variables import passwords_in
+from gate.services.net import passwords_in
 
 Definition = Mapping[str, Any]
 

@@ -1,32 +1,35 @@
-"""What a service's definition says of its ports and credentials."""
+"""What a service's definition says of its container's settings and ports."""
 
-import re
-import shlex
+from functools import partial
 
 from gate.project.config import CONFIG_NAME, Service
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import tcp_ports
 from gate.services.compose.secrets import Definition, environment_of, file_in
-from gate.services.kinds.mail.mailbox import API_PORT, SMTP_PORT
+from gate.services.kinds.kind import ContainerSettings
+from gate.services.kinds.registry import KINDS
 from gate.services.variables import ports_named
 from gate.system.errors import BadRequest
 
 
-def own_ports(service: Service, definition: Definition) -> list[int]:
+def settings_of_container(definition: Definition, model: Model) -> ContainerSettings:
+    declared = tcp_ports(definition) + [
+        int(p) for p in map(str, definition.get("expose", [])) if p.isdecimal()
+    ]
+    command = [
+        word.replace("$$", "$") for key in ("entrypoint", "command") for word in definition.get(key) or ()
+    ]
+    read = partial(file_in, definition, model)
+    return ContainerSettings(environment_of(definition), command, declared, read, definition.get("image", ""))
+
+
+def own_ports(service: Service, definition: Definition, model: Model | None = None) -> list[int]:
     """The container's ports that the gate must reach, its main one first. For mail, the API's is second."""
-    env, declared = environment_of(definition), tcp_ports(definition)
-    declared += [int(port) for port in map(str, definition.get("expose", [])) if port.isdecimal()]
-    if service.kind == "postgres":
-        told = re.search(r"(?:(?<!\S)-p ?|\bport=)(\d+)", shlex.join(definition.get("command") or []))
-        guesses = [int(told[1]) if told else _port_in(env.get("PGPORT")) or 5432]
-    elif service.kind == "mail":
-        smtp = _port_in(env.get("MP_SMTP_BIND_ADDR") or env.get("MH_SMTP_BIND_ADDR"))
-        api = _port_in(env.get("MP_UI_BIND_ADDR") or env.get("MH_API_BIND_ADDR"))
-        smtp = smtp or next((port for port in (SMTP_PORT, 25, 2525, 587) if port in declared), SMTP_PORT)
-        api = api or next((port for port in (API_PORT, 1080, 80) if port in declared), API_PORT)
-        guesses = [smtp, service.options.get("api_port", api)]
-    else:
-        guesses = (ports_named(service) or declared)[:1]
+    settings = settings_of_container(definition, model or {})
+    kind = KINDS.get(service.kind)
+    guesses = (
+        kind.own_ports(service, settings) if kind else (ports_named(service) or list(settings.ports))[:1]
+    )
     if "port" in service.options:
         guesses[:1] = [service.options["port"]]
     if not guesses and (
@@ -46,21 +49,3 @@ def own_ports(service: Service, definition: Definition) -> list[int]:
             file=CONFIG_NAME,
         )
     return list(dict.fromkeys([*guesses, *ports_named(service)]))
-
-
-def credentials(definition: Definition, model: Model) -> tuple[str, str, str]:
-    """User, password and database, as the official image (or Bitnami's) reads them."""
-    env = environment_of(definition)
-
-    def setting(*names: str) -> str:
-        values = (env.get(name) or file_in(definition, model, env.get(f"{name}_FILE", "")) for name in names)
-        return next(filter(None, values), "")
-
-    user = setting("POSTGRES_USER", "POSTGRESQL_USERNAME") or "postgres"
-    password = setting("POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD")
-    return user, password, setting("POSTGRES_DB", "POSTGRESQL_DATABASE") or user
-
-
-def _port_in(address: str | None) -> int | None:
-    port = (address or "").rpartition(":")[2]
-    return int(port) if port.isdecimal() else None

@@ -1,6 +1,7 @@
 """Reading the project's compose files from the tree that is being judged."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,14 +10,17 @@ from typing import NamedTuple
 
 from gate.project.config import CONFIG_NAME, Config
 from gate.services.compose.cli import Compose, Model
-from gate.services.compose.files import NAMES, find_files, override_in
+from gate.services.compose.files import NAMES, find_files, named_in_dotenv, override_in
 from gate.services.compose.reader import ABSENT, Reader, from_variables
 from gate.services.compose.secrets import VALUE, files_granted, secrets_in
 from gate.services.compose.start_order import plan
+from gate.services.compose.without_engine import with_included
 from gate.services.variables import without_inherited
 from gate.system.errors import BadRequest, GateError
 from gate.system.redact import Redactor, secrets_in_dotenv
 from gate.system.workdir import Workdir
+
+_LOGIN = re.compile(r"(PG|MYSQL_)(USER|PASSWORD|DATABASE)")
 
 
 class ComposeSource(NamedTuple):
@@ -31,22 +35,25 @@ class ComposeSource(NamedTuple):
 def read_source(
     compose: Compose, project: str, config: Config, workdir: Workdir, origin: Path
 ) -> ComposeSource:
-    if not (files := find_files(config, workdir)):
+    if not (files := find_files(config, workdir, origin)):
         raise BadRequest(
             "the backend is compose, but there is no compose file",
             why="The services are started from the project's own file, as committed.",
             fix=f"Commit one of {', '.join(NAMES)}, name yours with `compose:`, or set `backend: native`.",
             file=CONFIG_NAME,
         )
-    dotenv, notes = _uncommitted(config, workdir, origin, files)
-    secrets = secrets_in_dotenv(dotenv.read_text(errors="replace")) if dotenv else set()
+    dotenvs = _dotenvs(config, workdir, origin, files)
+    notes = _notes(config, workdir, origin, files, dotenvs)
+    secrets = {
+        each for file in dotenvs.values() for each in secrets_in_dotenv(file.read_text(errors="replace"))
+    }
     # The developer's addresses must not be passed on into containers. A password does no harm there.
     env = without_inherited(workdir.env, config.services)
-    env |= {name: workdir.env[name] for name in ("PGUSER", "PGPASSWORD", "PGDATABASE") if name in workdir.env}
+    env |= {name: value for name, value in workdir.env.items() if _LOGIN.fullmatch(name)}
     env["PWD"] = str(files[0].parent)
     # Compose quotes the value that it cannot read.
     with masking(secrets):
-        model = Reader(compose, project, files, dotenv, env).model(
+        model = Reader(compose, project, files, dotenvs, env).model(
             [service.name for service in config.services]
         )
     _require_services(config, model, files[0].name)
@@ -108,20 +115,40 @@ def _spell_out(services: Model) -> None:
                 networks[name] = {"aliases": [*(network or {}).get("aliases", []), alias]}
 
 
-def _uncommitted(
-    config: Config, workdir: Workdir, origin: Path, files: list[Path]
-) -> tuple[Path | None, list[str]]:
-    """An ignored `.env` only fills in values, so it is used. An ignored override could change anything."""
-    folder = files[0].parent
-    dotenv = folder / ".env" if (folder / ".env").is_file() else None
-    if not folder.is_relative_to(workdir.top):
-        return dotenv, []
-    depth = len(workdir.project.relative_to(workdir.top).parts)
-    at_home = (origin.parents[depth - 1] if depth else origin) / folder.relative_to(workdir.top)
-    notes = []
-    if not dotenv and (at_home / ".env").is_file():
-        dotenv = at_home / ".env"
-        notes.append(f"Variables in {files[0].name} were filled in from your uncommitted .env.")
-    if not config.compose and len(files) == 1 and (override := override_in(at_home)):
+def _dotenvs(config: Config, workdir: Workdir, origin: Path, files: list[Path]) -> dict[Path, Path]:
+    """Each `.env` that Compose would read, the strongest last, and the file that stands for it.
+
+    An ignored one only fills in values, so the user's own is used.
+    """
+    included = [file.parent for file in with_included(files) if file not in files]
+    chooses_files = [workdir.project] if not config.compose and named_in_dotenv(workdir, origin) else []
+    folders = reversed(dict.fromkeys([*chooses_files, files[0].parent, *included]))
+    found = {}
+    for path in (folder / ".env" for folder in folders):
+        if source := next((p for p in (path, _at_home(path, workdir, origin)) if p.is_file()), None):
+            found[path] = source
+    return found
+
+
+def _notes(
+    config: Config, workdir: Workdir, origin: Path, files: list[Path], dotenvs: dict[Path, Path]
+) -> list[str]:
+    notes = [
+        f"Variables in {files[0].name} were filled in from your uncommitted {os.path.relpath(path, files[0].parent)}."
+        for path, source in dotenvs.items()
+        if path != source
+    ]
+    # An ignored override could change anything.
+    override = override_in(_at_home(files[0].parent, workdir, origin))
+    if override and not config.compose and len(files) == 1 and not named_in_dotenv(workdir, origin):
         notes.append(f"{override.name} is not committed, so it was not used. To use it, add it to `link`.")
-    return dotenv, notes
+    return notes
+
+
+def _at_home(path: Path, workdir: Workdir, origin: Path) -> Path:
+    """The same place in the user's own tree."""
+    return (
+        Path(os.path.normpath(origin / os.path.relpath(path, workdir.project)))
+        if path.is_relative_to(workdir.top)
+        else path
+    )

@@ -19,6 +19,8 @@ class StartOrder(NamedTuple):
     """Each is started once those before it are ready."""
     one_shots: frozenset[str]
     """Ready when they have exited 0."""
+    optional: frozenset[str]
+    """Needed only with `required: false`."""
     apps: list[str]
     """Started for each feature."""
     unsure: list[str]
@@ -33,48 +35,79 @@ class StartOrder(NamedTuple):
 
 def plan(config: Config, services: Services) -> StartOrder:
     apps = [service.name for service in config.services if service.kind == "app"]
-    named = {service.name for service in config.services}
-    serving = {service.name for service in config.services if service.kind != "other" or service.env}
-    told = {service.name: service.options["once"] for service in config.services if "once" in service.options}
-    one_shots = {name for name in set(services) - serving if told.get(name, _runs_once(name, services))}
+    named = {service.name for service in config.services} & set(services)
+    services = _without_switched_off(services, named)
+    one_shots = _one_shots(config, services)
     # Run beside the gate's own, they would leave it no empty database to migrate.
     replaced = {name for name in one_shots - named if config.migrations and _MIGRATES.search(name)}
-    wanted = _with_dependencies(named & set(services), services, replaced) - set(apps)
-    while more := {
-        name
-        for name in one_shots - wanted - replaced
-        if not services[name].get("profiles") and set() < _needs(name, services) <= wanted
-    }:
-        wanted |= more
+    jobs = {name for name in one_shots - replaced if not services[name].get("profiles")}
+    needed = _with_dependencies(named, services) - replaced - set(apps)
+    wanted = _with_jobs(needed, jobs, services)
+    return StartOrder(
+        waves=_waves(wanted, services),
+        one_shots=frozenset(one_shots & wanted),
+        optional=frozenset(needed - _with_dependencies(named, services, required_only=True)),
+        apps=apps,
+        unsure=[
+            n for n in services if n not in wanted | named | one_shots and _may_prepare(n, wanted, services)
+        ],
+        stranded=[name for name in sorted(jobs - wanted) if _needs(name, services) & replaced],
+    )
+
+
+def _without_switched_off(services: Services, named: set[str]) -> Services:
+    """Naming a service turns on its own profiles. An optional dependency in any other stays off."""
+    active = {profile for name in named for profile in services[name].get("profiles", ())}
+    required = _with_dependencies(named, services, required_only=True)
+    return {
+        name: service
+        for name, service in services.items()
+        if name in required or not service.get("profiles") or active & set(service["profiles"])
+    }
+
+
+def _one_shots(config: Config, services: Services) -> set[str]:
+    serving = {service.name for service in config.services if service.kind != "other" or service.env}
+    told = {service.name: service.options["once"] for service in config.services if "once" in service.options}
+    return {name for name in set(services) - serving if told.get(name, _runs_once(name, services))}
+
+
+def _with_jobs(wanted: set[str], jobs: set[str], services: Services) -> set[str]:
+    while more := {name for name in jobs - wanted if set() < _needs(name, services) <= wanted}:
+        wanted = wanted | more
+    return wanted
+
+
+def _waves(wanted: set[str], services: Services) -> list[list[str]]:
     sorter = TopologicalSorter({name: _needs(name, services) & wanted for name in wanted})
     sorter.prepare()
     waves = []
     while wave := sorted(sorter.get_ready()):
         waves.append(wave)
         sorter.done(*wave)
-    unsure = [
-        name
-        for name, service in services.items()
-        if name not in wanted | named | one_shots and not _is_a_server(service) and "build" not in service
-        if set() < _needs(name, services) <= wanted
-    ]
-    left = (name for name in sorted(one_shots - wanted - replaced) if not services[name].get("profiles"))
-    stranded = [name for name in left if _needs(name, services) & replaced]
-    return StartOrder(waves, frozenset(one_shots & wanted), apps, unsure, stranded)
+    return waves
 
 
-def _needs(name: str, services: Services) -> set[str]:
-    return set(services[name].get("depends_on") or ()) & set(services)
+def _may_prepare(name: str, wanted: set[str], services: Services) -> bool:
+    service = services[name]
+    return not _is_a_server(service) and "build" not in service and set() < _needs(name, services) <= wanted
 
 
-def _with_dependencies(names: Iterable[str], services: Services, skipped: set[str]) -> set[str]:
+def _needs(name: str, services: Services, *, required_only: bool = False) -> set[str]:
+    dependencies = (services[name].get("depends_on") or {}).items()
+    return {other for other, how in dependencies if how.get("required", True) or not required_only} & set(
+        services
+    )
+
+
+def _with_dependencies(names: Iterable[str], services: Services, *, required_only: bool = False) -> set[str]:
     found: set[str] = set()
     queue = list(names)
     while queue:
         if (name := queue.pop()) not in found:
             found.add(name)
-            queue += _needs(name, services)
-    return found - skipped
+            queue += _needs(name, services, required_only=required_only)
+    return found
 
 
 def _runs_once(name: str, services: Services) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
+from gate.services.net import LOOPBACK
 from gate.services.relay import Relay, relay_to
-from gate.services.shares import Share, counted, unobserved
+from gate.services.shares import Address, Share, counted, unobserved
 from gate.services.usage import Usage
-from gate.services.variables import LOOPBACK, Address
 
 
 class Relayed:

@@ -13,7 +13,7 @@ from aiosmtpd.smtp import SMTP, AuthResult, Envelope, Session
 
 from gate.services.kinds.mail.message import Message
 from gate.services.kinds.mail.routes import Store
-from gate.services.variables import LOOPBACK
+from gate.services.net import LOOPBACK
 
 
 @contextmanager

@@ -6,11 +6,10 @@ from contextlib import ExitStack, contextmanager
 
 from gate.project.config import Service
 from gate.services.kinds.mail.mailbox import API_PORT, SMTP_PORT, Mailbox, MailServer
-from gate.services.net import START_SECONDS, free_port, request, smtp_greets, wait_until
+from gate.services.net import LOOPBACK, START_SECONDS, free_port, request, smtp_greets, wait_until
 from gate.services.pool import Pool
 from gate.services.programs import daemon
 from gate.services.shares import would_not_start
-from gate.services.variables import LOOPBACK
 from gate.system.log import tail_of
 from gate.system.scratch import RunFolder
 

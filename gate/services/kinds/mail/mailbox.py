@@ -1,18 +1,48 @@
 """One running mail server: emptying it, and counting what it receives."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlsplit
 
-from gate.services.net import request, smtp_greets
+from gate.services.net import LOOPBACK, request, smtp_greets
 from gate.services.relay import Relay, relay_to
-from gate.services.shares import Share, counted, died, unobserved
+from gate.services.shares import Address, Share, counted, died, unobserved
 from gate.services.usage import Usage
-from gate.services.variables import LOOPBACK, Address
 from gate.system.errors import BrokenEnvironment
 
 SMTP_PORT, API_PORT = 1025, 8025
+
+
+class _Api(NamedTuple):
+    """One mail catcher's routes."""
+
+    listing: str
+    key: str | None
+    """Of the messages in a listing. None where that is a bare list, with no paging."""
+    clear: str
+    delete_one: str | None
+    """None where messages are deleted by a list of ids."""
+
+
+# Mailpit, MailHog, maildev 3 and 2, MailCatcher.
+_APIS = (
+    _Api("api/v1/messages", "messages", "api/v1/messages", None),
+    _Api("api/v2/messages", "items", "api/v1/messages", "api/v1/messages"),
+    _Api("api/email", None, "api/email/all", "api/email"),
+    _Api("email", None, "email/all", "email"),
+    _Api("messages", None, "messages", "messages"),
+)
+
+
+def mail_address(host: str, port: int, api: str | None, ports: Mapping[int, int]) -> Address:
+    fields, standard = {"host": host, "port": str(port)}, {"SMTP_HOST": host, "SMTP_PORT": str(port)}
+    if api:
+        fields["url"] = standard["MAIL_API_URL"] = api
+    return Address(fields, ports, standard)
 
 
 class Mailbox:
@@ -25,6 +55,7 @@ class Mailbox:
         port: int,
         api: str | None,
         *,
+        login: str = "",
         own_ports: tuple[int, int] = (SMTP_PORT, API_PORT),
         extra: Mapping[str, str] | None = None,
         spare_existing: bool = False,
@@ -36,16 +67,16 @@ class Mailbox:
         self.container = container
         self._published = published or {}
         self._extra = extra or {}
-        self.keeps_count = "SMTPAccepted" in self._get("v1/info").get("RuntimeStats", {})
-        self._mailhog = not self.keeps_count and "items" in self._get("v2/messages?limit=1")
-        self._clearable = self.keeps_count or self._mailhog or "total" in self._get("v1/messages?limit=1")
+        self._login = ":".join(quote(part, safe="") for part in login.split(":", 1))
+        self.keeps_count = "SMTPAccepted" in self._info().get("RuntimeStats", {})
+        self._routes = next((api for api in _APIS if self._page(api, "limit=1") is not None), None)
         self._spared = self._ids() if spare_existing else set()
 
     @property
     def notes(self) -> list[str]:
-        if not self._clearable:
+        if not self._routes:
             return [
-                f"{self.service} has neither Mailpit's nor MailHog's API, so its mailbox is never emptied."
+                f"{self.service} has no API that the gate knows or can log in to, so its mailbox is never emptied."
             ]
         if self._spared:
             return [
@@ -54,22 +85,21 @@ class Mailbox:
         return []
 
     def empty(self) -> None:
+        if not (routes := self._routes):
+            return
         if not self._spared:
-            if self._clearable:
-                self._delete("v1/messages")
-        elif self._mailhog:
+            self._delete(routes.clear)
+        elif routes.delete_one:
             for id in self._ids() - self._spared:
-                self._delete(f"v1/messages/{id}")
+                self._delete(f"{routes.delete_one}/{id}")
         elif ours := self._ids() - self._spared:
-            self._delete("v1/messages", json.dumps({"IDs": sorted(ours)}).encode())
+            self._delete(routes.clear, json.dumps({"IDs": sorted(ours)}).encode())
 
     def totals(self) -> tuple[int, int]:
         """Messages ever received, where the server counts them, and messages held now."""
         if not self.keeps_count:
-            return 0, self._get("v2/messages?limit=1" if self._mailhog else "v1/messages?limit=1").get(
-                "total", 0
-            )
-        if not (info := self._get("v1/info")):
+            return 0, len(self._ids())
+        if not (info := self._info()):
             raise died(self.service, "its API no longer answers")
         return info["RuntimeStats"]["SMTPAccepted"], info["Messages"]
 
@@ -78,35 +108,47 @@ class Mailbox:
             raise died(self.service, "it no longer answers SMTP")
 
     def address(self, host: str, port: int) -> Address:
-        fields = {"host": host, "port": str(port)}
         ports = {**self._published, self.own_ports[0]: port}
-        standard = {**self._extra, "SMTP_HOST": host, "SMTP_PORT": str(port)}
-        if self.api:
-            fields["url"] = standard["MAIL_API_URL"] = self.api
-            if (api_port := self.api.rpartition(":")[2]).isdecimal():
-                ports[self.own_ports[1]] = int(api_port)
-        return Address(fields, ports, standard)
+        if api_port := re.search(r":(\d+)(/|$)", self.api or ""):
+            ports[self.own_ports[1]] = int(api_port[1])
+        address = mail_address(host, port, self.api, ports)
+        return replace(address, standard={**self._extra, **address.standard})
 
     def _ids(self) -> set[str]:
-        route, key = ("v2/messages", "items") if self._mailhog else ("v1/messages", "messages")
         ids: set[str] = set()
-        while True:
-            page = {item["ID"] for item in self._get(f"{route}?start={len(ids)}&limit=250").get(key) or []}
-            if page <= ids:
-                return ids
-            ids |= page
+        while self._routes:
+            page = self._page(self._routes, f"start={len(ids)}&limit=250") or []
+            found = {str(item.get("ID", item.get("id"))) for item in page}
+            if found <= ids:
+                break
+            ids |= found
+        return ids
 
-    def _get(self, route: str) -> dict[str, Any]:
-        status, body = request("GET", f"{self.api}/api/{route}") if self.api else (0, b"")
-        try:
-            document = json.loads(body) if status == 200 else {}
-        except ValueError:
-            return {}
-        return document if isinstance(document, dict) else {}
+    def _page(self, api: _Api, paging: str) -> list[dict[str, Any]] | None:
+        """None if the server does not have this API."""
+        document = self._get(f"{api.listing}?{paging}" if api.key else api.listing)
+        if not api.key:
+            return document if isinstance(document, list) else None
+        return document[api.key] or [] if isinstance(document, dict) and api.key in document else None
+
+    def _info(self) -> dict[str, Any]:
+        return info if isinstance(info := self._get("api/v1/info"), dict) else {}
+
+    def _get(self, route: str) -> Any:
+        status, body = self._request("GET", route)
+        with suppress(ValueError):
+            return json.loads(body) if status == 200 else None
+        return None
 
     def _delete(self, route: str, body: bytes | None = None) -> None:
-        if request("DELETE", f"{self.api}/api/{route}", body)[0] != 200:
+        if self._request("DELETE", route, body)[0] not in (200, 204):
             raise died(self.service, "its mailbox could not be emptied")
+
+    def _request(self, method: str, route: str, body: bytes | None = None) -> tuple[int, bytes]:
+        if not self.api:
+            return 0, b""
+        api = self.api.replace("://", f"://{self._login}@") if self._login else self.api
+        return request(method, f"{api}/{route}", body)
 
 
 class MailServer:
@@ -147,10 +189,14 @@ class Inbox(Share):
         super().__init__(
             box.service, box.address(LOOPBACK, relay.port) if relay else box.address(box.host, box.port)
         )
-        self.box = box
+        self.box, self.container = box, box.container
         self._relay = relay
         self._blind_spot = blind_spot
         self.start_counting()
+
+    def address_in_stack(self, host: str, ports: Sequence[int]) -> Address:
+        api = f"http://{host}:{ports[1]}{urlsplit(self.box.api or '').path}"
+        return mail_address(host, ports[0], api, {port: port for port in ports})
 
     def start_counting(self) -> None:
         self._before = self.box.totals()

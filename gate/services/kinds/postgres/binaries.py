@@ -5,8 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-INSTALL_POSTGRES = "install PostgreSQL (`apt-get install postgresql`, `brew install postgresql@17`)"
-
 # Packages keep the server's programs off PATH.
 _USUAL = (
     "usr/lib/postgresql/*/bin",

@@ -1,4 +1,4 @@
-"""What a database's copy lacks: PostgreSQL keeps its owner, grants and settings outside it."""
+"""Copying a PostgreSQL database, with the owner, grants and settings that the server keeps outside it."""
 
 from typing import Any
 
@@ -20,7 +20,11 @@ _RIGHTS = """
 """
 
 
-def hand_down(connection: psycopg.Connection[Any], template: str, copy: str) -> None:
+def copy_database(connection: psycopg.Connection[Any], template: str, copy: str) -> None:
+    """Nobody else may be connected to the template."""
+    connection.execute(
+        sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(*map(sql.Identifier, (copy, template)))
+    )
     for role, setting in connection.execute(_SETTINGS, [template]).fetchall():
         key, _, value = setting.partition("=")
         # The server has quoted the role's name.

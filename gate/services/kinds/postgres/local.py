@@ -3,24 +3,34 @@
 import os
 import pwd
 import stat
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
+from psycopg import sql
+
 from gate.project.config import Service
+from gate.services.kinds.init_scripts import InitScripts
+from gate.services.kinds.kind import Credentials, Startup
 from gate.services.kinds.postgres.binaries import find_postgres
 from gate.services.kinds.postgres.login import Login
 from gate.services.kinds.postgres.server import Postgres
-from gate.services.net import START_SECONDS, free_port
-from gate.services.programs import Daemon, call, daemon, server_environment
+from gate.services.net import LOOPBACK, START_SECONDS, free_port
+from gate.services.programs import call, daemon, server_environment
 from gate.services.shares import would_not_start
-from gate.services.variables import LOOPBACK
 from gate.system.log import tail_of
 from gate.system.scratch import RunFolder, remove_tree
 
-_USER = "postgres"
+# As the official image sorts. Few machines have that locale, and ICU has its order from version 15 on.
+# Plain C is the last resort: under it, `lower` and ILIKE know ASCII alone.
+_LOCALES = (
+    ["--locale=en_US.UTF-8"],
+    ["--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US"],
+    ["--locale=C.UTF-8"],
+    ["--locale=C"],
+)
 _SETTINGS = {
     "listen_addresses": LOOPBACK,
     "unix_socket_directories": "",
@@ -34,13 +44,17 @@ _PORT_ATTEMPTS = 3
 
 
 @contextmanager
-def local_postgres(service: Service, run: RunFolder) -> Iterator[tuple[Postgres, Daemon]]:
+def local_postgres(
+    service: Service, named: Credentials, scripts: InitScripts, startup: Startup
+) -> Iterator[Postgres]:
+    """Of `named`, the password is not used."""
+    run = startup.run
     programs, password, owner = find_postgres(), os.urandom(12).hex(), _owner(service.name)
     assert programs is not None
     with _home(service.name, run, owner) as home:
-        _initialise(service.name, programs, home, password, run, owner)
+        _initialise(service.name, programs, home, named._replace(password=password), run, owner)
         for _ in range(_PORT_ATTEMPTS):
-            login = Login(LOOPBACK, str(free_port()), _USER, password, "postgres")
+            login = Login(LOOPBACK, str(free_port()), named.user, password, "postgres", lacks_tls=True)
             settings = [f"--{key}={value}" for key, value in (_SETTINGS | {"port": login.port}).items()]
             argv: list[str | Path] = [programs / "postgres", "-D", home / "data", *settings]
             with ExitStack() as running:
@@ -49,7 +63,11 @@ def local_postgres(service: Service, run: RunFolder) -> Iterator[tuple[Postgres,
                 seconds = service.options.get("timeout", START_SECONDS)
                 failure = server.wait(lambda: process.running, seconds)  # noqa: B023
                 if not failure:
-                    yield server, process
+                    startup.backend.secrets |= login.secrets
+                    startup.backend.checks.append(process.ensure_alive)
+                    if scripts.files:
+                        startup.backend.notes += _run_scripts(server, named.database, scripts, programs, home)
+                    yield server
                     return
             # Another program may take the port between our choosing it and the server's start.
             if "already in use" not in tail_of(process.log):
@@ -57,8 +75,18 @@ def local_postgres(service: Service, run: RunFolder) -> Iterator[tuple[Postgres,
         raise would_not_start(service.name, str(failure), tail_of(process.log))
 
 
-def remove_elsewhere(link: Path) -> None:
-    remove_tree(link.readlink())
+def _run_scripts(
+    server: Postgres, database: str, scripts: InitScripts, programs: Path, home: Path
+) -> list[str]:
+    if database != server.login.database:
+        server.query(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(database)))
+        server.login = replace(server.login, database=database)
+    login = server.login
+    env = {"POSTGRES_USER": login.user, "POSTGRES_PASSWORD": login.password, "POSTGRES_DB": database}
+    client: list[str | Path] = [programs / "psql", "--no-psqlrc", "--no-password", "--set", "ON_ERROR_STOP=1"]
+    notes = scripts.run(server.service, client, env | dict(login.address().standard), home)
+    server.adopt()
+    return notes
 
 
 def _owner(service: str) -> pwd.struct_passwd | None:
@@ -91,16 +119,20 @@ def _home(service: str, run: RunFolder, owner: pwd.struct_passwd | None) -> Iter
 
 
 def _initialise(
-    service: str, programs: Path, home: Path, password: str, run: RunFolder, owner: pwd.struct_passwd | None
+    service: str,
+    programs: Path,
+    home: Path,
+    login: Credentials,
+    run: RunFolder,
+    owner: pwd.struct_passwd | None,
 ) -> None:
     # With a password, as anybody on this machine can reach a loopback port.
-    (home / "password").write_text(password)
+    (home / "password").write_text(login.password)
     (home / "password").chmod(0o644)
     argv: list[str | Path] = [programs / "initdb", "--pgdata", home / "data", "--no-sync", "--encoding=UTF8"]
-    argv += [f"--username={_USER}", "--auth=scram-sha-256", "--pwfile", home / "password"]
-    # Plain C is the last resort: under it, `lower` and ILIKE know ASCII alone.
-    for locale in ("en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8", "C"):
-        output = call([*argv, f"--locale={locale}"], env=server_environment(run), user=owner)
+    argv += [f"--username={login.user}", "--auth=scram-sha-256", "--pwfile", home / "password"]
+    for locale in _LOCALES:
+        output = call([*argv, *locale], env=server_environment(run), user=owner)
         if output.ok:
             return
     raise would_not_start(service, "initdb failed", output.tail)

@@ -1,15 +1,19 @@
 """How to reach one database, as a URL, as PG* variables and as a connection's parameters."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode
 
-import psycopg
-from psycopg.conninfo import conninfo_to_dict
-
-from gate.services.variables import Address, url_host
+from gate.services.net import url_host
+from gate.services.shares import Address
 from gate.system.errors import BrokenEnvironment
 
+# Spelt out, as PG is also the start of names that libpq has never heard of.
+LIBPQ_VARIABLES = re.compile(
+    r"PG(HOST|HOSTADDR|PORT|DATABASE|USER|PASSWORD|PASSFILE|SERVICE|SERVICEFILE|OPTIONS"
+    r"|SSL\w+|REQUIRE\w+|CHANNELBINDING|GSS\w+|TARGETSESSIONATTRS|LOADBALANCEHOSTS|CLUSTER)"
+)
 _VARIABLES = {"host": "PGHOST", "port": "PGPORT", "user": "PGUSER", "password": "PGPASSWORD"}
 _OPTIONS = {key: f"PG{key.upper()}" for key in ("sslmode", "sslrootcert", "sslcert", "sslkey", "passfile")}
 
@@ -25,10 +29,14 @@ class Login:
     scheme: str = "postgresql"
     foreign: str = ""
     """The URL's options that are another driver's, such as Prisma's `schema=public`."""
+    lacks_tls: bool = False
 
     @classmethod
     def from_url(cls, url: str, env: Mapping[str, str]) -> "Login":
         """PG* variables supply what the URL leaves out. A driver's name after the scheme is kept."""
+        import psycopg
+        from psycopg.conninfo import conninfo_to_dict
+
         scheme, _, rest = url.partition("://")
         rest, foreign = _without_foreign_options(rest)
         try:
@@ -78,11 +86,16 @@ class Login:
         variables = {name: self.parameters.get(key) for key, name in (_VARIABLES | _OPTIONS).items()}
         standard = {"DATABASE_URL": self.url, "PGDATABASE": self.database}
         standard |= {name: value for name, value in variables.items() if value}
+        if self.lacks_tls:
+            # For drivers that demand TLS by default. Not in the URL, where asyncpg's dialect would refuse it.
+            standard["PGSSLMODE"] = "disable"
         return Address(fields, {}, standard)
 
 
 def _without_foreign_options(url: str) -> tuple[str, str]:
     """libpq refuses an option that it does not know."""
+    import psycopg
+
     login, at, place = url.partition("@") if "@" in url.partition("/")[0] else ("", "", url)
     place, _, query = place.partition("?")
     known = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}

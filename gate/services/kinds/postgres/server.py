@@ -11,14 +11,13 @@ from typing import Any, Self
 import psycopg
 from psycopg import sql
 
-from gate.services.kinds.postgres.copy_database import hand_down
+from gate.services.kinds.postgres.copy_database import copy_database
 from gate.services.kinds.postgres.count_use import Meter
-from gate.services.kinds.postgres.login import Login
+from gate.services.kinds.postgres.login import LIBPQ_VARIABLES, Login
 from gate.services.kinds.postgres.statistics import Rows, Statistics
 from gate.services.net import wait_until
-from gate.services.shares import Share, died
+from gate.services.shares import Address, Share, died
 from gate.services.usage import Usage
-from gate.services.variables import is_libpq_variable
 from gate.system.errors import BrokenEnvironment
 from gate.system.scratch import RunFolder
 
@@ -39,7 +38,9 @@ class Postgres:
 
     def __enter__(self) -> Self:
         # libpq cannot be told to ignore the developer's PGSERVICE or PGHOSTADDR, which would beat our host.
-        self._hidden = {name: os.environ.pop(name) for name in list(os.environ) if is_libpq_variable(name)}
+        self._hidden = {
+            name: os.environ.pop(name) for name in list(os.environ) if LIBPQ_VARIABLES.fullmatch(name)
+        }
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -66,7 +67,7 @@ class Postgres:
         return failure
 
     def adopt(self) -> None:
-        """For a container of our own: worlds start from what its init scripts put in its database."""
+        """For a server of the run's own: worlds start from what its init scripts put in its database."""
         with suppress(BrokenEnvironment):
             for setting in ("fsync", "autovacuum"):
                 self.query(sql.SQL("ALTER SYSTEM SET {} = off").format(sql.Identifier(setting)))
@@ -137,12 +138,8 @@ class Postgres:
 
     def _copy(self, template: str) -> str:
         name = f"{self._prefix}{next(_numbers):06d}"
-        create = sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(
-            sql.Identifier(name), sql.Identifier(template)
-        )
-        self.query(create)
         with self._connection() as connection:
-            hand_down(connection, template, name)
+            copy_database(connection, template, name)
         return name
 
     @contextmanager
@@ -192,6 +189,9 @@ class Database(Share):
         self.kept = False
         self._server = server
         self._meter = Meter(server.service, Statistics(name, server.query, partial(server.visit, name)))
+
+    def address_in_stack(self, host: str, ports: Sequence[int]) -> Address:
+        return replace(self._server.login, host=host, port=str(ports[0]), database=self.name).address()
 
     def keep(self) -> str:
         self._server.freeze(self.name)

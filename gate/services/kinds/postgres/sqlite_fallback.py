@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gate.services.shares import Share, counted, unobserved
+from gate.services.shares import Address, Share, counted, unobserved
 from gate.services.usage import Usage
-from gate.services.variables import Address
 from gate.system.scratch import RunFolder, remove_tree
 
 _CHANGE_COUNTER = slice(24, 28)
