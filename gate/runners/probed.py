@@ -1,5 +1,6 @@
 """Reads the files that the probes wrote from inside the runners."""
 
+import ast
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,9 @@ from typing import Any, get_args
 from gate.runners.places import Places
 from gate.runners.report import TestCase, TestReport, TestStatus
 from gate.system.log import plain_text
+
+_FINDS_TESTS = {"globals", "locals", "vars", "dir", "modules", "main", "testmod"}
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def read_probed(folder: Path, places: Places) -> list[TestReport]:
@@ -59,8 +63,6 @@ def _clean(text: str, places: Places) -> str:
 
 def _script(data: dict[str, Any], places: Places) -> TestReport | None:
     """`python test_x.py` exits 0 on a file that only defines its tests."""
-    from gate.runners.scripts import only_defines_tests
-
     file = places.file(data["script"])
     if not file or not only_defines_tests((places.top / file).read_bytes()):
         return None
@@ -73,3 +75,28 @@ def _with_workers(run: TestReport, workers: list[TestReport]) -> TestReport:
     hooks = tuple(dict.fromkeys(file for report in (run, *workers) for file in report.hooks))
     counts = TestReport.of("pytest", cases.values())
     return replace(counts, finished=run.finished, hooks=hooks, python=run.python, remarks=run.remarks)
+
+
+def only_defines_tests(source: bytes) -> bool:
+    """Tells a file of tests that needs a runner from a script that runs its own."""
+    try:
+        body = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    definitions = {node.name: node for node in body if isinstance(node, _DEFINITIONS)}
+    tests = {name for name, node in definitions.items() if _is_test(node)}
+    running: list[ast.AST] = [node for node in body if not isinstance(node, _DEFINITIONS)]
+    while running:
+        for node in ast.walk(running.pop()):
+            name = getattr(node, "id", None) or getattr(node, "attr", None)
+            if isinstance(node, ast.Assert) or name in tests or name in _FINDS_TESTS - definitions.keys():
+                return False
+            if name in definitions:
+                running.append(definitions.pop(name))
+    return bool(tests)
+
+
+def _is_test(node: ast.AST) -> bool:
+    if isinstance(node, ast.ClassDef):
+        return any(map(_is_test, node.body))
+    return isinstance(node, _DEFINITIONS) and node.name.startswith("test")

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 from gate.runners import junit
 from gate.runners.invocations import hides_output, is_plain, named_runners
 from gate.runners.places import Places
-from gate.runners.probed import read_probed
+from gate.runners.probed import only_defines_tests, read_probed
 from gate.runners.report import add_up
-from gate.runners.scripts import only_defines_tests
 from gate.runners.text import read_text
 
 PLACES = Places(Path(__file__).parent, Path(__file__).parent)

@@ -10,6 +10,7 @@ from gate.guards.context import GuardContext
 from gate.guards.testing.own import own_checks, suite_checks
 from gate.project.feature import Feature
 from gate.runners.report import TestReport
+from gate.system.decoding import to_text
 
 _RUNNERS = {"pytest", "unittest", "jest", "vitest", "mocha", "node --test", "playwright"}
 _PROBED = {"pytest", "unittest", "jest", "vitest"}
@@ -86,6 +87,6 @@ def _meddling(text: str | None) -> int:
 
 def _has_meddling_conftest(context: GuardContext, folder: str) -> bool:
     with suppress(OSError):
-        if _meddling((context.session.workdir.top / folder / "conftest.py").read_text(errors="replace")):
+        if _meddling(to_text((context.session.workdir.top / folder / "conftest.py").read_bytes())):
             return True
     return bool(folder) and _has_meddling_conftest(context, posixpath.dirname(folder))

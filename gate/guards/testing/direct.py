@@ -112,7 +112,7 @@ def _python_runner(context: GuardContext) -> str:
 def _node_runner(context: GuardContext, text: str, root: str) -> str | None:
     manifest = ""
     with suppress(OSError):
-        manifest = (context.session.workdir.top / root / "package.json").read_text(errors="replace")
+        manifest = to_text((context.session.workdir.top / root / "package.json").read_bytes())
     imported = (name for name in _NODE_RUNNERS if f'"{name}"' in text or f"'{name}'" in text)
     installed = (name for name in ("vitest", "jest", "mocha") if name in manifest)
     return _NODE_RUNNERS.get(next(imported, None) or next(installed, ""))

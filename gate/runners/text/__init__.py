@@ -1,13 +1,13 @@
 """Reading runners' printed output, for those that no probe could reach."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Container
 from dataclasses import replace
 
 from gate.runners.places import Places
 from gate.runners.report import TestReport
 from gate.runners.text import cargo, environments, go, javascript, node, python, surefire
-from gate.runners.text.prefixes import outputs_by_task
 
 Reader = Callable[[str, str, Places], TestReport | None]
 """Takes the output and the command."""
@@ -29,6 +29,15 @@ READERS: dict[str, Reader] = {
 
 # No summary is this long, and short lines keep every pattern quick.
 _LONG_LINE = re.compile(r"^(.{1000}).+", re.MULTILINE)
+# Task runners put the task's name before every line, and interleave the lines of their tasks.
+_PREFIXED = re.compile(
+    r"""^( \[[^\]\n]{1,80}\]:?                    # concurrently, npm-run-all, yarn workspaces
+         | [\w@./-]{1,80}(?:[ :][\w:.-]{1,40})?:  # lerna; with the task, pnpm and turbo
+         | [\w.-]{1,80}[ ]+\|                     # docker compose, foreman
+        )(?:[ ](.*))?$""",
+    re.MULTILINE | re.VERBOSE,
+)
+_ABOUT_TESTS = re.compile(r"test|pass|fail|skip|select|error", re.IGNORECASE)
 
 
 def read_text(output: str, command: str, places: Places, ignore: Container[str] = ()) -> list[TestReport]:
@@ -40,7 +49,7 @@ def read_text(output: str, command: str, places: Places, ignore: Container[str] 
     unheard = [
         runner for runner in runners if not any(report.parsed_from_text == (runner,) for report in reports)
     ]
-    for text in outputs_by_task(rest):
+    for text in _outputs_by_task(rest):
         reports += _read(text, command, places, unheard)[0]
     return reports
 
@@ -54,3 +63,12 @@ def _read(output: str, command: str, places: Places, runners: list[str]) -> tupl
         if runner == "pytest":
             output = python.without_pytest_sessions(output)
     return reports, output
+
+
+def _outputs_by_task(output: str) -> list[str]:
+    """What each task printed, as if it had run alone."""
+    tasks = defaultdict(list)
+    for prefix, line in _PREFIXED.findall(output):
+        tasks[prefix].append(line)
+    texts = ("\n".join(lines) + "\n" for lines in tasks.values() if len(lines) > 1)
+    return [text for text in texts if _ABOUT_TESTS.search(text)]

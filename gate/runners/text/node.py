@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from gate.runners.places import Places
 from gate.runners.report import TestCase, TestReport, TestStatus
+from gate.system.decoding import to_text
 
 RUNNER = "node --test"
 
@@ -115,6 +116,6 @@ def _whole_file(result: _Result, places: Places) -> TestCase | None:
     if result.status != "passed":
         errors = (line.lstrip("# ") for line in result.before if re.match(r"(# )?\w*Error\b", line))
         return TestCase(file or result.title, "error", file, message=next(errors, ""))
-    source = (places.top / file).read_text(errors="replace") if file else ""
+    source = to_text((places.top / file).read_bytes()) if file else ""
     asserts = re.search(r"^(?!\s*//).*\bassert(\.\w+)?\(", source, re.MULTILINE) and "node:test" not in source
     return TestCase(file, "passed", file) if file and asserts else None
