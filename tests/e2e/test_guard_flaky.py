@@ -39,3 +39,14 @@ def test_a_failure_that_a_commit_mended_is_not_flaky(repo, runs):
     repo.commit({"notes.txt": "mended"})
     assert findings(repo, "flaky", code=0) == ""
     assert (runs(), repo.records("claim")[-1]["flaky"]) == (2, False)
+
+
+@pytest.mark.parametrize(("failing", "code", "level"), [("13", 1, "block"), ("1", 0, "note")])
+def test_comments_and_prose_do_not_end_the_rule(repo, runs, failing, code, level):
+    calculator(repo, fails_on(failing))
+    repo.gate("done", "F1", code=1)
+    comments = {name: f"# Once more.\n{repo.read(name)}" for name in ("calc.py", "Makefile")}
+    repo.commit(comments | {"README.md": "A calculator."})
+    said = findings(repo, "flaky", code=code)
+    assert said.startswith(level) and "only comments or prose changed" in said
+    assert (runs(), repo.records("claim")[-1]["flaky"]) == (3 if code else 4, bool(code))

@@ -277,3 +277,101 @@ def test_a_merge_lets_a_test_be_tidied_for_one_proof_and_renamed_after_it(repo):
     assert "block" not in findings(repo, "tests-kept", "verify", "--base", base, code=0)
     repo.commit({name: text.replace("== 2 + 2", "> 0") for name, text in renamed.items()})
     assert "block: test_double was" in findings(repo, "tests-kept", "verify", "--base", base, code=1)
+
+
+def test_a_slow_test_that_the_commands_leave_out_is_never_run(repo, tmp_path):
+    ran, quick = tmp_path / "ran", "pytest -q -k 'not slow'"
+    old = f"{TEST_ADD}def test_slow(): open({str(ran)!r}, 'w')\n"
+    added = old.replace("import add", "import add, double") + "def test_double(): assert double(2) == 4\n"
+    assert claim(repo, {"calc.py": CALC + DOUBLE, ADD: added}, quick, files={ADD: old}, code=0) == ""
+    assert not list(repo.root.glob(".gate/local/logs/*/*old-tests*"))
+
+    repo.commit({"calc.py": BROKEN["calc.py"] + DOUBLE, ADD: added.replace("== 3", "== 4")})
+    assert findings(repo, "tests-kept", code=1).startswith("block: test_add was rewritten")
+    assert not ran.exists()
+
+
+def test_a_test_that_a_new_mark_hides_from_check_is_still_held(repo):
+    files = {"tests/test_more.py": "def test_more(): pass"}
+    work = BROKEN | {ADD: f"import pytest\npytestmark = pytest.mark.slow\n{TEST_ADD}"}
+    said = claim(repo, work, check="pytest -m 'not slow'", files=files, code=1)
+    assert said.startswith("block: test_add was left failing")
+
+
+def test_a_refusal_shows_both_versions_and_putting_the_test_back_works(repo):
+    base = calculator(repo, "true", files=only("tests-kept") | {ADD: GOLDEN, "tests/data/sum.txt": "3\n"})
+    repo.commit(BROKEN | {"tests/data/sum.txt": "4\n"})
+
+    [finding] = repo.gate("done", "F1", "--json", code=1).json["guards"]
+    assert "-3\n+4" in finding["diff"]
+
+    paths = re.search(rf"git diff {base[:12]} -- (.*?)\)", finding["fix"])[1].split()
+    repo.git("checkout", base, "--", *paths)
+    repo.commit({"calc.py": CALC})
+    assert findings(repo, "tests-kept", code=0) == ""
+
+
+def test_each_feature_answers_for_its_own_change_to_a_shared_file_and_the_merge_for_all(repo):
+    names = ("FIX", "NEXT")
+    entries = [feature(name, f"pytest -q {ADD}", "not_started") for name in names]
+    base = calculator(repo, files=only("tests-kept") | {"feature_list.json": entries})
+    repo.git("switch", "--create", "work")
+    repo.gate("start", "FIX")
+    changed = TEST_ADD.replace("== 3", "== 4")
+    repo.commit(BROKEN | {ADD: changed})
+    digest = re.search(r"gate request (\w+)", repo.gate("done", "FIX", code=1).text)[1]
+
+    repo.gate("start", "NEXT")
+    annotated = changed.replace("():", "() -> None:")
+    repo.commit({"calc.py": BROKEN["calc.py"] + DOUBLE, ADD: annotated + TEST_DOUBLE})
+    assert findings(repo, "tests-kept", "done", "NEXT", "--commit", code=0) == ""
+
+    repo.commit({ADD: changed + TEST_DOUBLE})
+    said = repo.gate("verify", "--base", base, "--strict", code=1).text
+    assert digest in said and "test_add was rewritten" in said
+
+
+def test_features_claimed_together_are_refused_apart(repo):
+    entries = [feature(name, state="not_started") for name in ("FIX", "NEXT")]
+    calculator(repo, files=only("tests-kept") | {"feature_list.json": entries})
+    repo.git("switch", "--create", "work")
+    repo.gate("start", "FIX")
+    repo.commit(BROKEN | {ADD: TEST_ADD.replace("== 3", "== 4")})
+    repo.gate("block", "FIX", "--reason", "Waits for an answer")
+    repo.gate("start", "NEXT")
+    repo.commit({"notes.txt": "Next."})
+
+    answer = repo.gate("done", "FIX", "NEXT", "--json", code=1).json
+    assert {row["id"]: row["stamped"] for row in answer["features"]} == {"FIX": False, "NEXT": True}
+
+
+CART = "import calc\ndef test_total():\n    items = []\n{}    assert calc.add(len(items), 1) == {}\n"
+
+
+@pytest.mark.parametrize(
+    ("refused", "later", "code"),
+    [
+        (CART.format("    itmes.clear()\n", 2), CART.format("    items.clear()\n", 1), 0),
+        (CART.format("", 2), CART.format("    items.append('tea')\n", 2), 0),
+        (CART.format("    calc.check(items)\n", 1), "def test_other(): pass", 1),
+    ],
+    ids=["mended before its assertions", "given a missing step", "dropped"],
+)
+def test_only_easing_a_test_that_made_check_refuse_a_claim_needs_review(repo, refused, later, code):
+    calculator(repo, "true", "pytest -q", only("tests-kept"))
+    repo.commit({"tests/test_cart.py": refused})
+    repo.gate("done", "F1", code=1)
+    repo.commit({"tests/test_cart.py": later})
+    said = findings(repo, "tests-kept", code=code)
+    assert said.startswith("block: test_total was removed; it changed after F1 was refused") if code else not said
+
+
+def test_outside_the_projects_folder_only_the_tests_that_it_runs_are_held(repo):
+    (repo.root / "app").mkdir()
+    app, other = repo.at("app"), {"other/tests/test_it.py": "def test_it(): assert open('../other/here')"}
+    repo.write({"shared/test_add.py": TEST_ADD, "other/here": ""} | other)
+    calculator(app, "python -m pytest -q ../shared", files=only("tests-kept") | {ADD: None})
+    repo.write({"shared/test_add.py": TEST_ADD.replace("3", "4"), "other/here": None} | dict.fromkeys(other))
+    app.commit(BROKEN)
+    [said] = findings(app, "tests-kept", code=1).splitlines()
+    assert said.startswith("block: test_add was rewritten")
