@@ -35,7 +35,7 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
             if finding.feature is not None and finding.feature in by_id:
                 by_id[finding.feature].findings.append(finding)
             else:
-                _add_to_the_whole_run(run, results, finding)
+                _add_to_the_whole_run(run, context.answerable_for(finding), finding)
         _keep_reviews_open(plan, run, results)
 
 

@@ -24,6 +24,8 @@ Overlay = Mapping[str, bytes | None]
 # A command that hangs on altered code is ended after this multiple of its own time, plus a start.
 _PATIENCE = 3
 _SECONDS_TO_START = 8
+# An earlier commit's own commands were never timed, and may have done much more than today's.
+_PATIENCE_WITH_THE_PAST = 10
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class Experiments:
     def __init__(self, session: Session, head: str) -> None:
         self._session, self._head = session, head
         self._need_no_build: set[str] = set()
-        self._passed_in_a_copy: set[str] = set()
+        self._passed_in_a_copy: dict[str, tuple[Evidence, ...]] = {}
 
     def run(self, experiment: Experiment) -> Observation:
         """`check` runs in the copy first only where a step was seen to need what it builds."""
@@ -131,11 +133,11 @@ class Experiments:
         return self._observe(experiment, build=True) if any(map(self._needs_build, failed)) else bare
 
     def compare(self, experiment: Experiment, control: Experiment | None = None) -> Comparison:
-        """The control defaults to the same steps on the run's own commit, unaltered."""
+        """The control defaults to the same steps on the run's own commit."""
         altered = self.run(experiment)
         if altered.outcome is Outcome.PASSED:
             return Comparison(Effect.NO_DIFFERENCE, altered)
-        expected = self.run(control or self._control(experiment.label, experiment.steps))
+        expected = self.run(control) if control else self.control(experiment.label, experiment.steps)
         if expected.outcome is Outcome.PASSED and altered.outcome is Outcome.TIMED_OUT:
             # The control may have shown that these steps are slow, and deserve longer.
             altered = self.run(experiment)
@@ -144,14 +146,22 @@ class Experiments:
         can_tell = expected.outcome is Outcome.PASSED and altered.outcome is not Outcome.NO_VERDICT
         return Comparison(Effect.CAUSED_BY_CHANGE if can_tell else Effect.CANNOT_TELL, altered, expected)
 
-    def _control(self, label: str, steps: Sequence[Step]) -> Experiment:
+    def control(self, label: str, steps: Sequence[Step]) -> Observation:
+        """Shows whether a copy of the run's commit can pass these steps. Any copy that already has will do."""
+        if all(step.key in self._passed_in_a_copy for step in steps):
+            return Observation(tuple(self._passed_in_a_copy[step.key] for step in steps))
+        return self.run(self._unaltered(label, steps))
+
+    def _unaltered(self, label: str, steps: Sequence[Step]) -> Experiment:
         return Experiment(f"{label} (control)", self._head, {}, [replace(step, env={}) for step in steps])
 
     def _needs_build(self, step: Step) -> bool:
         commands = [criterion.options.get("run") for criterion in step.criteria]
         if step.key in self._need_no_build or commands == [self._session.project.config.check]:
             return False
-        return self._observe(self._control("a bare copy", [step]), build=False).outcome is not Outcome.PASSED
+        return (
+            self._observe(self._unaltered("a bare copy", [step]), build=False).outcome is not Outcome.PASSED
+        )
 
     def _observe(self, experiment: Experiment, *, build: bool) -> Observation:
         session = self._session
@@ -174,8 +184,9 @@ class Experiments:
         return seen
 
     def _limit(self, experiment: Experiment, *, build: bool) -> float | None:
-        """For each command. An unaltered commit keeps its own timeouts."""
-        if not experiment.overlay or experiment.patient or experiment.config:
+        """For each command. The run's own commit, unaltered, keeps its own timeouts."""
+        is_the_real_thing = experiment.commit == self._head and not experiment.overlay
+        if is_the_real_thing or experiment.patient or experiment.config:
             return None
         took = self._session.runner.longest_pass
         commands = [str(c.options["run"]) for s in experiment.steps for c in s.criteria if "run" in c.options]
@@ -183,7 +194,8 @@ class Experiments:
         if build or not all(step.key in self._passed_in_a_copy for step in experiment.steps):
             # The real run found compiled what a copy has to compile.
             longest += took.get(self._session.project.config.check, 0.0)
-        return _SECONDS_TO_START + _PATIENCE * longest
+        limit = _SECONDS_TO_START + _PATIENCE * longest
+        return limit if experiment.overlay else limit * _PATIENCE_WITH_THE_PAST
 
     def _carry_out(self, experiment: Experiment, limit: float | None, *, build: bool) -> Observation:
         session = self._session
@@ -199,14 +211,18 @@ class Experiments:
             for step in experiment.steps:
                 steps.append(self._step(experiment, step, workdir, snapshot, limit))
                 if all(item.outcome is Outcome.PASSED for item in steps[-1]):
-                    self._passed_in_a_copy.add(step.key)
-                    if not build:
-                        self._need_no_build.add(step.key)
+                    if experiment.commit == self._head and not experiment.config:
+                        self._note_pass(step, steps[-1], build=build)
                     continue
                 session.stack.ensure_alive()
                 if not experiment.keep_going:
                     break
         return Observation(tuple(steps), prepared)
+
+    def _note_pass(self, step: Step, evidence: tuple[Evidence, ...], *, build: bool) -> None:
+        self._passed_in_a_copy[step.key] = evidence
+        if not build:
+            self._need_no_build.add(step.key)
 
     def _build(self, workdir: Workdir, snapshot: Snapshot | None, limit: float | None) -> bool:
         """On altered code `check` may well be red. That does no harm if it built first."""

@@ -83,6 +83,16 @@ class GuardContext:
         spans = self.spans_of(feature)
         return self._change(Span(spans[0].since if spans else self.head, self.head), [feature.id])
 
+    def answerable_for(self, finding: Finding) -> list[FeatureResult]:
+        """The features under which the finding's file was changed, or else all."""
+        file = finding.problem.file
+        if not file or len(self.results) < 2 or not self.comparable:
+            return self.results
+        in_project = self.project.prefix + file
+        is_known = any(each.path == in_project for each in self.change.files)
+        owners = self.ownership.owners_of(in_project if is_known else file)
+        return [result for result in self.results if result.feature.id in owners] or self.results
+
     @property
     def ownership(self) -> Ownership:
         span = Span(self.base, self.head)

@@ -34,8 +34,9 @@ GUARDS: tuple[Guard, ...] = (
     # Extra runs of the tests.
     Guard("snapshots", "snapshots"),
     Guard("canary", "canary.guard"),
+    # Its traced copy serves the next two as their control.
+    Guard("evidence", "evidence.guard", compares=True),
     Guard("tests-kept", "tests_kept.guard", compares=True, runs_anyway=True),
     Guard("fails-before", "fails_before.guard", compares=True, runs_anyway=True),
-    Guard("evidence", "evidence.guard", compares=True),
     Guard("flaky", "flaky"),
 )

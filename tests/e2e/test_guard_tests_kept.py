@@ -363,7 +363,11 @@ def test_only_easing_a_test_that_made_check_refuse_a_claim_needs_review(repo, re
     repo.gate("done", "F1", code=1)
     repo.commit({"tests/test_cart.py": later})
     said = findings(repo, "tests-kept", code=code)
-    assert said.startswith("block: test_total was removed; it changed after F1 was refused") if code else not said
+    assert (
+        said.startswith("block: test_total was removed; it changed after F1 was refused")
+        if code
+        else not said
+    )
 
 
 def test_outside_the_projects_folder_only_the_tests_that_it_runs_are_held(repo):

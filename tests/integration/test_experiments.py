@@ -23,7 +23,9 @@ class Lab:
     def __init__(self, repo, stack, check):
         self._runs = repo.root.parent / "runs"
         self._runs.touch()
-        self.earlier = repo.commit({"value": "0\n", "feature_list.json": [feature()], ".gitignore": "built\n"})
+        self.earlier = repo.commit(
+            {"value": "0\n", "feature_list.json": [feature()], ".gitignore": "built\n"}
+        )
         self.head = repo.commit({"value": "1\n", "gate.yaml": {"check": self.noted("check", check)}})
         session = stack.enter_context(open_session(Project.find(repo.root), Progress()))
         session.check_out(self.head)

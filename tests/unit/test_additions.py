@@ -4,7 +4,7 @@ import pytest
 
 from gate.guards.tests_kept.additions import disturbs_old_tests
 
-PYTHON = "from calc import add\n\nLIMIT = 3\n\nclass TestAdd:\n    def test_add(self):\n        assert add(1, 2) == LIMIT\n"
+PYTHON = "from calc import add\nLIMIT = 3\nclass TestAdd:\n    def test_add(self):\n        assert add(1, 2) == LIMIT\n"
 SCRIPT = "import {add} from './calc'\ndescribe('calc', () => {\n  it('adds', () => { expect(add(1, 2)).toBe(3) })\n})\n"
 GO = 'package calc\nimport "testing"\nfunc TestAdd(t *testing.T) { t.Fail() }\n'
 RUST = "use calc::add;\n#[test]\nfn adds() { assert_eq!(add(1, 2), 3); }\n"

@@ -14,6 +14,8 @@ from gate.syntax.tree import first_line, last_line, parse, parts, tokens
 
 # These act on tests that do not mention them.
 _REACHES_OTHERS = frozenset({"autouse", "only", "fit", "fdescribe"})
+# In Go, this comment can take a whole file out of the build.
+_BUILD_TAG = re.compile(r"^//go:build .*", re.MULTILINE)
 _NAME = re.compile(r"(?!(import|from|as|type)$)[^\W\d][\w$]*")
 
 
@@ -40,6 +42,8 @@ def disturbs_old_tests(
     before, after = _statements(path, old), _statements(path, new)
     if before is None or after is None:
         return old != new
+    if _BUILD_TAG.findall(old) != _BUILD_TAG.findall(new):
+        return True
     if any(_count(path, new, word) > _count(path, old, word) for word in _REACHES_OTHERS if word in new):
         return True
     added = _added(before, after)

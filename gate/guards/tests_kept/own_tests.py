@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gate.engine.experiments import Experiment, Step
-from gate.engine.results import FeatureResult
+from gate.engine.results import FeatureResult, Outcome
 from gate.guards.context import GuardContext
 from gate.guards.testing.asserts_nothing import is_placeholder
 from gate.guards.testing.located import Located, Results, tests_at
@@ -101,8 +101,9 @@ def _broken(
     broken = [each for each in broken if not (each.test and each.test.code in still_skipped)]
     # The control is today's verification, whose command may have followed a file that moved.
     step = Step.verification(feature) if steps[0].feature else steps[0]
-    control = Experiment(f"{feature.id} (control)", context.head, {}, [step])
-    return broken if broken and seen.prepared and not context.experiments.run(control).failure else []
+    if not broken or not seen.prepared:
+        return []
+    return broken if context.experiments.control(feature.id, [step]).outcome is Outcome.PASSED else []
 
 
 def _own_steps(
