@@ -225,7 +225,7 @@ def test_the_next_batch_is_one_change_and_needs_nothing_once_merged(project):
         {"feature_list.json": [feature("F1", behavior="Search"), feature("F2", behavior="Filter")]}
     )
     [problem] = (answer := project.gate("done", "F1", "--json", code=1)).json["problems"]
-    assert problem["error"] == "all 3 features that were passing on the baseline were replaced: F1, F2, F3"
+    assert problem["error"] == "all 3 features that were passing were replaced: F1, F2, F3"
     digest = blocking(answer)["contract"]["digest"]
     project.gate("request", digest, "--reason", "The next batch")
     project.gate("done", "F1", "--commit")
@@ -289,3 +289,17 @@ def test_a_feature_retired_under_other_work_stops_only_that_work_and_the_merge(p
     project.commit({"feature_list.json": [feature("F1"), *project.entries().values()]})
     project.gate("done", "F1", "--commit")
     project.gate("verify")
+
+
+def test_the_next_batch_is_one_change_on_the_default_branch_too(project):
+    project.commit({"feature_list.json": [feature("F1"), feature("F2")]})
+    project.gate("done", "F1", "F2", "--commit")
+    batch = [feature("F1", behavior="Search"), feature("F2", behavior="Filter")]
+    project.commit({"feature_list.json": batch})
+    digest = blocking(project.gate("done", "F1", "--json", code=1))["contract"]["digest"]
+    project.gate("request", digest, "--reason", "The next batch")
+    project.gate("done", "F1", "--commit")
+    project.gate("done", "F2", "--commit")
+    project.edit("F1", behavior="Look around").commit()
+    [problem] = project.gate("done", "F1", "--json", code=1).json["problems"]
+    assert problem["error"] == 'F1: since its last proof, its behaviour was reworded from "Search"'

@@ -10,8 +10,9 @@ from gate.engine.results import Expectation, FeatureResult, Finding
 from gate.guards.context import GuardContext
 from gate.guards.contract import rerunning
 from gate.guards.contract.bars import Bar, bars_of
+from gate.guards.contract.batches import Departure, as_one_change
 from gate.guards.contract.changes import compare
-from gate.guards.contract.retirements import as_one_change, retirements
+from gate.guards.contract.retirements import retirements
 from gate.guards.contract.swaps import swaps
 from gate.project.feature import Contract, Feature
 from gate.system.digest import digest_of
@@ -21,12 +22,12 @@ _WHY = "Work is judged by what was asked for, not by a bar that its author moved
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    findings = [finding for result in context.results for finding in _of_feature(context, result)]
-    yield from as_one_change(context, [*findings, *retirements(context)])
+    departures = [each for result in context.results for each in _of_feature(context, result)]
+    yield from as_one_change(context, [*departures, *map(Departure, retirements(context))])
     yield from swaps(context)
 
 
-def _of_feature(context: GuardContext, result: FeatureResult) -> Iterator[Finding]:
+def _of_feature(context: GuardContext, result: FeatureResult) -> Iterator[Departure]:
     feature = result.feature
     seen = {feature.contract.digest}
     said: set[str | None] = set()
@@ -37,8 +38,8 @@ def _of_feature(context: GuardContext, result: FeatureResult) -> Iterator[Findin
                 each for each in _TwoContracts(context, feature, bar).findings() if each.digest not in said
             ]
             said.update(finding.digest for finding in findings)
-            yield from findings
-    yield from _excused_from_a_command(context, result)
+            yield from (Departure(finding, bar.contract) for finding in findings)
+    yield from map(Departure, _excused_from_a_command(context, result))
 
 
 class _TwoContracts:

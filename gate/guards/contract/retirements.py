@@ -6,11 +6,10 @@ from dataclasses import replace
 
 from gate.engine.results import Expectation, Finding
 from gate.guards.context import GuardContext
-from gate.guards.testing.own import listed
 from gate.project.feature import Feature
 from gate.project.ledger import LEDGER
 from gate.project.standings import adoption_of
-from gate.system.digest import DIGEST_LENGTH, digest_of
+from gate.system.digest import digest_of
 from gate.system.errors import Problem
 
 _WHY = "Taking a feature off the list would hide that it broke."
@@ -34,37 +33,6 @@ def retirements(context: GuardContext) -> Iterator[Finding]:
             yield from _proof_taken_back(context, old, removed)
         elif context.policy.at_merge or _concerns_the_claim(context, old):
             yield _retirement(context, old, now)
-
-
-def as_one_change(context: GuardContext, findings: list[Finding]) -> list[Finding]:
-    """Where the list lost every finished feature, as when the next batch replaces it, one finding stands for all."""
-    before, features = (
-        context.baseline_list.features if context.baseline_list else [],
-        context.project.features,
-    )
-    finished = {old.id: old for old in before if old.state == "passing"}
-    present = {feature.contract.behavior for feature in features.features}
-    if len(finished) < 2 or any(old.contract.behavior in present for old in finished.values()):
-        return findings
-    digests = [f.digest for f in findings if f.feature in finished and f.level == "block" and f.digest]
-    if not digests:
-        return findings
-    error = (
-        f"all {len(finished)} features that were passing on the baseline were replaced: {listed(finished)}"
-    )
-    fix = "Put them back, and give new features ids of their own."
-    shown = Expectation(
-        features.name,
-        "\n".join(f"{old.id}: {old.contract.behavior}" for old in finished.values()),
-        "\n".join(f"{new.id}: {new.contract.behavior}" for new in features.features),
-    )
-    digest = digest_of(["replaced", {name: old.contract.digest for name, old in finished.items()}])
-    whole = Finding("block", Problem(error, _WHY, fix, features.name), None, digest, expectations=(shown,))
-    parts = tuple(each[:DIGEST_LENGTH] for each in digests)
-    return [
-        replace(whole, parts=parts),
-        *(finding for finding in findings if finding.feature not in finished),
-    ]
 
 
 def entry_text(feature: Feature) -> str:
