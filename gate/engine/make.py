@@ -17,7 +17,8 @@ _CHATTER = re.compile(r"g?make(?:\[\d+\])?: (?:Entering|Leaving) directory .*")
 
 class Target(NamedTuple):
     prerequisites: list[str]
-    has_recipe: bool
+    recipe: list[str]
+    """Its lines as written, with continued ones joined."""
 
 
 def goals_of(command: str) -> list[str]:
@@ -47,14 +48,17 @@ def read_targets(folder: Path, env: Mapping[str, str]) -> dict[str, Target] | No
         return None
     targets = {}
     for block in files.split("\n\n"):
-        for line in () if "# Not a target:" in block else block.splitlines():
+        if "# Not a target:" in block:
+            continue
+        recipe = re.findall(r"^\t(.*)", block.replace("\\\n", " "), re.MULTILINE)
+        for line in block.splitlines():
             if (rule := _RULE.match(line)) and not re.match(r"\S+ [:+?]?= ", rule[2] or ""):
-                targets[rule[1]] = Target((rule[2] or "").replace("|", " ").split(), "\n\t" in block)
+                targets[rule[1]] = Target((rule[2] or "").replace("|", " ").split(), recipe)
     return None if ".DEFAULT" in targets else targets
 
 
 def does_something(goal: str, targets: Mapping[str, Target]) -> bool:
-    return goal in targets and bool(targets[goal].has_recipe or targets[goal].prerequisites)
+    return goal in targets and bool(targets[goal].recipe or targets[goal].prerequisites)
 
 
 def unshadowed(command: str, targets: Mapping[str, Target], folder: Path, extra_makefile: Path) -> str:
@@ -62,8 +66,8 @@ def unshadowed(command: str, targets: Mapping[str, Target], folder: Path, extra_
     goals = goals_of(command)
     reached = list(goals)
     for name in reached:
-        reached += [p for p in targets.get(name, Target([], False)).prerequisites if p not in reached]
-    phony = targets.get(".PHONY", Target([], False)).prerequisites
+        reached += [p for p in targets.get(name, Target([], [])).prerequisites if p not in reached]
+    phony = targets.get(".PHONY", Target([], [])).prerequisites
     shadowed = [
         name
         for name in reached

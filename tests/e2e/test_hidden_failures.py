@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.needs import need_program
 from tests.support.runners import calculator, findings, need_node_runners, only
 
 
@@ -27,6 +28,22 @@ def test_a_failing_line_is_seen_inside_the_script_that_a_command_names(repo):
     [found] = repo.gate("done", "F1", "--json", code=1).json["features"][0]["guards"]
     assert (found["file"], found["line"]) == ("ops/verify", 3)
     assert found["error"].endswith("although `! grep -q def ../calc.py` failed")
+
+
+@pytest.mark.parametrize(
+    ("command", "work"),
+    [
+        ("make smoke", {"Makefile": "F = out\ncheck:\n\ttrue\nsmoke:\n\t@-test -f $(F)\n\t@echo $$HOME\n"}),
+        ("npm run smoke", {"package.json": {"scripts": {"smoke": "test -f $(echo out) || true"}}}),
+    ],
+    ids=["make", "npm"],
+)
+def test_a_failure_is_seen_inside_a_task(repo, command, work):
+    need_program(command.split()[0])
+    said = claim(repo, command, work, code=1)
+    assert said.startswith(f"block: `{command}` cannot fail: it exited 0, although `test -f $(")
+    repo.commit({"out": ""})
+    assert findings(repo, "no-tests", code=0).startswith(f"warn: `{command}` cannot fail")
 
 
 def test_a_lost_assertion_beside_one_that_decides_only_warns(repo):

@@ -4,28 +4,23 @@ Its text shows which checks have their failure thrown away. One more run, with t
 shows whether any of them is failing now.
 """
 
-import json
 import os
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from gate.engine.experiments import Experiment, Overlay, Step
+from gate.engine.experiments import Experiment, Step
 from gate.engine.results import Check, FeatureResult, Finding, Outcome
 from gate.guards.context import GuardContext
+from gate.guards.no_tests.scripts import ShellSource, deciding_script
 from gate.guards.testing.own import claiming_checks, is_check_name
 from gate.project.feature import Feature
 from gate.syntax.exit_status import Fate, ShellCheck, checks_in
-from gate.syntax.shell import ShellCommand, parse_shell
-from gate.system.decoding import to_text
 from gate.system.errors import Problem
 
-_SHELL = re.compile(r"(?:.*/)?(?:ba|da|z|k)?sh")
-_SHEBANG = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b(.*)")
 _ASSERTION = re.compile(
     r"(?:test|\[\[?|diff|cmp) |grep .*-\w*q|jq .*-\w*e|curl (?:.* )?(?:-\w*f|--fail)|.*\bassert\b", re.DOTALL
 )
@@ -37,21 +32,8 @@ _FIX = (
 )
 
 
-class _Source(NamedTuple):
-    """Shell text that the command runs."""
-
-    text: str
-    options: list[str]
-    folder: str
-    """Where it runs, from the top folder."""
-    replaced: Callable[[str], tuple[str, Overlay]]
-    """The command and the files that run another text in its place."""
-    file: str | None = None
-    """Given where its lines are the file's."""
-
-
 class _Script(NamedTuple):
-    source: _Source
+    source: ShellSource
     checks: list[ShellCheck]
     is_understood: bool
 
@@ -76,13 +58,13 @@ def judge_exit_status(context: GuardContext, result: FeatureResult) -> Iterator[
 def _scripts_of(context: GuardContext, feature: Feature, command: str) -> Iterator[_Script]:
     """The command, the script that has the last word in it, and so on."""
     folder = posixpath.join(context.project.prefix, feature.contract.cwd)
-    source: _Source | None = _Source(command, ["pipefail"], folder, lambda text: (text, {}))
+    source: ShellSource | None = ShellSource(command, ["pipefail"], folder, lambda text: (text, {}))
     for _ in range(_DEEPEST_SCRIPT):
         if source is None:
             return
         checks = checks_in(source.text, source.options)
         yield _Script(source, checks or [], checks is not None)
-        source = _deciding_script(context, source, checks or [])
+        source = deciding_script(context, source, checks or [])
 
 
 def _judge(
@@ -118,7 +100,7 @@ def _is_lost_assertion(check: ShellCheck) -> bool:
 
 
 def _first_that_fails(
-    context: GuardContext, feature: Feature, check: Check, source: _Source, suspects: list[ShellCheck]
+    context: GuardContext, feature: Feature, check: Check, source: ShellSource, suspects: list[ShellCheck]
 ) -> ShellCheck | None:
     """None too where the marked copy does not pass, since the real run did."""
     by_start = {each.start: each for each in suspects}
@@ -160,73 +142,3 @@ def _marked(command: str, note: str, negated: bool) -> str:
     if negated:
         return f"{{ {command} && {note}; }}"
     return f"{{ {command} || {{ gate_status=$?; [ $gate_status = 141 ] || {note}; (exit $gate_status); }}; }}"
-
-
-def _deciding_script(context: GuardContext, source: _Source, checks: list[ShellCheck]) -> _Source | None:
-    """The script that has the last word. Beside other checks, it may be the product, unless its name says no."""
-    deciding = [each for each in checks if each.fate is Fate.DECIDES]
-    if not deciding or deciding[-1].negated or deciding[-1].stages[0].keyword:
-        return None
-    call = deciding[-1].stages[0]
-    folder = source.folder
-    for earlier in parse_shell(source.text).commands:
-        if earlier.start < call.start and earlier.words[0] == "cd":
-            folder = posixpath.join(folder, earlier.words[-1])
-    if not call.words or (len(deciding) > 1 and not any(map(is_check_name, call.words[:3]))):
-        return None
-    source = source._replace(folder=folder)
-    if _SHELL.fullmatch(call.words[0]) and any(re.fullmatch(r"-[a-z]*c", word) for word in call.words):
-        return _inline_script(source, call)
-    if call.words[0] in ("npm", "pnpm", "yarn", "bun"):
-        return _package_script(context, source, call)
-    return _script_file(context, source, call)
-
-
-def _inline_script(source: _Source, call: ShellCommand) -> _Source | None:
-    *shell, script = call.words
-    if not shell[-1].endswith("c") or call.substitutions or call.redirects:
-        return None
-
-    def replaced(text: str) -> tuple[str, Overlay]:
-        new_call = " ".join([*call.assignments, shlex.join([*shell, text])])
-        return source.replaced(source.text[: call.start] + new_call + source.text[call.end :])
-
-    return _Source(script, shell, source.folder, replaced)
-
-
-def _script_file(context: GuardContext, source: _Source, call: ShellCommand) -> _Source | None:
-    has_shell = bool(_SHELL.fullmatch(call.words[0]))
-    words = call.words[1:] if has_shell else call.words[:1]
-    name = next((word for word in words if word[:1] != "-" and word != "pipefail"), "")
-    path = posixpath.normpath(posixpath.join(source.folder, name))
-    text = _read(context, path) if has_shell or "/" in name else ""
-    shebang = _SHEBANG.match(text)
-    if not text or not (has_shell or shebang):
-        return None
-    options = shebang[1].split() if shebang and not has_shell else list(words[: words.index(name)])
-    return _Source(text, options, source.folder, lambda new: _with_file(source, path, new), path)
-
-
-def _package_script(context: GuardContext, source: _Source, call: ShellCommand) -> _Source | None:
-    names = [word for word in call.words[1:] if word not in ("run", "-s", "--silent")]
-    path = posixpath.normpath(posixpath.join(source.folder, "package.json"))
-    with suppress(ValueError, LookupError, TypeError):
-        [name], manifest = names, json.loads(_read(context, path))
-
-        def replaced(text: str) -> tuple[str, Overlay]:
-            return _with_file(
-                source, path, json.dumps(manifest | {"scripts": manifest["scripts"] | {name: text}})
-            )
-
-        return _Source(str(manifest["scripts"][name]), [], source.folder, replaced)
-    return None
-
-
-def _with_file(source: _Source, path: str, text: str) -> tuple[str, Overlay]:
-    command, overlay = source.replaced(source.text)
-    return command, {**overlay, path: text.encode()}
-
-
-def _read(context: GuardContext, path: str) -> str:
-    is_inside = not path.startswith(("/", "../")) and path.isprintable()
-    return to_text(context.git.read(context.head, path) or b"") if is_inside else ""
