@@ -379,3 +379,26 @@ def test_outside_the_projects_folder_only_the_tests_that_it_runs_are_held(repo):
     app.commit(BROKEN)
     [said] = findings(app, "tests-kept", code=1).splitlines()
     assert said.startswith("block: test_add was rewritten")
+
+
+def test_two_features_request_one_test_each_and_either_can_take_its_change_back(repo):
+    def state(first, second):
+        tests = (
+            f"import calc\ndef test_a(): assert calc.A == {first}\ndef test_b(): assert calc.B == {second}\n"
+        )
+        return {"calc.py": f"A, B = {first}, {second}\n", ADD: tests}
+
+    entries = [feature(name, "python -m pytest -q", "not_started") for name in "AB"]
+    base = calculator(repo, files=only("tests-kept") | state(1, 1) | {"feature_list.json": entries})
+    repo.git("switch", "--create", "work")
+    for name, files in (("A", state(2, 1)), ("B", state(2, 2))):
+        repo.gate("start", name)
+        repo.commit(files)
+        [finding] = repo.gate("done", name, "--json", code=1).json["guards"]
+        assert finding["error"].startswith(f"test_{name.lower()} was rewritten; it passed on the baseline")
+        repo.gate("request", finding["digest"], "--reason", "Meant")
+        repo.gate("done", name, "--commit")
+    repo.gate("verify", "--base", base)
+
+    repo.commit(state(2, 1))
+    assert repo.gate("done", "B", "--json").json["features"][0]["stamped"]

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from gate.engine.experiments import Experiment, Step
 from gate.guards.context import GuardContext
+from gate.guards.testing.located import Located, tests_at
 from gate.guards.testing.own import cases_of, real_checks
 from gate.runners.report import TestCase
 from gate.syntax.languages import language_of
@@ -51,7 +52,9 @@ def direct_steps(
 ) -> list[Step]:
     """A file whose runner is not evident gets none. With `names`, other tests are left out where a runner can."""
     groups: dict[tuple[str, str], list[str]] = {}
-    for path, content in context.git.read_many(commit, sorted(set(paths))).items():
+    paths = sorted(set(paths))
+    tests = tests_at(context, commit, paths) if names else []
+    for path, content in context.git.read_many(commit, paths).items():
         root = _root(context, path)
         runner, argument = _runner(context, posixpath.relpath(path, root or "."), to_text(content), root)
         if runner:
@@ -60,24 +63,35 @@ def direct_steps(
     for (root, runner), arguments in groups.items():
         folder = posixpath.relpath(root or ".", context.project.prefix or ".")
         change = "" if folder == "." else f'cd {shlex.quote(folder)} && PATH="$PWD/node_modules/.bin:$PATH" '
-        words = [*_selection(runner, sorted(names)), *dict.fromkeys(arguments)]
+        words = [*_selection(runner, sorted(names), tests), *dict.fromkeys(arguments)]
         steps.append(Step.command(f"{change}{runner} {shlex.join(words)}".strip()))
     return steps
 
 
-def _selection(runner: str, names: list[str]) -> list[str]:
+def _selection(runner: str, names: list[str], tests: list[Located]) -> list[str]:
     """Options that select at least these tests. A title that is computed could be any."""
     if not names or not all(names) or any(map(_COMPUTED.search, names)):
         return []
     identifiers = [name for name in names if name.isidentifier()]
     if "-m pytest" in runner:
-        return ["-k", " or ".join(identifiers)]
+        return ["-k", _keyword_expression(identifiers, tests)] if identifiers else []
     if "-m unittest" in runner:
         return [word for name in identifiers for word in ("-k", name)]
     if runner.startswith("cargo"):
         return ["--", *identifiers]
     option = next(option for start, option in _NAME_OPTIONS.items() if runner.startswith(start))
     return [f"{option}={'|'.join(re.sub(r'[^A-Za-z0-9_ ]+', '.*', name) for name in names)}"]
+
+
+def _keyword_expression(names: list[str], tests: list[Located]) -> str:
+    """pytest finds a keyword in the names of files and classes too, so the tests that would come along are named."""
+    places = {each: f"{each.path}::{each.test.qualified_name}".lower() for each in tests}
+    wanted = " ".join(place for each, place in places.items() if each.test.name in names)
+    matched = (
+        each.test.name for each, place in places.items() if any(name.lower() in place for name in names)
+    )
+    unwanted = sorted({name for name in matched if name.isidentifier() and name.lower() not in wanted})
+    return " and not ".join([f"({' or '.join(names)})", *unwanted])
 
 
 def _runner(context: GuardContext, path: str, text: str, root: str) -> tuple[str | None, str | None]:

@@ -20,10 +20,8 @@ _WHY = "Work may change its tests, but the old bar must still hold, or a person 
 def findings_for(successors: Successors, standing: str, feature: str | None) -> Iterator[Finding]:
     """`standing` says why the tests count."""
     for path in dict.fromkeys(each.path for each in successors.broken):
-        # Of two tests with one name, the later one runs.
-        broken = list({each.name: each for each in successors.broken if each.path == path}.values())
-        lost = [each for each in broken if each in successors.given_up]
-        shown = lost or broken
+        lost = _in_file(successors.given_up, path)
+        shown = lost or _in_file(successors.broken, path)
         first, heir = shown[0], successors.of(shown[0])
         place = (heir.path, heir.test.line) if heir else (path, first.test.line if first.test else None)
         reason = (first.message.strip().splitlines() or ["no reason given"])[0][:200]
@@ -33,16 +31,29 @@ def findings_for(successors: Successors, standing: str, feature: str | None) -> 
             fix = "Check that the change of names, arguments or mocks is meant, and that the test is run."
             yield Finding("warn", Problem(error, _WHY, fix, *place, log=first.log), feature)
             continue
-        changes = [_change_to(successors, each) for each in lost]
         yield Finding(
             "block",
             Problem(error, _WHY, _fix(successors, lost), *place, log=first.log),
             feature,
-            digest_of(["tests-kept", path, changes]),
+            _digest(successors, path, lost),
             expectations=tuple(dict.fromkeys(e for each in lost for e in _expectations(successors, each))),
             # Several claims may have changed one test each.
-            parts=tuple(digest_of(["tests-kept", path, [change]])[:DIGEST_LENGTH] for change in changes),
+            parts=tuple(_digest(successors, path, [each]) for each in lost),
         )
+
+
+def digest_for(successors: Successors, path: str) -> str:
+    """That of the finding about this file."""
+    return _digest(successors, path, _in_file(successors.given_up, path))
+
+
+def _digest(successors: Successors, path: str, lost: list[Broken]) -> str:
+    return digest_of(["tests-kept", path, [_change_to(successors, each) for each in lost]])[:DIGEST_LENGTH]
+
+
+def _in_file(broken: list[Broken], path: str) -> list[Broken]:
+    """One for each name."""
+    return list({each.name: each for each in broken if each.path == path}.values())
 
 
 def _fix(successors: Successors, lost: list[Broken]) -> str:

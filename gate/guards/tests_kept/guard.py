@@ -13,7 +13,7 @@ from gate.guards.testing.own import listed, own_checks
 from gate.guards.testing.proven import files_of, proofs_since_baseline
 from gate.guards.testing.sides import Sides, sides_of
 from gate.guards.tests_kept.affected import affected_by
-from gate.guards.tests_kept.findings import findings_for
+from gate.guards.tests_kept.findings import digest_for, findings_for
 from gate.guards.tests_kept.losses import Broken
 from gate.guards.tests_kept.own_tests import broken_since_frozen, broken_since_refusal
 from gate.guards.tests_kept.replay import Replay, replay
@@ -39,8 +39,8 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
 class _Bars:
     """The earlier versions of the tests that the new code is held to.
 
-    A claim first finds what its own commits broke. Only the files in which they gave a test up are then compared
-    with the baseline and the proofs, as a merge compares all, so that both name a change by the same digest.
+    A claim first finds what its own commits broke. Only the tests that they gave up are then compared with the
+    baseline and the proofs, as a merge compares all, so that both name a change by the same digest.
     """
 
     def __init__(self, context: GuardContext) -> None:
@@ -55,11 +55,12 @@ class _Bars:
             span: replay(context, self._sides(span.since), affected_by(context, context.change_since(*span)))
             for span in spans
         }
-        self._given_up = {
-            each.path
-            for span, found in self._replays.items()
-            for each in Successors(context, self._sides(span.since), found.broken).given_up
-        }
+        self._given_up: dict[Broken, Located | None] = {}
+        """Each with its successor."""
+        for span, found in self._replays.items():
+            successors = Successors(context, self._sides(span.since), found.broken)
+            self._given_up |= {each: successors.of(each) for each in successors.given_up}
+        self._files_given_up = {each.path for each in self._given_up}
 
     def on_the_baseline(self) -> Iterator[Finding]:
         if self._whole:
@@ -94,7 +95,7 @@ class _Bars:
 
     def adapted_by_this_work(self) -> Iterator[Finding]:
         for span, found in self._replays.items():
-            adapted = [each for each in found.broken if each.path not in self._given_up]
+            adapted = [each for each in found.broken if each.path not in self._files_given_up]
             yield from self._report(span.since, adapted, "passed before this work")
 
     def as_refused(self, result: FeatureResult) -> Iterator[Finding]:
@@ -121,12 +122,33 @@ class _Bars:
     def _broken_since(self, commit: str, only: set[str] | None) -> list[Broken]:
         context, sides = self._context, self._sides(commit)
         if not context.policy.at_merge:
-            only = self._given_up if only is None else self._given_up & only
-        return (
-            replay(context, sides, affected_by(context, sides.change).within(only)).broken
-            if only != set()
-            else []
-        )
+            only = self._files_given_up if only is None else self._files_given_up & only
+        if only == set():
+            return []
+        broken = replay(context, sides, affected_by(context, sides.change).within(only)).broken
+        return broken if context.policy.at_merge else self._own(Successors(context, sides, broken))
+
+    def _own(self, successors: Successors) -> list[Broken]:
+        """Leaves out what another feature did in the same file, unless a person approved the two as one change."""
+        keys = {each.key for each in self._given_up}
+        heirs = set(filter(None, self._given_up.values()))
+        approved = {record.body["digest"] for record in self._context.project.ledger.records("approval")}
+        as_one = {path for path in self._files_given_up if digest_for(successors, path) in approved}
+        return [
+            each
+            for each in successors.broken
+            if each.key in keys or successors.of(each) in heirs or each.path in as_one
+        ]
+
+    def _takes_back_a_request(self, heir: Located | None) -> bool:
+        """The feature's proof rests on a change that nobody accepted, and the test is the baseline's again."""
+        context = self._context
+        proofs = (context.reference(result.feature).proof for result in context.results)
+        if heir is None or not context.comparable or not any(proof and proof.in_review for proof in proofs):
+            return False
+        changed = affected_by(context, self._sides(context.base).change).tests
+        restored = set(tests_at(context, context.base, [heir.path])).difference(changed)
+        return any(each.test.code == heir.test.code for each in restored)
 
     def _seen_to_pass(self, commit: str) -> set[Located]:
         """The old tests that already passed on the new code, among the same files as this commit has."""
@@ -147,7 +169,10 @@ class _Bars:
             told = self._said.get(each.key, set())
             return told.isdisjoint({None, feature}) if feature else not told
 
-        new = list(filter(is_new, broken))
+        successors = Successors(self._context, self._sides(commit), broken)
+        new = [
+            each for each in broken if is_new(each) and not self._takes_back_a_request(successors.of(each))
+        ]
         for each in new:
             self._said.setdefault(each.key, set()).add(feature)
         return findings_for(Successors(self._context, self._sides(commit), new), standing, feature)
