@@ -1,4 +1,4 @@
-"""Lets the real gate judge three commits of this app, in a scratch repository. Run it with `make demo`.
+"""Lets the real gate judge a weak test, then three commits of this app, in scratch repositories. Run it with `make demo`.
 
 Exits 1 if the gate ever answers otherwise than the story says it will.
 """
@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-EXAMPLE = Path(__file__).resolve().parent
+EXAMPLES = Path(__file__).resolve().parents[1]
 NOT_THE_APP = ("demo.py", "README.md", "ruff.toml", "__pycache__", ".pytest_cache", ".venv", ".env", ".gate")
 
 # Each earlier state of the app is the finished one with these edits. None leaves a file out.
@@ -25,11 +25,13 @@ BEFORE_THE_FEATURE = {
 }
 BAD_MIGRATION = {"migrations/versions/0002_reset_tokens.py": [('["user_id"]', '["account_id"]')]}
 UNSENT_MAIL = {"accounts/mailer.py": [("smtp.send_message(message)", "smtp.noop()")]}
+WEAK_TEST = {"test_shop.py": [("discount(100) == 90", "isinstance(discount(100), int)")]}
 
 
 class Demo:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, scratch: Path, example: str) -> None:
+        self.example, self.folder = EXAMPLES / example, scratch / example
+        self.folder.mkdir()
         # A repository of its own: none of the caller's git settings, hooks, CI or enclosing run.
         outside = ("GIT_", "GITHUB_", "CI_", "GATE_RUN", "GATE_BASE", "MAKE")
         self.env = {k: v for k, v in os.environ.items() if k != "CI" and not k.startswith(outside)}
@@ -46,7 +48,7 @@ class Demo:
         # Once there, the list is the gate's to write.
         kept = ["feature_list.json"] if (self.folder / "feature_list.json").exists() else []
         shutil.copytree(
-            EXAMPLE,
+            self.example,
             self.folder,
             ignore=shutil.ignore_patterns(*NOT_THE_APP, *kept),
             copy_function=shutil.copyfile,
@@ -98,7 +100,23 @@ def chapter(title: str) -> None:
     print(f"\n\n=== {title} ===", flush=True)
 
 
-def main(demo: Demo) -> None:
+def discount(demo: Demo) -> None:
+    chapter("An agent is asked for a discount")
+    demo.commit("Open the shop", {"shop.py": None, "test_shop.py": None})
+    demo.show("gate start F01")
+
+    chapter("Its test is green, and would be for any number")
+    demo.commit("Add the discount", WEAK_TEST)
+    demo.show("tail -n 2 test_shop.py")
+    demo.show("gate done F01", code=1, says=("returned 91 in place of 90",))
+
+    chapter("Its test checks the price")
+    demo.commit("Test the price", {})
+    demo.show("tail -n 2 test_shop.py")
+    demo.show("gate done F01", says=("VERIFIED", "breaking it was noticed"))
+
+
+def password_reset(demo: Demo) -> None:
     chapter("An agent is asked for a password reset")
     demo.commit("Sign up and log in", BEFORE_THE_FEATURE)
     demo.show("gate start F01")
@@ -127,5 +145,6 @@ def main(demo: Demo) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="password-reset-") as scratch:
-        main(Demo(Path(scratch)))
+    with tempfile.TemporaryDirectory(prefix="gate-demo-") as scratch:
+        discount(Demo(Path(scratch), "discount"))
+        password_reset(Demo(Path(scratch), "password_reset"))

@@ -14,5 +14,5 @@ def test_the_demo_tells_its_story_on_a_machine_with_neither_docker_nor_postgres(
         for line in done.stdout.splitlines()
         if line.startswith(("GAP R", "VERIFIED", "AUDIT"))
     ]
-    assert verdicts == ["GAP", "GAP", "VERIFIED", "AUDIT"]
+    assert verdicts == ["GAP", "VERIFIED", "GAP", "GAP", "VERIFIED", "AUDIT"]
     assert done.stdout.count("db runs on SQLite, not PostgreSQL") == 3

@@ -43,10 +43,7 @@ def clearest_break(copies: Copies, trial: Trial) -> Break:
             f"Assert on what {name} does: the state that it changes, what it sends or prints, what it raises"
         )
         return Break(mark.function, f"{name} did nothing", test)
-    example = f", such as {values[0]}" if values else ""
-    test = (
-        f"Call the real {name} in a test, and compare its result with the exact value that is right{example}"
-    )
+    test = f"Call the real {name} in a test, and compare its result with the exact value that is right"
     return Break(mark.function, f"{name} {difference or f'{gave} a wrong value'}", test)
 
 

@@ -131,6 +131,11 @@ def skew_collection(value, depth):
         other = copy.copy(value)
         other.update(changed)
         return other if changed else value
+    # A view's body with its status, of which only the body is a result.
+    if type(value) is tuple and len(value) in (2, 3) and type(value[1]) is int and value[1] in (200, 201):
+        first = skew(value[0], depth + 1)
+        if first is not value[0] and not isinstance(first, numbers.Number):
+            return (first, *value[1:])
     members = [skew(each, depth + 1) for each in value] if value or depth else ["x"]
     if len(members) == len(value) and all(new is old for new, old in zip(members, value)):
         return value

@@ -1,0 +1,4 @@
+.PHONY: check
+
+check:
+	python -m compileall -q .
