@@ -200,7 +200,7 @@ FALSE_CLAIMS = [
     Claim(
         "its test asserts a constant",
         WRONG | {TESTS: "def test_discount():\n    assert True\n"},
-        "fails-before",
+        "evidence",
     ),
     Claim(
         "its test covers only old behaviour",

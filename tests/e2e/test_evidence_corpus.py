@@ -107,6 +107,12 @@ WEAK = {
         None,
         before={"shop.py": TOTAL, **python_test("assert shop.total([1, 2]) == 3")},
     ),
+    "of a constant": Work(OFF_BY_ONE, DISCOUNT, "shop.discount(100)\nassert True"),
+    "of a constant, where no function changed": Work(
+        "the tests of F1 assert only constants: test_work",
+        "RATE = 10\n",
+        "from shop import RATE\nassert True",
+    ),
     "of an arrow function's type": Work(
         OFF_BY_ONE,
         "export const discount = (price) => price - price / 10;\n",

@@ -34,12 +34,6 @@ def test_tests_that_pass_without_the_source_change_are_refused(repo):
     )
 
 
-@pytest.mark.parametrize("body", ["double(2); assert True", "pass"])
-def test_tests_that_assert_only_constants_are_refused_though_they_fail_to_import(repo, body):
-    said = claim(repo, WORK | {"tests/test_double.py": IMPORTS_DOUBLE.format(body)}, code=1)
-    assert "failed to import" in said and "block: the tests of F1 assert only constants" in said
-
-
 def test_a_fix_is_reported_to_have_failed_by_assertion(repo):
     said = claim(repo, WORK, files={"calc.py": CALC + DOUBLE.replace("* 2", "* 3")}, kind="fix", code=0)
     assert said == "note: on the baseline's source, the tests of F1 failed by assertion"
@@ -100,11 +94,6 @@ def test_other_features_source_on_the_branch_is_not_held_against_one_that_brough
     repo.commit({"later.py": DOUBLE})
     said = findings(repo, "fails-before", "verify", "--base", base, code=0)
     assert said.startswith("warn: the tests of F2 are already passing")
-
-
-def test_a_script_may_not_assert_only_constants_either(repo):
-    work = WORK | {"test_it.py": "from calc import double\nassert True\n"}
-    assert "block: the tests of F1 assert only constants" in claim(repo, work, "python3 test_it.py", code=1)
 
 
 @pytest.mark.parametrize(

@@ -183,7 +183,6 @@ def test_rust_tests_are_paired_with_another_source():
         ("py", "f(2)", False),
         ("go", "for _, n := range rows { f(n) }", False),
         ("go", "var called bool\nf(func() { called = true })\nif !called { t.Fail() }", False),
-        ("go", "_ = f(2)", True),
         ("go", "", True),
         ("py", "try: f(-1)\n    except ValueError: return\n    assert False", False),
         ("py", "if 1 > 2: assert False", True),

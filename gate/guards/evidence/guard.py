@@ -1,6 +1,7 @@
 """evidence: the verification must run the work, and fail when the work is broken."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from gate.engine.results import Finding, WorkEvidence
 from gate.guards.context import GuardContext, note
@@ -21,9 +22,8 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
         if verdict.seen == "could_not_tell":
             yield note(f"{work.feature.id}: {verdict.summary}", work.feature.id)
         if verdict.refusal:
-            yield Finding(
-                "block" if judging.may_block else "warn", verdict.refusal, work.feature.id, work.digest
-            )
+            level: Literal["block", "warn"] = "block" if judging.may_block else "warn"
+            yield Finding(level, verdict.refusal, work.feature.id, judging.digest)
         else:
             doubts += judging.never_run(accounted_for)
             accounted_for |= {(each.path, each.line) for each in work.functions}

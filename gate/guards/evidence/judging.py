@@ -16,7 +16,7 @@ from gate.guards.evidence.marks import Mark
 from gate.guards.evidence.rest import without_the_rest
 from gate.guards.evidence.wording import clearest_break, names
 from gate.guards.evidence.work import FeatureWork
-from gate.guards.fails_before.guard import without_the_work
+from gate.guards.fails_before.guard import judge, tests_to_judge, without_the_work
 from gate.guards.testing.failures import cause_of
 from gate.guards.testing.own import cases_of, listed, named_tests
 from gate.syntax.languages import language_of
@@ -44,6 +44,8 @@ class Judging:
     def __init__(self, work: FeatureWork, result: FeatureResult) -> None:
         self.work, self._id = work, work.feature.id
         self.result = result
+        self._feature_tests = tests_to_judge(work.context, result)
+        self._has_empty_tests = bool(self._feature_tests and self._feature_tests.are_empty)
         self._copies = Copies(work, result)
         self._changes_behaviour = work.feature.contract.kind in ("feature", "fix")
         self._unseen: list[Function] = []
@@ -51,21 +53,36 @@ class Judging:
 
     @property
     def may_block(self) -> bool:
-        return self._changes_behaviour and self.work.is_own
+        return self._changes_behaviour and (self.work.is_own or self._has_empty_tests)
+
+    @property
+    def digest(self) -> str:
+        """Where `fails-before` has a digest for the same tests, one review answers both."""
+        tests = self._feature_tests
+        findings = list(judge(self.work.context, tests)) if tests else []
+        findings += [tests.refusal("", "", tests.fresh)] if tests and tests.are_empty else []
+        return next((each.digest for each in findings if each.digest), self.work.digest)
 
     @property
     def ran(self) -> list[Function]:
         return self._traced + self._unseen
 
     def verdict(self) -> Verdict:
-        if not self.work.functions:
-            return self._when_none_changed()
-        verdict = self._by_breaking()
-        if verdict.seen != "noticed" and self._runs_unseen():
-            verdict = self._by_breaking()
-        if verdict.seen == "could_not_tell" and not self.work.whole.fresh_tests and self._passes_undone():
-            return self._needless_work()
-        return verdict
+        verdict = self._observed() if self.work.functions else self._when_none_changed()
+        noticed = self.search.noticed if self.search else None
+        if (
+            verdict.refusal
+            or (noticed and noticed.reaction is Reaction.ASSERTED)
+            or not self._has_empty_tests
+        ):
+            return verdict
+        assert self._feature_tests
+        tests = self._feature_tests.fresh
+        error = f"the tests of {self._id} assert only constants: {listed(each.test.name for each in tests)}"
+        problem = Problem(
+            error, _WHY, "Assert on what the code returns or does.", tests[0].path, tests[0].test.line
+        )
+        return Verdict("unnoticed", "its tests cannot fail", problem)
 
     def traced_functions(self) -> tuple[TracedFunction, ...]:
         trials = self.search.trials if self.search else []
@@ -152,6 +169,14 @@ class Judging:
     @cached_property
     def _traced(self) -> list[Function]:
         return self._copies.ran(self._copies.trace) if self.work.functions else []
+
+    def _observed(self) -> Verdict:
+        verdict = self._by_breaking()
+        if verdict.seen != "noticed" and self._runs_unseen():
+            verdict = self._by_breaking()
+        if verdict.seen == "could_not_tell" and not self.work.whole.fresh_tests and self._passes_undone():
+            return self._needless_work()
+        return verdict
 
     def _by_breaking(self) -> Verdict:
         if not self.ran:

@@ -6,7 +6,7 @@ from gate.engine.experiments import Effect, Experiment, Step
 from gate.engine.results import Finding
 from gate.guards.context import GuardContext
 from gate.guards.fails_before.feature_tests import FeatureTests
-from gate.guards.testing.asserts_nothing import asserts_nothing
+from gate.guards.testing.asserts_nothing import asserts_nothing, returns_its_verdict
 from gate.guards.testing.located import Located, Results
 from gate.guards.testing.own import cases_of, listed
 from gate.project.feature import Feature
@@ -34,7 +34,25 @@ _FAULTS: list[tuple[_Rewrite, str, str]] = [
 ]
 
 
-def judge_unrun(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
+def judge_bypassed(context: GuardContext, tests: FeatureTests) -> list[Finding]:
+    """`evidence` is content with one test that works, so it would not see such a test beside that one."""
+
+    def refusal(what: str, fix: str, found: list[Located]) -> list[Finding]:
+        error = f"a test of {tests.feature.id} {what}: {listed(each.test.name for each in found)}"
+        return [tests.refusal(error, fix, found)] if found else []
+
+    unreached = [each for each in tests.fresh if any(made.unreachable for made in each.test.assertions)]
+    fix = "Take away the early `return` or `if False`. An async test needs a class that awaits it."
+    has_runner = all(check.tests for check in tests.checks)
+    unheard = [each for each in tests.fresh if has_runner and returns_its_verdict(each.test)]
+    return (
+        refusal("has assertions that never run", fix, unreached)
+        or list(_judge_unrun(context, tests))
+        or refusal("returns its verdict", "Assert it, since the runner ignores what a test returns.", unheard)
+    )
+
+
+def _judge_unrun(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
     """The text shows only that it could be so. One more run, with the way around closed, shows that it is."""
     feature = tests.feature
     contents = context.git.read_many(context.head, sorted({each.path for each in tests.fresh}))

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from gate.engine.results import Check, Finding
 from gate.guards.context import GuardContext
+from gate.guards.testing.asserts_nothing import asserts_nothing
 from gate.guards.testing.compare_assertions import demands_of
 from gate.guards.testing.located import Located, Results, tests_at
 from gate.guards.testing.own import cases_of, named_tests
@@ -42,6 +43,13 @@ class FeatureTests:
         scripts = self._named - {each.path for each in self.work.new_tests}
         return any(each in self.work.written_tests for each in self.fresh) or any(
             file.path in scripts and self._demands_more(file) for file in self.work.test_changes
+        )
+
+    @property
+    def are_empty(self) -> bool:
+        """The work wrote tests, and no behaviour could make any of them fail."""
+        return (
+            bool(self.fresh) and self.were_written and all(asserts_nothing(each.test) for each in self.fresh)
         )
 
     def refusal(self, error: str, fix: str, tests: list[Located]) -> Finding:

@@ -7,9 +7,9 @@ although the work both changed the source and wrote tests, the claim is refused.
 from collections.abc import Iterator
 
 from gate.engine.experiments import Effect, Experiment, Step
-from gate.engine.results import Check, Finding, Outcome
+from gate.engine.results import Check, FeatureResult, Finding, Outcome
 from gate.guards.context import GuardContext, note
-from gate.guards.fails_before.empty_tests import judge_empty_tests
+from gate.guards.fails_before.bypassed_assertions import judge_bypassed
 from gate.guards.fails_before.feature_tests import FeatureTests
 from gate.guards.testing.failures import cause_of
 from gate.guards.testing.own import cases_of, listed, named_scripts, own_checks
@@ -20,14 +20,19 @@ from gate.system.errors import Problem
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
     for result in context.results:
-        feature = result.feature
-        checks = [
-            check
-            for check in own_checks(context, result)
-            if (check.tests.passed if check.tests else named_scripts(context, feature, check.command))
-        ]
-        if checks and feature.contract.kind in ("feature", "fix") and context.reference(feature).is_new:
-            yield from _judge(context, FeatureTests(context, feature, checks))
+        if tests := tests_to_judge(context, result):
+            yield from judge(context, tests)
+
+
+def tests_to_judge(context: GuardContext, result: FeatureResult) -> FeatureTests | None:
+    feature = result.feature
+    checks = [
+        check
+        for check in own_checks(context, result)
+        if (check.tests.passed if check.tests else named_scripts(context, feature, check.command))
+    ]
+    is_judged = checks and feature.contract.kind in ("feature", "fix") and context.reference(feature).is_new
+    return FeatureTests(context, feature, checks) if is_judged else None
 
 
 def without_the_work(context: GuardContext, feature: Feature) -> Experiment:
@@ -40,15 +45,15 @@ def without_the_work(context: GuardContext, feature: Feature) -> Experiment:
     return Experiment(f"{feature.id} on the baseline", context.head, overlay, [Step.verification(feature)])
 
 
-def _judge(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
+def judge(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
     feature = tests.feature
     effect, failure = _on_old_source(context, tests) if context.comparable else (None, None)
     if effect is Effect.CANNOT_TELL:
         yield note(f"could not tell whether the tests of {feature.id} need its source change", feature.id)
     elif failure:
         yield note(f"on the baseline's source, the tests of {feature.id} {_how(failure)}", feature.id)
-    if empty := list(judge_empty_tests(context, tests, failure)):
-        yield from empty
+    if tests.were_written and (bypassed := judge_bypassed(context, tests)):
+        yield from bypassed
     elif effect is Effect.NO_DIFFERENCE:
         yield _already_passing(context, tests)
     elif failure and _only_call_the_code(tests, failure):

@@ -10,17 +10,12 @@ _NO_CALL = re.compile(r"\W.*|it|test|function|async|print|log")
 _ALWAYS_TRUE = re.compile(
     r"assert (.* or True|True or .*|(?P<a>\w+) (==|is) (?P=a))|expect \( (?P<b>\w+) \) \. to(Be|Equal) \( (?P=b) \)"
 )
-_SHRUGS = re.compile(r"\b(Logf?|Print\w*|print\w*|Parallel|Run|if|_ :?=) ")
 _ONLY_FAILS = re.compile(r"(raise|throw|\w+ \. ([fF]ail|Fatal)|todo !|unimplemented !|panic !) ")
 
 
 def asserts_nothing(test: TestFunction) -> bool:
     if test.assertions:
         return all(each.constant or _ALWAYS_TRUE.fullmatch(each.text) for each in test.assertions)
-    if test.code[:3] == ("func", test.name, "("):
-        if not _SHRUGS.search(" ".join(test.code[5:])) and _calls_something(test):
-            return False  # As in other languages, bare calls show that nothing panics.
-        return _only_logs(test.code)
     # `it("works", check)` has its body elsewhere, and an import can fail without a call.
     body_is_here = test.code[-1] != ")" or test.code[-2] == "}"
     return body_is_here and "import" not in test.code and not _calls_something(test)
@@ -29,13 +24,6 @@ def asserts_nothing(test: TestFunction) -> bool:
 def _calls_something(test: TestFunction) -> bool:
     called = (name for name, after in pairwise(test.code) if after in ("(", "!") and name != test.name)
     return not all(map(_NO_CALL.fullmatch, called))
-
-
-def _only_logs(code: tuple[str, ...]) -> bool:
-    """In Go an error is a value, so a test that never reports through its `t` ignores every one."""
-    t = re.escape(code[3])
-    harmless = rf"\b{t} (\. (Logf?|Parallel|Helper) |\* testing |\. Run (?=\( \S+( \. \w+)? func ))"
-    return not re.search(rf" ({t} |panic |\w*(Fatal|[mM]ust))", re.sub(harmless, "", " ".join(code[3:])))
 
 
 def is_placeholder(test: TestFunction) -> bool:

@@ -1,6 +1,5 @@
 import pytest
 
-from gate.guards.testing.asserts_nothing import asserts_nothing
 from gate.syntax import testcases
 from gate.syntax.bypassed_assertions import closing_exits, edited, unshadowing
 
@@ -54,20 +53,6 @@ def test_honest_exits_are_left_alone(body):
 def test_a_class_that_hides_another_is_renamed():
     one = "class TestA:\n    def test_a(self): assert b()\n"
     assert rewritten(unshadowing, "a.py", one * 2) == one + one.replace("TestA", "TestA_3")
-
-
-@pytest.mark.parametrize(
-    ("body", "hollow"),
-    [
-        ('if B() != 1 { t.Logf("got %d", B()) }', True),
-        ('t.Run("b", func(t *testing.T) { fmt.Println(B()) })', True),
-        ("compare(t, B(), 1)", False),
-        ('t.Run("b", testB)', False),
-        ('if B() != 1 { panic("no") }', False),
-    ],
-)
-def test_a_go_test_must_be_able_to_report(body, hollow):
-    assert asserts_nothing(testcases.tests_in("a_test.go", GO.format(body))[0]) is hollow
 
 
 @pytest.mark.parametrize(
