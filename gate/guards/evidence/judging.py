@@ -1,34 +1,24 @@
 """What the trace and the breaks say of one feature's verification."""
 
-from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from ast_grep_py import SgNode
-
 from gate.engine.results import Check, Evidence, FeatureResult, Outcome, TracedFunction
 from gate.guards.evidence.breaks import Search, Trial
-from gate.guards.evidence.canned import canned_answer
 from gate.guards.evidence.copies import Copies, Reaction, failures_of
 from gate.guards.evidence.functions import Function
 from gate.guards.evidence.marks import Mark
 from gate.guards.evidence.rest import without_the_rest
-from gate.guards.evidence.wording import clearest_break, names
+from gate.guards.evidence.wording import WHY_RUN, clearest_break, names
 from gate.guards.evidence.work import FeatureWork
 from gate.guards.fails_before.guard import judge, tests_to_judge, without_the_work
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.own import cases_of, listed, named_tests
-from gate.syntax.languages import language_of
-from gate.syntax.testcases import tests_in
-from gate.syntax.tree import first_line, parse, tokens
-from gate.system.decoding import to_text
+from gate.guards.testing.own import listed
 from gate.system.errors import Problem
-from gate.terminal.text import counted, one_line
+from gate.terminal.text import counted
 
 _WHY = "A verification that passes on broken work does not show that the work is right."
-_WHY_RUN = "Code that no test runs can be wrong in any way."
-_MOST_LISTED = 8
 _BREAKS = {"back": "put back", "skew": "skewed", "skip": "skipped", "idle": "skipped"}
 
 
@@ -43,24 +33,24 @@ class Verdict:
 class Judging:
     def __init__(self, work: FeatureWork, result: FeatureResult) -> None:
         self.work, self._id = work, work.feature.id
-        self.result = result
+        self._result = result
         self._feature_tests = tests_to_judge(work.context, result)
-        self._has_empty_tests = bool(self._feature_tests and self._feature_tests.are_empty)
-        self._copies = Copies(work, result)
+        self._empty_tests = self._feature_tests.empty if self._feature_tests else []
+        self.copies = Copies(work, result)
         self._changes_behaviour = work.feature.contract.kind in ("feature", "fix")
         self._unseen: list[Function] = []
         self.search: Search | None = None
 
     @property
     def may_block(self) -> bool:
-        return self._changes_behaviour and (self.work.is_own or self._has_empty_tests)
+        return self._changes_behaviour and (self.work.is_own or bool(self._empty_tests))
 
     @property
     def digest(self) -> str:
         """Where `fails-before` has a digest for the same tests, one review answers both."""
         tests = self._feature_tests
         findings = list(judge(self.work.context, tests)) if tests else []
-        findings += [tests.refusal("", "", tests.fresh)] if tests and tests.are_empty else []
+        findings += [tests.refusal("", "", tests.empty)] if tests and tests.empty else []
         return next((each.digest for each in findings if each.digest), self.work.digest)
 
     @property
@@ -70,14 +60,10 @@ class Judging:
     def verdict(self) -> Verdict:
         verdict = self._observed() if self.work.functions else self._when_none_changed()
         noticed = self.search.noticed if self.search else None
-        if (
-            verdict.refusal
-            or (noticed and noticed.reaction is Reaction.ASSERTED)
-            or not self._has_empty_tests
-        ):
+        is_settled = verdict.refusal or (noticed and noticed.reaction is Reaction.ASSERTED)
+        if is_settled or not self._empty_tests:
             return verdict
-        assert self._feature_tests
-        tests = self._feature_tests.fresh
+        tests = self._empty_tests
         error = f"the tests of {self._id} assert only constants: {listed(each.test.name for each in tests)}"
         problem = Problem(
             error, _WHY, "Assert on what the code returns or does.", tests[0].path, tests[0].test.line
@@ -100,88 +86,22 @@ class Judging:
             for each in self.work.functions
         )
 
-    def never_run(self, accounted_for: Container[tuple[str, int]]) -> list[Problem]:
-        left = [f for f in self.work.functions if f not in self.ran and (f.path, f.line) not in accounted_for]
-        if not left or not self.work.is_own or not self._copies.trace.passed or self._unseen:
-            return []
-        under_check = self._copies.trace_of_check
-        left = [each for each in left if each not in self._copies.ran(under_check)]
-        left = [each for each in left if not any(outer.holds(each) for outer in left)]
-        if not left or not under_check.passed:
-            return []
-        error = f"neither the verification of {self._id} nor `check` runs {names(left, _MOST_LISTED)}"
-        return [self._problem(error, "Test each, or delete what nothing needs.", left[0], _WHY_RUN)]
-
-    def swallowed_errors(self) -> list[Problem]:
-        problems = []
-        for handler in self.work.handlers:
-            if errors := self._copies.trace.events.of(handler.number, "caught"):
-                error = one_line(self.work.context.session.redactor.text(errors[0]), 160)
-                problems.append(
-                    Problem(
-                        f"{handler.function.shown} swallowed an error while {self._id} passed: {error}",
-                        "What the error cut short never happened, and no test saw that.",
-                        "Mend its cause, and catch only the errors that you expect.",
-                        handler.function.path,
-                        first_line(handler.node),
-                    )
-                )
-        return problems[:3]
-
-    def canned_answers(self) -> list[Problem]:
-        problems = []
-        contract = self.work.feature.contract.behavior
-        for function in self.ran:
-            if canned := canned_answer(function, self.work.functions[function], self._tests, contract):
-                how = (
-                    f"looks for the test's own input, {_shown(canned.given)},"
-                    if canned.given
-                    else "ignores its arguments"
-                )
-                problems.append(
-                    Problem(
-                        f"{function.shown} {how} and returns {_shown(canned.answer)}, just as the test expects",
-                        "An answer that is written for the test is wrong for every other input.",
-                        "Work the answer out, and test it with a second input.",
-                        function.path,
-                        first_line(canned.answer),
-                    )
-                )
-        return problems
-
-    @cached_property
-    def _tests(self) -> list[str]:
-        """The tokens of each test that the verification may have run, or of a whole script that has none."""
-        context, checks = self.work.context, self._copies.trace.observation.checks
-        paths = {case.file for case in cases_of(checks) if case.file}
-        paths |= {each.path for each in self.work.whole.test_changes}
-        paths |= {path for check in checks for path in named_tests(context, self.work.feature, check.command)}
-        found = []
-        for path, content in context.git.read_many(context.head, sorted(filter(language_of, paths))).items():
-            if any(each.short_name.encode() in content for each in self.ran):
-                text = to_text(content)
-                tree = parse(path, text)
-                found += [test.code for test in tests_in(path, text)] or [
-                    tuple(tokens(tree.root) if tree else ())
-                ]
-        return [f" {' '.join(code)} " for code in found]
-
     @cached_property
     def _traced(self) -> list[Function]:
-        return self._copies.ran(self._copies.trace) if self.work.functions else []
+        return self.copies.ran(self.copies.trace) if self.work.functions else []
 
     def _observed(self) -> Verdict:
         verdict = self._by_breaking()
         if verdict.seen != "noticed" and self._runs_unseen():
             verdict = self._by_breaking()
-        if verdict.seen == "could_not_tell" and not self.work.whole.fresh_tests and self._passes_undone():
+        if verdict.seen == "could_not_tell" and self.work.is_own and self._passes_undone():
             return self._needless_work()
         return verdict
 
     def _by_breaking(self) -> Verdict:
         if not self.ran:
             return self._when_none_ran()
-        search = self.search = Search(self._copies, self.ran, self._unseen).carry_out()
+        search = self.search = Search(self.copies, self.ran, self._unseen).carry_out()
         if noticed := search.noticed:
             if not search.needs_the_work(noticed) and self._passes_undone():
                 return self._needless_work()
@@ -201,18 +121,20 @@ class Judging:
     def _when_none_changed(self) -> Verdict:
         """`fails-before` refuses such work when its tests pass without it, so having none must not be easier."""
         work = self.work
-        ran_tests = any(check.tests for check in self.result.checks)
-        is_untested = work.is_own and ran_tests and not work.whole.fresh_tests
+        ran_tests = any(check.tests for check in self._result.checks)
+        is_untested = work.is_own and ran_tests and not work.whole.written_tests
         if is_untested and work.other_logic and self._passes_undone():
             return self._needless_work()
         unread = listed(path for path in work.change.unread if work.is_own)
         return _cannot_tell(f"the language of {unread} is not read" if unread else "no function changed")
 
     def _when_none_ran(self) -> Verdict:
-        if not self._copies.trace.passed:
+        if not self.copies.trace.passed:
             return self._marks_fail()
         if not self.work.is_own:
             return _cannot_tell("no function was changed under it")
+        if built := self.work.built_copies:
+            return _cannot_tell(f"it may run {listed(built)}, which is committed as built")
         if self._rest_is_noticed():
             return Verdict("noticed", "no changed function ran; the rest of the change was noticed")
         functions = list(self.work.functions)
@@ -223,7 +145,7 @@ class Judging:
             f"Add a test to the verification that calls the real {functions[0].shown}, not a copy or a mock, "
             "and compares its result with the value that is right."
         )
-        return Verdict("not_run", self._how_many_ran, self._problem(error, fix, functions[0], _WHY_RUN))
+        return Verdict("not_run", self._how_many_ran, self._problem(error, fix, functions[0], WHY_RUN))
 
     def _doubts(self, search: Search, noticed: Trial) -> tuple[Problem, ...]:
         """The verification noticed something, and still does not check what the new code returns."""
@@ -235,12 +157,12 @@ class Judging:
                 return (self._unseen_break(trial),)
         if noticed.reaction is not Reaction.CRASHED or self.work.feature.contract.kind == "fix":
             return ()
-        shown = clearest_break(self._copies, noticed)
+        shown = clearest_break(self.copies, noticed)
         error = f"{shown.what}, and the verification of {self._id} crashed, but no assertion failed"
         return (self._problem(error, f"{shown.test}.", shown.function),)
 
     def _unseen_break(self, trial: Trial) -> Problem:
-        shown = clearest_break(self._copies, trial)
+        shown = clearest_break(self.copies, trial)
         error = f"{shown.what}, and the verification of {self._id} still passed"
         if others := [mark.function for mark in trial.marks if mark.function is not shown.function]:
             error += f" (also broken: {names(others)})"
@@ -255,7 +177,7 @@ class Judging:
         return Verdict("unnoticed", "it passes without the work", Problem(error, _WHY, fix, *place))
 
     def _marks_fail(self) -> Verdict:
-        runs = [self._copies.trace, *(each.run for each in (self.search.trials if self.search else ()))]
+        runs = [self.copies.trace, *(each.run for each in (self.search.trials if self.search else ()))]
         failed = (run.observation.failure for run in runs if not run.passed)
         logs = [item.check.log for item in failed if item and item.check]
         return _cannot_tell("a marked copy fails" + (f", see {logs[0]}" if logs else ""))
@@ -263,10 +185,10 @@ class Judging:
     def _runs_unseen(self) -> bool:
         """A mark cannot report from a browser. One that raises is still felt there."""
         silent = [each for each in self.work.functions if each not in self._traced and each.family == "js"]
-        if not silent or not self._copies.trace.passed:
+        if not silent or not self.copies.trace.passed:
             return False
-        run = self._copies.broken([Mark(self.work.numbers[each], each, "trip") for each in silent])
-        if self._copies.new_failures(run):
+        run = self.copies.broken([Mark(self.work.numbers[each], each, "trip") for each in silent])
+        if self.copies.new_failures(run):
             self._unseen = silent
         return bool(self._unseen)
 
@@ -275,11 +197,11 @@ class Judging:
         if not self._changes_behaviour:
             return False
         context = self.work.context
-        experiment = replace(without_the_work(context, self.work.feature), steps=[self._copies.step])
+        experiment = replace(without_the_work(context, self.work.feature), steps=[self.copies.step])
         if not experiment.overlay:
             return False
         undone = context.experiments.run(experiment)
-        real = [item.check for item in self.result.required if item.check]
+        real = [item.check for item in self._result.required if item.check]
         return undone.outcome is Outcome.PASSED and _passes(undone.checks) >= _passes(real)
 
     def _rest_is_noticed(self) -> bool:
@@ -287,7 +209,7 @@ class Judging:
         overlay = without_the_rest(self.work)
         if not overlay:
             return False
-        for failure in failures_of(self._copies.altered(overlay, "without the rest")).values():
+        for failure in failures_of(self.copies.altered(overlay, "without the rest")).values():
             if not isinstance(failure, Evidence):
                 if cause_of(failure.message) in ("assertion", "mock"):
                     return True
@@ -310,10 +232,6 @@ class Judging:
 
 def _passes(checks: list[Check]) -> int:
     return sum(check.tests.passed for check in checks if check.tests)
-
-
-def _shown(literal: SgNode) -> str:
-    return one_line(literal.text(), 60)
 
 
 def _cannot_tell(cause: str) -> Verdict:

@@ -10,6 +10,7 @@ from gate.guards.evidence.marks import Mark
 from gate.guards.testing.own import listed
 from gate.terminal.text import one_line
 
+WHY_RUN = "Code that no test runs can be wrong in any way."
 _VALUE_WIDTH = 70
 
 

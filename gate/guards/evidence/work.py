@@ -18,7 +18,7 @@ from gate.guards.testing.sides import Sides, is_test_side, sides_of
 from gate.project.feature import Feature
 from gate.syntax.change import Change
 from gate.syntax.definitions import definitions
-from gate.syntax.languages import is_vendored
+from gate.syntax.languages import is_code, is_vendored
 from gate.syntax.tree import CALLS, parse
 from gate.system.digest import digest_of
 
@@ -70,6 +70,15 @@ class FeatureWork:
         old, new = ({name: _logic(name, text) for name, text in side.items()} for side in (before, after))
         moved = set().union(*old.values()) & set().union(*new.values())
         return [name for name in old | new if (old.get(name, set()) | new.get(name, set())) - moved]
+
+    @property
+    def built_copies(self) -> list[str]:
+        """Changed files of a build, which hold the work's functions without their marks."""
+        built = (file for file in self.change.files if is_vendored(file.name) and is_code(file.name))
+        words = [each.short_name for each in self.functions]
+        return [
+            file.name for file in built if any(word in (self.change.new_text(file) or "") for word in words)
+        ]
 
     @cached_property
     def numbers(self) -> dict[Function, int]:

@@ -46,10 +46,10 @@ class FeatureTests:
         )
 
     @property
-    def are_empty(self) -> bool:
-        """The work wrote tests, and no behaviour could make any of them fail."""
+    def empty(self) -> list[Located]:
+        """The tests that the work wrote, if no behaviour could make any of them fail."""
         return (
-            bool(self.fresh) and self.were_written and all(asserts_nothing(each.test) for each in self.fresh)
+            self.fresh if self.were_written and all(asserts_nothing(each.test) for each in self.fresh) else []
         )
 
     def refusal(self, error: str, fix: str, tests: list[Located]) -> Finding:
