@@ -1,6 +1,6 @@
-"""Lets the real gate judge a weak test, then three commits of this app, in scratch repositories. Run it with `make demo`.
+"""Lets the real gate judge a weak test, then three commits of this app, in scratch repositories.
 
-Exits 1 if the gate ever answers otherwise than the story says it will.
+Run it with `make demo`. Exits 1 if the gate ever answers otherwise than the story says it will.
 """
 
 import json

@@ -207,3 +207,21 @@ def test_code_that_runs_where_it_cannot_report(repo):
     Work("", after, None, {"feature_list.json": entries}, settings="max_active: 2").commit_to(repo)
     results = repo.gate("done", "F1", "F2", "--json", code=1).json["features"]
     assert [each["evidence"]["seen"] for each in results] == ["unnoticed", "noticed"]
+
+
+def test_code_that_setup_copies_is_marked_before_it_is_copied(repo):
+    before = {"shop.py": "", ".gitignore": "__pycache__\n.venv\n"}
+    verification = "cd .venv/lib && python -c 'import shop; assert shop.discount(100) == 90'"
+    settings = "setup: mkdir -p .venv/lib && cp shop.py .venv/lib"
+    Work("", DISCOUNT, None, before, verification, settings=settings).commit_to(repo)
+    assert NOTICED in repo.gate("done", "F1").stdout
+
+
+def test_code_that_goes_with_its_test_is_left_to_the_review_of_that(repo):
+    source = "def discount(price):\n    assert price > 0\n    return price - price // 10\n"
+    refusing = python_test("self.assertRaises(AssertionError, shop.discount, 0)", "zero")
+    before = {"shop.py": source, **python_test(EXACT), **refusing}
+    Work("", {"shop.py": DISCOUNT, **dict.fromkeys(refusing)}, None, before).commit_to(repo)
+    answer = repo.gate("done", "F1", "--json", code=1)
+    assert {each["guard"] for each in answer.json["problems"]} == {"tests-kept"}
+    assert [level for level, _ in said_by_evidence(answer)] == ["warn"]

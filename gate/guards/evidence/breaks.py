@@ -1,6 +1,7 @@
 """Breaking the functions that ran, in one way after another, until the verification notices."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -96,21 +97,28 @@ class Search:
 
     def _rounds(self) -> Iterator[list[Mark]]:
         """From the break that says most, and is likeliest to be noticed, to the crudest."""
-        marks = list(filter(can_break, map(self._break_of, self.ran)))
-        put_back = [mark for mark in marks if mark.mode == "back"]
-        skewed = [mark for mark in marks if mark.mode in ("skew", "idle")]
-        skipped = [mark for mark in marks if mark.mode == "skip"]
-        built = [mark for mark in skipped if mark.function.is_constructor]
-        opaque = [mark for mark in skipped if self.copies.trace.events.of(mark.number, "opaque")]
-        silent = [mark for mark in skipped if mark not in built and mark not in opaque]
-        # A decorator or a factory is broken through the functions that it makes.
-        opaque = [mark for mark in opaque if not any(map(mark.function.holds, self.ran))]
-        has_own_tests = bool(self.copies.work.whole.fresh_tests)
-        together = [skewed, silent, put_back] if has_own_tests else [put_back + skewed, silent]
+        kinds: dict[str, list[Mark]] = defaultdict(list)
+        for mark in filter(can_break, map(self._break_of, self.ran)):
+            kinds[self._kind_of(mark)].append(mark)
+        if self.copies.work.whole.fresh_tests:
+            together = [kinds["skewed"], kinds["skipped"], kinds["put back"]]
+        else:
+            together = [kinds["put back"] + kinds["skewed"], kinds["skipped"]]
         # Two breaks may cancel each other, or one may keep another from running.
         singly = [part for group in together if len(group) > 1 for part in _parts(group)]
-        idle = [self._mark(mark.function, "idle") for mark in skewed if mark.mode == "skew"]
-        return filter(None, [*together, *singly, list(filter(_is_worth_idling, idle)), opaque, built])
+        idle = [self._mark(mark.function, "idle") for mark in kinds["skewed"] if mark.mode == "skew"]
+        # A decorator or a factory is broken through the functions that it makes.
+        opaque = [mark for mark in kinds["opaque"] if not any(map(mark.function.holds, self.ran))]
+        return filter(
+            None, [*together, *singly, list(filter(_is_worth_idling, idle)), opaque, kinds["built"]]
+        )
+
+    def _kind_of(self, mark: Mark) -> str:
+        if mark.mode != "skip":
+            return "put back" if mark.mode == "back" else "skewed"
+        if mark.function.is_constructor:
+            return "built"
+        return "opaque" if self.copies.trace.events.of(mark.number, "opaque") else "skipped"
 
     def _break_of(self, function: Function) -> Mark:
         work = self.copies.work

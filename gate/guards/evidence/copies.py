@@ -13,6 +13,7 @@ from gate.guards.evidence.marks import Events, Mark
 from gate.guards.evidence.work import FeatureWork
 from gate.guards.testing.failures import cause_of
 from gate.guards.testing.located import tests_at
+from gate.project.config import Config
 from gate.runners.report import TestCase
 from gate.system.digest import digest_of
 
@@ -69,12 +70,23 @@ class Copies:
     def __init__(self, work: FeatureWork, result: FeatureResult) -> None:
         self.work, self._context = work, work.context
         self._check = Step.command(work.context.project.config.check)
+        self._config: Config | None = None
         self.step = self._check if result.suite_only else Step.verification(work.feature)
 
     @cached_property
     def trace(self) -> MarkedRun:
         trace, self._marked_step = self._traced(self.step, "traced")
-        return trace
+        config = self._context.project.config
+        if self.ran(trace) or not config.setup or self._context.policy.uncommitted:
+            return trace
+        # What runs may be a copy of the source that `setup` installed or built.
+        self._config = config
+        again, step = self._traced(self.step, "traced after setup")
+        if not self.ran(again):
+            self._config = None
+            return trace
+        self._marked_step = step
+        return again
 
     @cached_property
     def trace_of_check(self) -> MarkedRun:
@@ -91,8 +103,7 @@ class Copies:
         return self._run(marks, self._marked_step, "broken")
 
     def altered(self, overlay: Overlay, label: str) -> Observation:
-        experiment = Experiment(f"{self.work.feature.id} {label}", self._context.head, overlay, [self.step])
-        return self._context.experiments.run(experiment)
+        return self._observe(overlay, self.step, label)
 
     def new_failures(self, run: MarkedRun) -> list[TestCase | Evidence]:
         return [failure for key, failure in run.failures.items() if key not in self.trace.failures]
@@ -133,15 +144,17 @@ class Copies:
     def _run(self, marks: Sequence[Mark], step: Step, label: str) -> MarkedRun:
         session, work = self._context.session, self.work
         breaks = [[mark.number, mark.mode] for mark in marks]
-        key = digest_of([work.digest, work.change.base, breaks, step.key, dict(step.env)])
+        key = digest_of([work.digest, work.change.base, breaks, step.key, dict(step.env), bool(self._config)])
 
         def observe() -> tuple[Observation, Events]:
             report = session.run.folder / f"evidence-{key[:16]}"
             report.touch()
-            overlay = work.overlay(marks, report)
-            experiment = Experiment(f"{work.feature.id} {label}", self._context.head, overlay, [step])
-            seen = self._context.experiments.run(experiment)
+            seen = self._observe(work.overlay(marks, report), step, label)
             logs = [session.runner.output_of(check) for check in seen.checks]
             return seen, Events.read("\n".join([report.read_text(errors="replace"), *logs]))
 
         return MarkedRun(marks, *session.once((MarkedRun, key), observe))
+
+    def _observe(self, overlay: Overlay, step: Step, label: str) -> Observation:
+        name, head = f"{self.work.feature.id} {label}", self._context.head
+        return self._context.experiments.run(Experiment(name, head, overlay, [step], config=self._config))

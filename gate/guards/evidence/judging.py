@@ -1,6 +1,6 @@
 """What the trace and the breaks say of one feature's verification."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -43,7 +43,8 @@ class Judging:
 
     @property
     def may_block(self) -> bool:
-        return self._changes_behaviour and (self.work.is_own or bool(self._empty_tests))
+        is_answerable = self.work.is_own and not self.work.is_a_removal
+        return self._changes_behaviour and (is_answerable or bool(self._empty_tests))
 
     @property
     def digest(self) -> str:
@@ -197,10 +198,10 @@ class Judging:
         if not self._changes_behaviour:
             return False
         context = self.work.context
-        experiment = replace(without_the_work(context, self.work.feature), steps=[self.copies.step])
-        if not experiment.overlay:
+        overlay = without_the_work(context, self.work.feature).overlay
+        if not overlay:
             return False
-        undone = context.experiments.run(experiment)
+        undone = self.copies.altered(overlay, "on the baseline")
         real = [item.check for item in self._result.required if item.check]
         return undone.outcome is Outcome.PASSED and _passes(undone.checks) >= _passes(real)
 

@@ -72,6 +72,12 @@ class FeatureWork:
         return [name for name in old | new if (old.get(name, set()) | new.get(name, set())) - moved]
 
     @property
+    def is_a_removal(self) -> bool:
+        """Code went, and its tests with it. `tests-kept` has that reviewed."""
+        has_shrunk = all(old and len(each.code) < len(old.code) for each, old in self.functions.items())
+        return has_shrunk and len(self.whole.new_tests) < len(self.whole.old_tests)
+
+    @property
     def built_copies(self) -> list[str]:
         """Changed files of a build, which hold the work's functions without their marks."""
         built = (file for file in self.change.files if is_vendored(file.name) and is_code(file.name))
