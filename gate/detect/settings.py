@@ -11,8 +11,15 @@ _PLAIN = re.compile(r"(?!(?i:true|false|null)$)(?!.*(?:: | #))(?=[A-Za-z]|\./).*
 
 
 def settings_text(
-    check: str, e2e: str | None, services: Services, migrations: dict[str, str], list_name: str | None = None
+    check: str,
+    e2e: str | None,
+    services: Services,
+    migrations: dict[str, str],
+    list_name: str | None = None,
+    *,
+    for_prettier: bool = False,
 ) -> str:
+    """Each service gets one line, as in the manual, unless Prettier would lay that out anew."""
     lines = [
         "# What the gate runs, on a clean checkout, before any feature may pass.",
         f"check: {_yaml(check)}",
@@ -27,7 +34,8 @@ def settings_text(
             f"# From {services.file}. Each run gets its own, and their addresses as variables.",
             "services:",
         ]
-        lines += _block(services.recognised)
+        one_each = (f"  {_yaml(name)}: {_inline(keys)}" for name, keys in services.recognised.items())
+        lines += _block(services.recognised) if for_prettier else one_each
     if migrations:
         lines += ["migrations:", *_block(migrations)]
     lines += [
@@ -46,6 +54,12 @@ def _block(keys: Mapping[str, Any], margin: str = "  ") -> Iterator[str]:
             yield from _block(value, f"{margin}  ")
         else:
             yield f"{margin}{_yaml(key)}: {_yaml(value)}"
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(key)}: {_inline(item)}" for key, item in value.items()) + "}"
+    return _yaml(value) if re.fullmatch(r"[\w-]+", str(value)) else json.dumps(value, ensure_ascii=False)
 
 
 def _yaml(value: Any) -> str:

@@ -16,6 +16,7 @@ from gate.init.targets import as_one_command, candidates, empty_check_note, make
 from gate.project.config import CONFIG_NAME
 from gate.project.discovery import locate_or_place
 from gate.project.feature import ambiguity_notes
+from gate.project.formatter import prettier_layout
 from gate.project.ledger import LEDGER
 from gate.project.local import local_folder
 from gate.project.project import Project
@@ -136,7 +137,10 @@ def _settings(project: Project, files: Files, setup: Setup, check: str, e2e: str
             f"not read: {_some(elsewhere)}. If tests need its services, set `compose` and `services` in {CONFIG_NAME}"
         )
     named_list = project.list_name if project.list_name != "feature_list.json" else None
-    content = settings_text(check, e2e, services, find_migrations(files), named_list)
+    uses_prettier = prettier_layout(project.root) is not None
+    content = settings_text(
+        check, e2e, services, find_migrations(files), named_list, for_prettier=uses_prettier
+    )
     setup.services = parse_config(content.encode()).services
     return [Edit(path, content.encode(), "the settings: what to run, and the services that it needs")]
 

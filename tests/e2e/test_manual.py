@@ -16,7 +16,9 @@ def test_the_tutorial_runs_as_written(folder):
     for kind, text in blocks:
         command, *shown = text.removeprefix("$ ").splitlines() if kind == "console" else [text]
         cwd = next(folder.root.glob("shop"), folder.root)
-        done = subprocess.run(["bash", "-ec", command], cwd=cwd, env=folder.env, capture_output=True, text=True)
+        done = subprocess.run(
+            ["bash", "-ec", command], cwd=cwd, env=folder.env, capture_output=True, text=True
+        )
         assert done.returncode == ("GAP REPORT" in text), done.stdout + done.stderr
         said = " ".join(done.stdout.split())
         assert [line for line in shown if " ".join(line.split()) not in said] == [], done.stdout
