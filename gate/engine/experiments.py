@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from pathlib import Path
 
 from gate.engine.criteria import Checker, verification_criteria
 from gate.engine.results import Check, Evidence, Outcome
@@ -78,6 +79,7 @@ class Observation:
     """For each step that was reached, the evidence of each criterion that was."""
     prepared: bool = True
     """False when the copy lacks what `check` built in the real run, so that nothing follows from it."""
+    app_logs: tuple[Path, ...] = ()
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -208,8 +210,11 @@ class Experiments:
                 return Observation(tuple(self._unstarted(experiment, s, failure) for s in experiment.steps))
             prepared = self._build(workdir, snapshot, limit) if build else True
             steps: list[tuple[Evidence, ...]] = []
+            app_logs: list[Path] = []
             for step in experiment.steps:
-                steps.append(self._step(experiment, step, workdir, snapshot, limit))
+                evidence, app_log = self._step(experiment, step, workdir, snapshot, limit)
+                steps.append(evidence)
+                app_logs += [app_log] if app_log else []
                 if all(item.outcome is Outcome.PASSED for item in steps[-1]):
                     if experiment.commit == self._head and not experiment.config:
                         self._note_pass(step, steps[-1], build=build)
@@ -217,7 +222,7 @@ class Experiments:
                 session.stack.ensure_alive()
                 if not experiment.keep_going:
                     break
-        return Observation(tuple(steps), prepared)
+        return Observation(tuple(steps), prepared, tuple(app_logs))
 
     def _note_pass(self, step: Step, evidence: tuple[Evidence, ...], *, build: bool) -> None:
         self._passed_in_a_copy[step.key] = evidence
@@ -229,7 +234,9 @@ class Experiments:
         session = self._session
         with session.service_env(None, workdir, app=False, snapshot=snapshot) as service_env:
             command = session.project.config.check
-            check = session.runner.run("check in a copy", command, workdir, service_env.env, limit=limit)
+            # Marked code keeps quiet here, since only the steps are being watched.
+            env = {**service_env.env, "GATE_BUILDING": "1"}
+            check = session.runner.run("check in a copy", command, workdir, env, limit=limit)
         return check.passed or all((workdir.top / path).exists() for path in session.trees.build_output)
 
     def _step(
@@ -239,7 +246,8 @@ class Experiments:
         workdir: Workdir,
         snapshot: Snapshot | None,
         limit: float | None,
-    ) -> tuple[Evidence, ...]:
+    ) -> tuple[tuple[Evidence, ...], Path | None]:
+        """With the app's log, if it ran."""
         session, evidence = self._session, []
         workdir = workdir._replace(env={**workdir.env, **step.env})
         old_app = experiment.config.app if experiment.config and step.app else None
@@ -254,8 +262,8 @@ class Experiments:
                     if evidence[-1].outcome is not Outcome.PASSED and not experiment.keep_going:
                         break
         except AppFailed as failure:
-            return self._unstarted(experiment, step, failure)
-        return tuple(evidence)
+            return self._unstarted(experiment, step, failure), None
+        return tuple(evidence), service_env.app_log
 
     def _unstarted(self, experiment: Experiment, step: Step, failure: AppFailed) -> tuple[Evidence, ...]:
         """The copy's setup, migrations or app failed, and with them all that the step would have checked."""

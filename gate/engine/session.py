@@ -42,6 +42,7 @@ class ServiceEnv:
     usage: list[Usage] = field(default_factory=list)
     """Filled in when the block ends, as is the app's output."""
     app_tail: str = ""
+    app_log: Path | None = None
 
 
 class Session:
@@ -162,6 +163,7 @@ class Session:
                     world.start_counting()
                 yield service_env
             service_env.usage = world.usage(services) if services else []
+        service_env.app_log = log
         service_env.app_tail = self.redactor.text(tail_of(log, 10)) if log else ""
 
     def snapshot_for(self, workdir: Workdir, limit: float | None = None) -> Snapshot | None:

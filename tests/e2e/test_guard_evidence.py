@@ -187,7 +187,8 @@ def test_code_that_runs_in_the_app(repo):
             feature("F2", criteria=[{"checker": "http", "url": "/price", "contains": '"cents":99'}]),
         ],
     }
-    settings = "max_active: 2\napp: {run: node server.js, ready: /}"
+    # As in a container, the marks cannot reach their file, and report through the app's log.
+    settings = "max_active: 2\napp: {run: 'sed s,/evidence-,/nowhere/, server.js | node -', ready: /}"
     Work("", {"server.js": SERVER % PRICE_ROUTE}, None, before, settings=settings).commit_to(repo)
     weak, exact = repo.gate("done", "F1", "F2", "--json", code=1).json["features"]
     [error] = [each["error"] for each in weak["guards"] if each["guard"] == "evidence"]

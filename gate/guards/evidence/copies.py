@@ -151,7 +151,8 @@ class Copies:
             report.touch()
             seen = self._observe(work.overlay(marks, report), step, label)
             logs = [session.runner.output_of(check) for check in seen.checks]
-            return seen, Events.read("\n".join([report.read_text(errors="replace"), *logs]))
+            logs += [file.read_text(errors="replace") for file in (report, *seen.app_logs)]
+            return seen, Events.read("\n".join(logs))
 
         return MarkedRun(marks, *session.once((MarkedRun, key), observe))
 
