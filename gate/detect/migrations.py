@@ -13,15 +13,16 @@ _NO_PROJECT = re.compile(r"(examples?|tests?|docs?|demos?)/")
 
 def find_migrations(files: Files) -> dict[str, str]:
     """As under `migrations` in gate.yaml. Nothing is migrated unless a run has a database of its own."""
-    postgres = {"kind": "postgres"} in find_services(files).recognised.values()
+    kinds = {settings.get("kind") for settings in find_services(files).recognised.values()}
+    has_database = not kinds.isdisjoint({"postgres", "mysql"})
     for folder in _folders(files):
         inside = files.inside(folder)
         locks = (
             tool for tool in ("uv", "poetry") if inside.first(f"{tool}.lock") or files.first(f"{tool}.lock")
         )
         run = next((f"{tool} run " for tool in locks), "")
-        if commands := _django(inside, run, postgres) or (
-            postgres and (_alembic(inside, run) or _prisma(inside))
+        if commands := _django(inside, run, has_database) or (
+            has_database and (_alembic(inside, run) or _prisma(inside))
         ):
             go_there = "" if folder == "." else f"cd {shlex.quote(folder)} && "
             return {key: go_there + command for key, command in commands.items()}
@@ -41,7 +42,7 @@ def _alembic(files: Files, run: str) -> dict[str, str]:
     return {"up": f"{run}alembic upgrade head", "check": f"{run}alembic check"}
 
 
-def _django(files: Files, run: str, postgres: bool) -> dict[str, str]:
+def _django(files: Files, run: str, has_database: bool) -> dict[str, str]:
     """Its check needs no database. `migrate` goes where the settings say, which could be the developer's own."""
     settings = files.matching("**/settings.py", "**/settings/*.py")
     is_django = "django" in files.text("manage.py").lower() or (
@@ -50,7 +51,7 @@ def _django(files: Files, run: str, postgres: bool) -> dict[str, str]:
     if not (files.first("manage.py") and is_django):
         return {}
     check = {"check": f"{run}python manage.py makemigrations --check --dry-run"}
-    if postgres and any(_READS_OUR_ADDRESS.search(files.text(name)) for name in settings):
+    if has_database and any(_READS_OUR_ADDRESS.search(files.text(name)) for name in settings):
         return {"up": f"{run}python manage.py migrate --noinput", **check}
     return check
 

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -12,23 +11,21 @@ from gate.services.compose.files import NAMES
 # By the last part of the image's name.
 _KNOWN: dict[str, dict[str, Any]] = {
     r"postgres(?:ql)?|postgis|pgvector|timescaledb(?:-ha)?": {"kind": "postgres"},
-    r"mailpit|mailhog": {"kind": "mail"},
-    r"redis(?:-stack(?:-server)?)?|valkey": {"env": {"REDIS_URL": "redis://{host}:{port:6379}"}},
+    r"mailpit|mailhog|maildev|mailcatcher": {"kind": "mail"},
+    r"redis(?:-stack(?:-server)?)?|valkey": {"kind": "redis"},
     r"mongo(?:db)?": {"env": {"MONGODB_URI": "mongodb://{host}:{port:27017}"}},
     r"rabbitmq": {"env": {"AMQP_URL": "amqp://{host}:{port:5672}"}},
     r"memcached": {"env": {"MEMCACHED_URL": "{host}:{port:11211}"}},
     r"minio": {"env": {"S3_ENDPOINT_URL": "http://{host}:{port:9000}"}},
-    r"mysql|mariadb": {"env": {"MYSQL_HOST": "{host}", "MYSQL_TCP_PORT": "{port:3306}"}},
+    r"mysql|mariadb": {"kind": "mysql"},
 }
 # By the variable that we export: those of the image that hold its user and its password.
 _LOGINS = {
-    "REDIS_URL": ("", "REDIS_PASSWORD|VALKEY_PASSWORD"),
     "MONGODB_URI": ("MONGO_INITDB_ROOT_USERNAME", "MONGO_INITDB_ROOT_PASSWORD"),
     "AMQP_URL": ("RABBITMQ_DEFAULT_USER", "RABBITMQ_DEFAULT_PASS"),
-    "MYSQL_HOST": ("", "(?:MYSQL|MARIADB)_(?:ROOT_)?PASSWORD"),
     "S3_ENDPOINT_URL": ("", "MINIO_ROOT_PASSWORD|MINIO_SECRET_KEY"),
 }
-_TAKE_A_LOGIN = ("redis://", "mongodb://", "amqp://")
+_TAKE_A_LOGIN = ("mongodb://", "amqp://")
 _WITH_DEFAULT = re.compile(r"\$\{\w+:?-([^}]*)\}")
 
 
@@ -95,6 +92,9 @@ def _variables(service: dict[str, Any]) -> dict[str, str]:
 
 def _with_login(settings: dict[str, Any], service: dict[str, Any]) -> dict[str, Any] | None:
     """The settings, with the login that the compose file spells out. None where it has one that they cannot hold."""
+    if settings.get("kind") == "redis" and re.search("requirepass|_PASSWORD", str(service)):
+        # A run reads the password from the compose file, so gate.yaml need not hold it.
+        return settings | {"env": {"REDIS_URL": "redis://:{password}@{host}:{port}"}}
     variable = next((name for name in settings.get("env", ()) if name in _LOGINS), None)
     if variable is None:
         return settings
@@ -103,7 +103,6 @@ def _with_login(settings: dict[str, Any], service: dict[str, Any]) -> dict[str, 
         next((value for name, value in variables.items() if re.fullmatch(names, name)), "")
         for names in _LOGINS[variable]
     )
-    password = _required_password(service) or password
     address = settings["env"][variable]
     if not password:
         return settings
@@ -112,14 +111,6 @@ def _with_login(settings: dict[str, Any], service: dict[str, Any]) -> dict[str, 
     return {
         "env": {variable: address.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@")}
     }
-
-
-def _required_password(service: dict[str, Any]) -> str:
-    """Redis takes its password as an option."""
-    given = (service.get("command"), _variables(service).get("REDIS_ARGS"))
-    text = " ".join(shlex.join(map(str, each)) if isinstance(each, list) else str(each) for each in given)
-    found = re.search(r"""--requirepass\s+(?:"([^"]*)"|'([^']*)'|([^\s"']+))""", text)
-    return "".join(filter(None, found.groups())) if found else ""
 
 
 def _settings_for(service: dict[str, Any]) -> dict[str, Any] | None:

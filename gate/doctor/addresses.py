@@ -12,7 +12,7 @@ def examine_addresses(config: Config, features: list[Feature], workdir: Workdir,
     places: dict[tuple[str, str], list[str]] = {}
     for path, mention in own.found(workdir):
         where = f"{mention.setting.name} in {path}".removeprefix(" in ") if path else mention.setting.name
-        places.setdefault((str(mention.endpoint), mention.target.service.name), []).append(where)
+        places.setdefault((str(mention.endpoint), mention.listener.service.name), []).append(where)
     for (address, service), names in places.items():
         checkup.notes.append(
             f"{address or 'A local server'} is named by {', '.join(dict.fromkeys(names))}."

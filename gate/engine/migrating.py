@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gate.engine.results import Check
 from gate.project.config import CONFIG_NAME, Service
+from gate.services.kinds.registry import KINDS
 from gate.services.usage import Usage
 from gate.system.errors import Problem
 
@@ -18,7 +19,7 @@ _COULD_NOT_CONNECT = re.compile(
 def held_to_our_database(check: Check, services: Sequence[Service], usage: Sequence[Usage]) -> Check:
     """`usage` has one entry for each service. A migration that failed for its own reasons stays a verdict."""
     by_kind = [(service.kind, seen.used) for service, seen in zip(services, usage, strict=True)]
-    databases = [used for kind, used in by_kind if kind in ("postgres", "mysql")]
+    databases = [used for kind, used in by_kind if kind in KINDS and KINDS[kind].has_databases]
     if not databases or any(used is not False for used in databases) or ("other", True) in by_kind:
         return check
     if not check.passed and (check.broken or not _COULD_NOT_CONNECT.search(check.tail)):

@@ -24,6 +24,7 @@ _TOOLS = {
     "pnpm-lock.yaml": "corepack enable && pnpm install --frozen-lockfile",
     "yarn.lock": "corepack enable && yarn install --frozen-lockfile",
 }
+_SERVERS = {"postgres": "postgresql", "mysql": "mariadb-server", "redis": "redis-server"}
 _PACKAGES = {
     "package.json": "nodejs npm",
     "go.mod": "golang-go",
@@ -147,4 +148,5 @@ def _tools(root: Path) -> list[str]:
 def _packages(project: Project, setup: Setup) -> list[str]:
     files = Files.in_working_tree(project.git, project.prefix)
     found = [names for manifest, names in _PACKAGES.items() if files.matching(manifest, f"*/{manifest}")]
-    return [*found, "postgresql"] if any(service.kind == "postgres" for service in setup.services) else found
+    kinds = {service.kind for service in setup.services}
+    return found + [package for kind, package in _SERVERS.items() if kind in kinds]

@@ -164,8 +164,8 @@ secrets: {{key: {{environment: SIGNING}}}}
         (tmp_path / tree).mkdir()
         (tmp_path / tree / "compose.yaml").write_text(text)
     places = {"site": site_at(tmp_path / "checkout"), "origin": tmp_path / "mine"}
-    for more, tail in {"": "*** *** 4 9", "WEB=not-for-you": "invalid hostPort: ***"}.items():
-        (tmp_path / "mine/.env").write_text(f"SIGNING='a$bc'\nACCOUNT=acct-0123\n{more}")
+    for more, tail in {"": "*** *** 4 9", "WEB=n0t4y0uZ1": "invalid hostPort: ***"}.items():
+        (tmp_path / "mine/.env").write_text(f"SIGNING='a$bc'\nACCOUNT=x7Kq9Zp2w\n{more}")
         with (
             pytest.raises(GateError) as raised,
             stack_of(Service("setup", "other", {}, {}), backend="compose", **places),

@@ -300,7 +300,7 @@ def test_services_are_read_through_overrides_and_includes_with_their_logins():
     found = find_services(files(contents))
     assert found.recognised == {
         "docs": {"env": {"MONGODB_URI": "mongodb://{host}:{port:27017}"}},
-        "cache": {"env": {"REDIS_URL": "redis://:a%20b%40c@{host}:{port:6379}"}},
+        "cache": {"kind": "redis", "env": {"REDIS_URL": "redis://:{password}@{host}:{port}"}},
         "queue": {"env": {"AMQP_URL": "amqp://app:123@{host}:{port:5672}"}},
         "inbox": {"kind": "mail"},
     }
@@ -324,9 +324,9 @@ def test_services_are_recognised_by_image_and_written_as_valid_settings():
     assert {s.name: s.kind for s in config.services} == {
         "db-test": "postgres",
         "no": "mail",
-        "cache": "other",
+        "cache": "redis",
     }
-    assert config.services[2].env == {"REDIS_URL": "redis://{host}:{port:6379}"}
+    assert config.services[2].env == {}
     assert (found.others, config.migrations.up) == (["db", "exporter", "web"], "alembic upgrade head")
 
 

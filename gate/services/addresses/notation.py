@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -90,6 +91,8 @@ _WITHOUT_TLS = re.compile(r"(?<=smtp)s\b|(?<=redis)s\b|(?<=http)s\b|\+(?:ssl|tls
 def addresses_in(text: str) -> list[Written]:
     """In the order of the text. Where two notations fit the same characters, the fuller one wins."""
     found: list[Written] = []
+    if not re.search(r"[:=]|-[hp]|, ?\d", text):
+        return found
     for notation in (_urls, _keywords, _options, _hosts_and_ports):
         found += [
             new for new in notation(text) if all(new.end <= o.start or o.end <= new.start for o in found)
@@ -99,7 +102,7 @@ def addresses_in(text: str) -> list[Written]:
 
 def starts_with_keywords(text: str) -> bool:
     """Whether `host=...` opens a connection string, and is no setting called `host`."""
-    pairs = list(_PAIR.finditer(text))[:2]
+    pairs = list(islice(_PAIR.finditer(text), 2))
     return len(pairs) == 2 and pairs[0].start() == 0 and all(_role(pair) for pair in pairs)
 
 

@@ -7,7 +7,7 @@ import glob
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +21,7 @@ _RULE = re.compile(
 )
 _INCLUDE = re.compile(r"^ *[-s]?include[ \t]+(.+)", re.MULTILINE)
 _SHELL_CALL = re.compile(r"^(?!\t).*?\$\(shell (.*)\)", re.MULTILINE)
+_OUTSIDE_A_RUN = re.compile(r"^ifndef GATE_RUN.*?^(else|endif)", re.MULTILINE | re.DOTALL)
 _TASK_FILES = {
     **dict.fromkeys(("make", "gmake", "$(MAKE)", "${MAKE}"), ("GNUmakefile", "makefile", "Makefile")),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)),
@@ -51,17 +52,22 @@ def reach_of(command: str, folder: Path, top: Path) -> Reach:
             here = [*folders, *([script.file.parent] if script.file else [])]
             named = [path for path in _files_named(words, here) if path.is_relative_to(top)]
             found = [*_tasks(words, folders, named, reach.files), *filter(None, map(_shell_script, named))]
+            found += [script._replace(text=inner)] if (inner := inner_script(words)) else []
             reach.files.update(named)
             reach.scripts.extend(new for new in dict.fromkeys(found) if new not in reach.scripts)
     return reach
 
 
+def inner_script(words: Sequence[str]) -> str | None:
+    """What `sh -c` is given."""
+    pairs = zip(words, words[1:], words[2:], strict=False)
+    return next(
+        (text for shell, flag, text in pairs if shell.endswith("sh") and re.fullmatch(r"-\w*c", flag)), None
+    )
+
+
 def _commands(text: str) -> Iterator[tuple[str, ...]]:
-    for pipeline in walk(parse_shell(text).pipelines):
-        for command in pipeline.stages:
-            yield command.words
-            if "-c" in command.words[:-1] and any(word.endswith("sh") for word in command.words):
-                yield from _commands(command.words[command.words.index("-c") + 1])
+    return (command.words for pipeline in walk(parse_shell(text).pipelines) for command in pipeline.stages)
 
 
 def _folders_entered(words: tuple[str, ...], folder: Path) -> list[Path]:
@@ -147,6 +153,7 @@ def _examples_of(file: Path) -> list[Path]:
 
 
 def _as_shell(recipe: str, file: Path, found: re.Match[str]) -> Script:
+    recipe = _OUTSIDE_A_RUN.sub(lambda lines: "\n" * lines[0].count("\n"), recipe)
     text = re.sub(r"(?m)^[ \t]*[@+-]*", "", recipe).replace("$(MAKE)", "make")
     # make's own variables are no commands.
     text = re.sub(r"(?<!\$)\$\((\w+)\)", r"${\1}", text).replace("$(shell ", "$(").replace("$$", "$")

@@ -41,22 +41,22 @@ _LOCAL = re.compile(
 )
 
 
-class Target(NamedTuple):
+class Listener(NamedTuple):
     """One port of one of the run's services."""
 
     service: Service
     signs: Signs
 
 
-Places = Callable[[Target], Place | None]
-"""Where each target is. None leaves its addresses as they are."""
+Places = Callable[[Listener], Place | None]
+"""Where each listener is. None leaves its addresses as they are."""
 
 
 class Mention(NamedTuple):
     """A setting that holds an address, or a part of one."""
 
     setting: Setting
-    target: Target
+    listener: Listener
     endpoint: Endpoint
     pointed_at: Callable[[Places], str]
     """The setting's whole new value."""
@@ -73,14 +73,14 @@ def is_local(host: str) -> bool:
 class Recogniser:
     def __init__(self, services: Sequence[Service], spared_hosts: Sequence[str] = ()) -> None:
         self._spared_hosts = spared_hosts
-        self.targets = [Target(service, signs) for service in services for signs in _signs_of(service)]
-        self._seen: dict[Endpoint, Target] = {}
+        self.listeners = [Listener(service, signs) for service in services for signs in _signs_of(service)]
+        self._seen: dict[Endpoint, Listener] = {}
 
     def learn(self, settings: Sequence[Setting]) -> None:
         """The servers that these settings name will be known under any other name."""
         for mention in self.mentions(settings):
             if mention.endpoint.port.isdecimal():
-                self._seen.setdefault(mention.endpoint, mention.target)
+                self._seen.setdefault(mention.endpoint, mention.listener)
 
     def mentions(self, settings: Sequence[Setting]) -> list[Mention]:
         whole = {s: mention for s in settings if (mention := self._within(s))}
@@ -94,8 +94,8 @@ class Recogniser:
             is_all = written.end - written.start == len(setting.value)
             # `localhost:3000` under MAILER_HOST is the app's own address, for the links in its mail.
             words = _words(setting.name) if is_all and (written.driver or written.endpoint.database) else []
-            if target := self._target(written.endpoint, written.driver, words, setting):
-                found.append((written, target))
+            if listener := self._listener(written.endpoint, written.driver, words, setting):
+                found.append((written, listener))
         if not found:
             return None
         return Mention(setting, found[0][1], found[0][0].endpoint, partial(_replaced, setting.value, found))
@@ -142,38 +142,38 @@ class Recogniser:
     def _spread(
         self, stem: str, parts: dict[str, Setting], whole: dict[Setting, Mention]
     ) -> Iterator[Mention]:
-        values = defaultdict(str, {role: setting.value for role, setting in parts.items()})
         lead = parts.get("host") or parts.get("port") or parts.get("url")
-        if not lead:
-            return
-        if lead in whole:
-            target: Target | None = whole[lead].target
-            endpoint = whole[lead].endpoint
-        else:
-            host, port, _ = split_host(values["host"])
-            endpoint = Endpoint(host, values["port"] or port, values["database"])
-            words = [*_words(lead.parents), *stem.split(), *_words(values["driver"])]
-            words += ["libpq"] if "database" in parts and parts["database"].name == "dbname" else []
-            target = self._target(endpoint, "", words, lead) if host or endpoint.port else None
-        if not target:
+        if not lead or not (server := whole.get(lead) or self._led_by(lead, stem, parts)):
             return
         # USER and PWD are the shell's own.
         is_bare = not stem and not lead.block and lead.name.isupper()
-        for role, setting in parts.items():
-            if role in ("host", "port") or ((role in Place._fields or role == "tls") and not is_bare):
-                yield Mention(
-                    setting, target, endpoint, partial(_part, target, role, setting.value), setting is lead
-                )
-        if lead is parts.get("host") and not endpoint.port and (name := _port_beside(lead.name)):
-            missing = lead._replace(name=name, value="")
-            yield Mention(missing, target, endpoint, partial(_part, target, "port", ""), False, False)
+        for role in parts.keys() & ({"host", "port"} if is_bare else {*Place._fields, "tls"}):
+            pointed_at = partial(_part, server.listener, role, parts[role].value)
+            yield server._replace(setting=parts[role], pointed_at=pointed_at, leads=parts[role] is lead)
+        if lead is parts.get("host") and not server.endpoint.port and (name := _port_beside(lead.name)):
+            missing, pointed_at = (
+                lead._replace(name=name, value=""),
+                partial(_part, server.listener, "port", ""),
+            )
+            yield server._replace(setting=missing, pointed_at=pointed_at, leads=False, is_written=False)
 
-    def _target(self, endpoint: Endpoint, driver: str, words: list[str], setting: Setting) -> Target | None:
+    def _led_by(self, lead: Setting, stem: str, parts: dict[str, Setting]) -> Mention | None:
+        values = defaultdict(str, {role: setting.value for role, setting in parts.items()})
+        host, port, _ = split_host(values["host"])
+        endpoint = Endpoint(host, values["port"] or port, values["database"])
+        words = [*_words(lead.parents), *stem.split(), *_words(values["driver"])]
+        words += ["libpq"] if "database" in parts and parts["database"].name == "dbname" else []
+        listener = self._listener(endpoint, "", words, lead) if host or endpoint.port else None
+        return listener and Mention(lead, listener, endpoint, lambda _: lead.value)
+
+    def _listener(
+        self, endpoint: Endpoint, driver: str, words: list[str], setting: Setting
+    ) -> Listener | None:
         if endpoint.host in self._spared_hosts:
             return None
         scheme = re.split(r"[+: ]", driver.lower())
         is_web = scheme[0] in ("http", "https")
-        candidates = [t for t in self.targets if t.signs.speaks_http or not is_web]
+        candidates = [t for t in self.listeners if t.signs.speaks_http or not is_web]
         by_driver = [t for t in candidates if _any_is(t.signs.drivers, scheme)]
         if by_driver:
             return self._among(by_driver, endpoint, setting)
@@ -183,25 +183,25 @@ class Recogniser:
         fitting = by_port or _by_name(candidates, endpoint, words, is_web=is_web)
         return self._among(fitting, endpoint, setting) if fitting else None
 
-    def _listens_at(self, target: Target, endpoint: Endpoint) -> bool:
+    def _listens_at(self, listener: Listener, endpoint: Endpoint) -> bool:
         if not endpoint.port.isdecimal():
             return False
-        known = [Endpoint("localhost", str(port)) for port in target.signs.ports]
-        known += [seen for seen, its in self._seen.items() if its.signs == target.signs]
-        anywhere = _is_telling(endpoint.port) and not target.signs.speaks_http
+        known = [Endpoint("localhost", str(port)) for port in listener.signs.ports]
+        known += [seen for seen, its in self._seen.items() if its.signs == listener.signs]
+        anywhere = _is_telling(endpoint.port) and not listener.signs.speaks_http
         return any(
             each.port == endpoint.port and (anywhere or _same_host(each.host, endpoint.host))
             for each in known
             if endpoint.host or _is_telling(endpoint.port)
         )
 
-    def _among(self, targets: list[Target], endpoint: Endpoint, setting: Setting) -> Target:
+    def _among(self, listeners: list[Listener], endpoint: Endpoint, setting: Setting) -> Listener:
         """Of several services of a kind: the one that exports this name, or that had this address."""
-        for target in targets:
-            if setting.name in target.service.env or setting.name.startswith(prefix_of(target.service)):
-                return target
+        for listener in listeners:
+            if setting.name in listener.service.env or setting.name.startswith(prefix_of(listener.service)):
+                return listener
         seen = self._seen.get(endpoint)
-        return seen if seen in targets and setting.name != "DATABASE_URL" else targets[0]
+        return seen if seen in listeners and setting.name != "DATABASE_URL" else listeners[0]
 
 
 def _signs_of(service: Service) -> list[Signs]:
@@ -210,14 +210,16 @@ def _signs_of(service: Service) -> list[Signs]:
     return list(KINDS[service.kind].signs) if service.kind in KINDS else []
 
 
-def _by_name(targets: list[Target], endpoint: Endpoint, words: list[str], *, is_web: bool) -> list[Target]:
+def _by_name(
+    listeners: list[Listener], endpoint: Endpoint, words: list[str], *, is_web: bool
+) -> list[Listener]:
     is_web = is_web or not {"api", "ui", "web", "http"}.isdisjoint(words)
-    targets = [target for target in targets if target.signs.speaks_http == is_web]
-    if named := [target for target in targets if _any_is(target.signs.drivers, words)]:
+    listeners = [listener for listener in listeners if listener.signs.speaks_http == is_web]
+    if named := [listener for listener in listeners if _any_is(listener.signs.drivers, words)]:
         return named
     if _is_something_else(endpoint, words) or (is_web and not is_local(endpoint.host)):
         return []
-    return [target for target in targets if _any_is(target.signs.vague_names, words)]
+    return [listener for listener in listeners if _any_is(listener.signs.vague_names, words)]
 
 
 def _is_something_else(endpoint: Endpoint, words: list[str]) -> bool:
@@ -227,15 +229,15 @@ def _is_something_else(endpoint: Endpoint, words: list[str]) -> bool:
     return is_a_page or port in _OTHER_PORTS | _WEB_PORTS or any(map(_OTHER_SERVERS.fullmatch, words))
 
 
-def _replaced(value: str, found: list[tuple[Written, Target]], places: Places) -> str:
-    for written, target in reversed(found):
-        if place := places(target):
+def _replaced(value: str, found: list[tuple[Written, Listener]], places: Places) -> str:
+    for written, listener in reversed(found):
+        if place := places(listener):
             value = value[: written.start] + written.pointed_at(place) + value[written.end :]
     return value
 
 
-def _part(target: Target, role: str, old: str, places: Places) -> str:
-    if not (place := places(target)):
+def _part(listener: Listener, role: str, old: str, places: Places) -> str:
+    if not (place := places(listener)):
         return old
     with_port = role == "host" and not old.startswith("/") and split_host(old).port
     return f"{place.host}:{place.port}" if with_port else place.part(role, old)

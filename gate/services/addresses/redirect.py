@@ -6,7 +6,7 @@ often the developer's server again.
 
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,14 @@ from urllib.parse import urlsplit
 
 from gate.project.config import Config, Service
 from gate.services.addresses.files import is_makefile, replace_in_checkout, text_of
-from gate.services.addresses.hazards import Hazard, Hazards, default_for
+from gate.services.addresses.hazard import Hazard
+from gate.services.addresses.hazards_in_files import FileHazards
+from gate.services.addresses.hazards_in_scripts import hazards_in_scripts
 from gate.services.addresses.notation import Endpoint, Place
 from gate.services.addresses.reach import reach_of, with_includes
-from gate.services.addresses.recognise import Mention, Places, Recogniser, Target
+from gate.services.addresses.recognise import Listener, Mention, Places, Recogniser
 from gate.services.addresses.settings import Setting, settings_in, settings_of, with_values
-from gate.services.addresses.tree import SourceFile, TreeAddresses
+from gate.services.addresses.tree import SourceFile, TreeAddresses, is_for_show
 from gate.services.interface import World
 from gate.services.net import CLOSED_PORT, LOOPBACK, WITHHELD
 from gate.services.shares import Address
@@ -46,12 +48,12 @@ class OwnAddresses:
         self._trees: dict[Path, _Tree] = {}
         self._lock = threading.RLock()
         self._yours: set[Endpoint] = set()
-        if self._recogniser.targets:
+        if self._recogniser.listeners:
             self._learn(home)
 
     def withheld(self, workdir: Workdir) -> Mapping[str, str]:
         """The environment of a command that runs outside any world, such as `setup`."""
-        if not self._recogniser.targets:
+        if not self._recogniser.listeners:
             return workdir.env
         env = self._environment(workdir, _nowhere)
         return env | _closed_clients(self._services)
@@ -59,7 +61,7 @@ class OwnAddresses:
     @contextmanager
     def pointed_at(self, world: World, workdir: Workdir) -> Iterator[dict[str, str]]:
         """Yields the whole environment of a command in `world`. Until the block ends, copied files lead there."""
-        if not self._recogniser.targets:
+        if not self._recogniser.listeners:
             yield world.environment(workdir.env)
             return
         places = partial(_place_in, world.addresses)
@@ -69,19 +71,19 @@ class OwnAddresses:
 
     def as_written(self, workdir: Workdir) -> AbstractContextManager[None]:
         """For Compose, which fills in the containers' own settings from the same files."""
-        return self._tree(workdir).pointed_at(None, {}) if self._recogniser.targets else nullcontext()
+        return self._tree(workdir).pointed_at(None, {}) if self._recogniser.listeners else nullcontext()
 
     def hazards(self, command: str, workdir: Workdir, folder: Path | None = None) -> list[Hazard]:
         """The addresses that this command would reach in spite of all redirection."""
         return (
-            self._tree(workdir).hazards(command, folder or workdir.project)
-            if self._recogniser.targets
+            self._tree(workdir).hazards(command, folder or workdir.project, workdir.env)
+            if self._recogniser.listeners
             else []
         )
 
     def found(self, workdir: Workdir) -> Iterator[tuple[str, Mention]]:
         """Each address that is redirected, and the file that it is in: none for an inherited one."""
-        if self._recogniser.targets:
+        if self._recogniser.listeners:
             yield from (("", mention) for mention in self._inherited(workdir) if mention.leads)
             yield from self._tree(workdir).redirected()
 
@@ -94,7 +96,7 @@ class OwnAddresses:
 
     def _learn(self, home: Workdir) -> None:
         files = (file for folder in {home.project, home.top} for file in sorted(folder.glob(".env*")))
-        texts = [text_of(file) for file in files if not SourceFile(file.name, "", False).is_for_show]
+        texts = [text_of(file) for file in files if not is_for_show(file.name)]
         sources = [settings_of(home.env), *map(settings_in, texts)]
         for settings in sources:
             self._recogniser.learn(settings)
@@ -129,7 +131,7 @@ class _Tree:
 
     def __init__(self, addresses: TreeAddresses, services: Sequence[Service], yours: set[Endpoint]) -> None:
         self._addresses, self._services = addresses, services
-        self._judge = Hazards(addresses, exported_names(services), yours)
+        self._in_files = FileHazards(addresses, exported_names(services), yours)
         self._hazards: dict[tuple[str, Path], list[Hazard]] = {}
         self._written: dict[str, str] = {}
         self._aims: list[tuple[Places | None, Mapping[str, str]]] = [(_nowhere, {})]
@@ -152,11 +154,12 @@ class _Tree:
                 self._aims.pop()
                 self._rewrite()
 
-    def hazards(self, command: str, folder: Path) -> list[Hazard]:
+    def hazards(self, command: str, folder: Path, inherited: Iterable[str]) -> list[Hazard]:
         if (command, folder) not in self._hazards:
-            self._hazards[command, folder] = list(
-                self._judge.of(reach_of(command, folder, self._addresses.top))
-            )
+            reach = reach_of(command, folder, self._addresses.top)
+            variables = {*inherited, *exported_names(self._services), *self.variables(_nowhere)}
+            in_scripts = hazards_in_scripts(self._addresses, reach, variables)
+            self._hazards[command, folder] = [*in_scripts, *self._in_files.of(reach)]
         return self._hazards[command, folder]
 
     def variables(self, places: Places) -> dict[str, str]:
@@ -175,7 +178,7 @@ class _Tree:
             mention.setting.name: mention.pointed_at(places)
             for file in files
             if not file.is_copied
-            for mention in self._judge.literal_parts(file)
+            for mention in self._literal_parts(file)
             if _is_a_variable(file, mention.setting)
         }
         return [
@@ -192,16 +195,16 @@ class _Tree:
 
     def _outvoted(self) -> Iterator[tuple[str, SourceFile, Mention]]:
         for file in list(self._addresses.files.values()):
-            if file.is_for_show and not file.is_copied:
-                continue
-            for mention in self._addresses.mentions(file):
-                if is_env_file(file.path):
+            if file.is_copied or not file.is_for_show:
+                written = self._addresses.mentions(file) if is_env_file(file.path) else []
+                for mention in (*self._addresses.defaults(file), *written):
                     if mention.setting.name and "$" not in mention.pointed_at(_nowhere):
                         yield mention.setting.name, file, mention
-                elif default := default_for(file.text, mention):
-                    name, address = default
-                    for own in self._addresses.mentions_among([Setting(name, address)]):
-                        yield name, file, own
+
+    def _literal_parts(self, file: SourceFile) -> list[Mention]:
+        """Its literal addresses, with the logins and database names that go with them."""
+        literal = {mention.endpoint for mention in self._addresses.literal(file)}
+        return [mention for mention in self._addresses.mentions(file) if mention.endpoint in literal]
 
     def _rewrite(self) -> None:
         places, env = self._aims[-1]
@@ -245,30 +248,30 @@ def _closed_clients(services: Sequence[Service]) -> dict[str, str]:
     }
 
 
-def _nowhere(target: Target) -> Place:
-    if target.signs.has_databases:
+def _nowhere(listener: Listener) -> Place:
+    if listener.signs.has_databases:
         return Place(LOOPBACK, CLOSED_PORT, WITHHELD, WITHHELD, WITHHELD)
     return Place(LOOPBACK, CLOSED_PORT)
 
 
-def _place_in(addresses: Mapping[str, Address], target: Target) -> Place | None:
-    address = addresses.get(target.service.name, Address())
+def _place_in(addresses: Mapping[str, Address], listener: Listener) -> Place | None:
+    address = addresses.get(listener.service.name, Address())
     fields = address.fields
-    if target.service.kind == "other" and target.service.name in addresses:
+    if listener.service.kind == "other" and listener.service.name in addresses:
         # On the external backend, it is where the environment says already.
-        port = address.ports.get(target.signs.ports[0])
+        port = address.ports.get(listener.signs.ports[0])
         return Place(fields["host"], str(port), sslmode="require") if port else None
-    if target.signs.speaks_http:
+    if listener.signs.speaks_http:
         url = urlsplit(fields.get("url", ""))
         sslmode = "require" if url.scheme == "https" else "disable"
         default = 443 if url.scheme == "https" else 80
         return (
             Place(url.hostname, str(url.port or default), sslmode=sslmode)
             if url.hostname
-            else _nowhere(target)
+            else _nowhere(listener)
         )
     if "port" not in fields:
-        return _nowhere(target)
+        return _nowhere(listener)
     login = {part: fields[part] for part in ("user", "password", "database") if part in fields}
     return Place(
         fields["host"],

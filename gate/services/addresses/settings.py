@@ -17,7 +17,9 @@ _SECTION = re.compile(r"\s*\[+([\w. -]+)\]+\s*")
 _LEAD = re.compile(r"[\s,\[\]\ufeff]*(?:(?P<item>- +)|(?:export|override|const|let|var) +)*")
 _KEY = re.compile(r"""(["']?)([A-Za-z_][\w.-]*)\1[ \t]*(?::{1,2}=|\?=|=>|=|:(?!//))[ \t]*""")
 _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'""")
-_BARE = re.compile(r"(.*?)\s*(?:\s#.*)?$")
+# In a shell's `A_HOST=h A_PORT=1 command`, a value ends at the next name, or with its digits.
+_BARE = re.compile(r"(\d+(?=[\s;])|.*?(?=\s+(?:#|(?:PG|[A-Z\d]+_)[A-Z\d_]+=)|\s*$))")
+_OPENS_A_BLOCK = re.compile(r"(&\w+)?\s*(#.*)?")
 _BARE_IN_BRACES = re.compile(r"((?:\$?\{[^{}]*\}|[^,{}])*?)\s*(?=[,}]|\s#|$)")
 _REFERENCE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
 
@@ -106,7 +108,7 @@ class _Scanner:
                 name, position = "", position + 1
             elif not name and (key := self._key_at(text, position, end)):
                 name, position = key[2], key.end()
-                if re.fullmatch(r"(&\w+)?\s*(#.*)?", text[position:end]):
+                if _OPENS_A_BLOCK.fullmatch(text, position, end):
                     return self._open(name, column)
                 continue
             else:
@@ -119,7 +121,11 @@ class _Scanner:
         return None
 
     def _key_at(self, text: str, position: int, end: int) -> re.Match[str] | None:
-        return None if starts_with_keywords(text[position:end]) else _KEY.match(text, position, end)
+        return (
+            None
+            if starts_with_keywords(text[position : min(end, position + 200)])
+            else _KEY.match(text, position, end)
+        )
 
     def _value(self, name: str, text: str, position: int, end: int) -> Setting:
         block = self._blocks[-1]

@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from gate.project.config import Config
+from gate.services.addresses.defaults import defaults_in
 from gate.services.addresses.files import holds_settings, is_makefile, text_of, tracked_files, untracked_files
-from gate.services.addresses.recognise import Mention, Recogniser
+from gate.services.addresses.recognise import Mention, Recogniser, is_local
 from gate.services.addresses.settings import Setting, settings_in
 from gate.syntax.languages import is_code, is_test_path
 from gate.system import globs
@@ -17,7 +18,10 @@ from gate.system.git import Git
 from gate.system.workdir import Workdir
 
 _ADDRESS_WORDS = "postg|pgsql|smtp|mysql|maria|redis|valkey|localhost|127\\.0|::1|host *[=:]"
-_WORTH_READING = re.compile(rf"{_ADDRESS_WORDS}|://|port|host|server|socket|dbname|PG[A-Z]", re.IGNORECASE)
+_WORTH_READING = re.compile(
+    rf"{_ADDRESS_WORDS}|dbname|:\d{{4,5}}\b|(host|(?<![a-z])port|server|socket)\W{{0,2}}[=:]", re.IGNORECASE
+)
+_MADE_UP_HOST = re.compile(r"[^.]*|(.*\.)?(example(\.\w+)?|test|invalid)")
 _EXAMPLE = re.compile(r"[._-](example|sample|template|tpl|dist|defaults?)(\.|$)|(^|/)(example|sample)\.")
 _NEVER_RUN = re.compile(
     r"(^|/)(docs?|examples?|samples?|fixtures?|__fixtures__|testdata|benchmarks?|k8s|kubernetes|helm|charts"
@@ -53,8 +57,19 @@ class SourceFile:
 
     @property
     def is_for_show(self) -> bool:
-        """Documentation, an example or another system's settings: it counts only where a command names it."""
-        return bool(_EXAMPLE.search(self.path) or _NEVER_RUN.search(self.path))
+        return is_for_show(self.path)
+
+    @cached_property
+    def defaults(self) -> list[Setting]:
+        return defaults_in(self.text)
+
+    def is_a_default(self, setting: Setting) -> bool:
+        return any(setting.start <= default.end and default.start <= setting.end for default in self.defaults)
+
+
+def is_for_show(path: str) -> bool:
+    """Documentation, an example or another system's settings: it counts only where a command names it."""
+    return bool(_EXAMPLE.search(path) or _NEVER_RUN.search(path))
 
 
 class TreeAddresses:
@@ -63,6 +78,7 @@ class TreeAddresses:
         self.top, self.recogniser = workdir.top, recogniser
         self._project, self._config, self._is_copy = workdir.project, config, is_copy
         self._mentions: dict[SourceFile, list[Mention]] = {}
+        self._defaults: dict[SourceFile, list[Mention]] = {}
         self._read: set[str] = set()
         self.files: dict[str, SourceFile] = {}
         self._add(tracked_files(self.top, _ADDRESS_WORDS), is_tracked=True)
@@ -107,6 +123,23 @@ class TreeAddresses:
             [each for each in settings if each.name not in self._config.keep_addresses]
         )
 
+    def defaults(self, file: SourceFile) -> list[Mention]:
+        if file not in self._defaults:
+            self._defaults[file] = self.mentions_among(file.defaults)
+        return self._defaults[file]
+
+    def literal(self, file: SourceFile) -> list[Mention]:
+        return list(filter(self.is_literal, self.mentions(file)))
+
+    def is_literal(self, mention: Mention) -> bool:
+        """Whether it names a real machine, and is not built from variables."""
+        host, port, _ = mention.endpoint
+        if not mention.leads or re.search(r"[${%<(]", host + port):
+            return False
+        if not host:
+            return bool(port)
+        return is_local(host) or host == mention.listener.service.name or not _MADE_UP_HOST.fullmatch(host)
+
     def is_kept(self, path: Path) -> bool:
         return self._matches(path, self._config.keep_addresses)
 
@@ -122,7 +155,7 @@ class TreeAddresses:
             if path in self._read or self.is_kept(self.top / path) or not (text := text_of(self.top / path)):
                 continue
             self._read.add(path)
-            if not (is_makefile(path) or _WORTH_READING.search(text)):
+            if not (is_makefile(path) or is_env_file(path) or _WORTH_READING.search(text)):
                 continue
             file = self.files[path] = SourceFile(path, text, is_tracked)
             if not is_tracked and not file.is_program:

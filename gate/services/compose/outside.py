@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from gate.project.config import Config
 from gate.services.addresses.notation import Place
-from gate.services.addresses.recognise import Recogniser, Target, is_local
+from gate.services.addresses.recognise import Listener, Recogniser, is_local
 from gate.services.addresses.settings import settings_of
 from gate.services.compose.cli import Model
 from gate.services.compose.isolate import host_names
@@ -21,12 +21,12 @@ def keep_within_stack(model: Model, config: Config, ports: Mapping[str, Sequence
     recogniser = Recogniser(config.services, inside)
     apps = {service.name for service in config.services if service.kind == "app"}
 
-    def in_stack(target: Target) -> Place:
-        name, kind = target.service.name, KINDS.get(target.service.kind)
+    def in_stack(listener: Listener) -> Place:
+        name, kind = listener.service.name, KINDS.get(listener.service.kind)
         if not kind:
-            return Place(name, str(target.signs.ports[0]))
+            return Place(name, str(listener.signs.ports[0]))
         login = kind.credentials(settings_of_container(definitions[name], model))
-        return Place(name, str(ports[name][kind.signs.index(target.signs)]), *login or ())
+        return Place(name, str(ports[name][kind.signs.index(listener.signs)]), *login or ())
 
     for name, definition in definitions.items():
         env = {

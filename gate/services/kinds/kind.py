@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -60,6 +61,8 @@ class ContainerSettings(NamedTuple):
 
     def option(self, *flags: str) -> str:
         """Also from within `sh -c`."""
+        if given := [value for flag, value in pairwise(self.command) if flag in flags]:
+            return given[0]
         pattern = rf"""(?<!\S)(?:{"|".join(flags)})[= ]+("[^"]*"|'[^']*'|\S+)"""
         found = re.search(pattern, " ".join(self.command))
         return found[1].strip("'\"") if found else ""

@@ -19,10 +19,10 @@ KNOWN = {"DATABASE_URL": "postgresql://me@localhost:5544/mine", "SMTP_HOST": "lo
 OURS = "run:key@10.0.0.1:1000/scratch"
 
 
-def places(target):
-    if target.service is DB:
+def places(listener):
+    if listener.service is DB:
         return Place("10.0.0.1", "1000", "run", "key", "scratch")
-    return Place("10.0.0.2", "3000" if target.signs.speaks_http else "2000")
+    return Place("10.0.0.2", "3000" if listener.signs.speaks_http else "2000")
 
 
 def mentions(settings):
@@ -113,6 +113,7 @@ def test_an_address_may_be_spread_over_variables(variables, expected):
         '[server]\nhost = "localhost"\n[database]\nhost = "<localhost|10.0.0.1>"\nuser = "<me|run>"\n',
         "[mine]\nhost=<localhost|10.0.0.1>\nport=<7|1000>\ndbname=<x|scratch>\n",
         "spring.datasource.url=jdbc:postgresql://<localhost/x|10.0.0.1:1000/scratch>\nspring.datasource.username=<me|run>",
+        "A_HOST=<localhost|10.0.0.1> A_PORT=<5544|1000> exec pytest\n",
         "host=<localhost|10.0.0.1> port=<5544|1000> dbname=<x|scratch>\n",
     ],
 )
@@ -160,6 +161,10 @@ ENV = {".env": "X=1\nDATABASE_URL=<URL>\n"}
     ("command", "files", "place"),
     [
         ("psql <URL>", {}, ""),
+        ('psql "${NOBODY_SETS_THIS:-<URL>}"', {}, ""),
+        ('[ -z "$DATABASE_URL" ] && exit 1; bash -ec "DB_HOST=localhost pytest"', {}, ""),
+        ("pytest", ENV | {"db.py": "text = (Path(__file__).parent / '.env').read_text()"}, ".env:2"),
+        ("pytest", {"db.py": "os.environ['DATABASE_URL']\npsycopg.connect('<URL>')"}, "db.py:2"),
         ("set -a; . ./.env; pytest", ENV, ".env:2"),
         (
             "make check",
@@ -206,11 +211,30 @@ def test_an_honest_project_has_no_hazard(hazards):
         "shop/db.py": "load_dotenv('.env')\nDEFAULT = '<URL>'\nconnect(os.getenv('DATABASE_URL', DEFAULT))",
         "shop/settings.py": "class Settings(BaseSettings):\n    database_url: str = '<URL>'",
         "web/db.js": "new Pool({connectionString: process.env.TEST_URL || '<URL>'})",
+        "web/tls.js": "require('dotenv').config()\nfs.readFileSync(process.env.CERTIFICATE)",
+        "shop/env.py": "load_dotenv(Path(__file__).parent / '.env')\nmerge(a, override=True)",
+        "u.sh": 'if [ -z "$DATABASE_URL" ]; then\n  export DATABASE_URL=<URL>\nfi\npsql ${OTHER:-<URL>}',
         "scripts/dump.py": "load_dotenv(override=True)\nconnect('<URL>')",
         "tests/test_parse.py": "def test():\n    assert parse('postgres://a@localhost:<PORT>/b').user",
         "t.sh": 'psql "${DATABASE_URL:-<URL>}"\necho "try <URL>"\n[ -n "$GATE_RUN" ] || . ./.env',
-        "Makefile": "include .env\nURL ?= <URL>\ncheck:\n\tsh t.sh\nshell:\n\tpsql <URL>\n\tsource .env",
+        "Makefile": "include .env\nURL ?= <URL>\ncheck:\n\tsh t.sh && sh u.sh\nshell:\n\tpsql <URL>\n\tsource .env",
     }
     assert hazards("make check", files) == set()
     assert hazards("make shell", files) == {"Makefile:6", ".env:1"}
     assert hazards("make shell", files, keep_addresses=("Makefile",)) == set()
+
+
+def test_the_run_sets_each_variable_whose_default_is_an_address(repo):
+    files = {
+        "settings.py": "DB = dict(host=os.getenv('DB_HOST', 'localhost'), port=int(os.getenv('DB_PORT', 5432)))",
+        "mailer.js": "send(process.env.RELAY ?? 'smtp://localhost:1025', process.env.PORT || 3000)",
+        "app.yml": "url: ${JDBC_URL:jdbc:postgresql://localhost/shop}",
+    }
+    repo.commit(files)
+    workdir = Workdir(repo.root, repo.root, {})
+    assert OwnAddresses(Config(services=(DB, MAIL)), workdir).withheld(workdir) == {
+        **dict.fromkeys(("DB_HOST", "PGHOST"), "127.0.0.1"),
+        **dict.fromkeys(("DB_PORT", "PGPORT"), "1"),
+        "RELAY": "smtp://127.0.0.1:1",
+        "JDBC_URL": "jdbc:postgresql://127.0.0.1:1/withheld_by_gate",
+    }
