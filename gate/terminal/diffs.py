@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
-from textwrap import dedent, wrap
 
 from gate.terminal.text import Style, counted, printable
 
@@ -16,6 +15,7 @@ _MOST_ROWS = 24
 def diff_of(name: str, old: str, new: str) -> str:
     """A unified diff with two lines of context, each hunk headed by `name`. Ledger records hold it, so it is cut."""
     from difflib import unified_diff
+    from textwrap import dedent
 
     lines = list(unified_diff(dedent(old).splitlines(), dedent(new).splitlines(), n=2, lineterm=""))[2:]
     heading = " ".join(["@@", *name.split()])
@@ -64,5 +64,7 @@ def _rows(diff: str) -> Iterator[tuple[str, str | None]]:
 
 def _cells(line: str) -> list[str]:
     """Wrapped and never cut, since the difference may be at the end."""
+    from textwrap import wrap
+
     parts = wrap(printable(line[1:].expandtabs(4)), _COLUMN, subsequent_indent="  ", break_on_hyphens=False)
     return [f"{line[:1] or ' '} {part}" for part in parts or [""]]
