@@ -76,11 +76,7 @@ class Waiting:
             for row in (*claim.blocking, *claim.in_review)
             if not self._was_merged(claim, row["guard"])
         ]
-        texts = {criterion.id: criterion.text for criterion in feature.contract.all_criteria}
-        sign_offs = [
-            Pending(row["digest"], texts.get(row["id"], row["detail"]), feature.id, criterion=row["id"])
-            for row in claim.unproven
-        ]
+        sign_offs = [_sign_off(feature, row) for row in claim.unproven]
         return [each for each in (*changes, *sign_offs) if each.digest not in self._approved]
 
     def not_yet_claimed(self) -> Iterator[Pending]:
@@ -106,6 +102,11 @@ class Waiting:
     @cached_property
     def _reasons(self) -> dict[str, str]:
         return {request.body["digest"]: request.body["reason"] for request in self._requests}
+
+
+def _sign_off(feature: Feature, row: Mapping[str, Any]) -> Pending:
+    texts = (criterion.text for criterion in feature.contract.all_criteria if criterion.id == row["id"])
+    return Pending(row["digest"], next(texts, row["detail"]), feature.id, criterion=row["id"])
 
 
 def remember(project: Project, pending: Pending) -> None:

@@ -249,6 +249,7 @@ def test_what_cannot_be_requested_records_nothing(project):
     ):
         assert cause in project.gate("request", *words, code=2).stderr
     assert project.records("request") == []
+    assert f"{sign_off} F1 C1 It looks right" in project.gate("status").stdout
 
 
 def test_a_request_needs_only_the_ledger_and_is_recorded_once(project):
