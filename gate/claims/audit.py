@@ -94,15 +94,19 @@ def _reverted(project: Project, base: str, gone: set[str]) -> set[str]:
     undone = {name: record for name, record in proofs.items() if record in gone}
     if not undone:
         return set()
-    folder = f"{project.prefix}{LEDGER}"
     found = {each for each in gone for name in undone if is_about(each, name)}
     # These only ever grant something.
     found |= {each for each in gone if "-request-" in each or "-approval-" in each}
     for record in undone.values():
-        options = ("-1", "--first-parent", "-m", "--full-diff", "--diff-filter=A", "--name-only", "--format=")
-        added = project.git.fields("log", "-z", *options, base, "--", f"{folder}/{record}.json")
-        found |= {path.rpartition("/")[2].removesuffix(".json") for path in added if path.startswith(folder)}
+        found |= _merged_along_with(project, base, record)
     return {each for each in found if "-adoption-" not in each}
+
+
+def _merged_along_with(project: Project, base: str, record: str) -> set[str]:
+    folder = f"{project.prefix}{LEDGER}"
+    options = ("-1", "--first-parent", "-m", "--full-diff", "--diff-filter=A", "--name-only", "--format=")
+    added = project.git.fields("log", "-z", *options, base, "--", f"{folder}/{record}.json")
+    return {path.rpartition("/")[2].removesuffix(".json") for path in added if path.startswith(folder)}
 
 
 def _changed_while_moving(project: Project, base: str) -> list[Problem]:
