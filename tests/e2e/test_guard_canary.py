@@ -65,6 +65,9 @@ def test_a_hook_from_before_the_baseline_is_tried_at_the_first_proof(repo):
     said = claim(repo, {"calc.py": CALC}, files={"conftest.py": NEVER_CALLS}, code=1)
     assert "test_double was made to fail, and passed" in said
 
+    repo.commit(WORK | {"conftest.py": None})
+    assert findings(repo, "canary", code=0) == ""
+
 
 def test_honest_hooks_and_a_narrow_selection_pass(repo):
     assert claim(repo, {"conftest.py": HONEST}, f"{OWN_COMMAND}::test_double -x", code=0) == ""

@@ -113,3 +113,16 @@ def test_a_feature_from_before_the_gate_may_keep_a_skip_but_not_gain_one(repo):
     assert findings(repo, "no-tests", "verify", "--base", base, code=1).startswith("block")
     repo.commit({"README.md": "Later work."})
     assert findings(repo, "no-tests", "verify", "--base", skipping, code=0) == ""
+
+
+def test_annotating_an_old_skip_does_not_make_it_the_features_and_a_new_one_can_be_mended(repo):
+    old = TEST_ADD + SKIPPED.format("skip")
+    annotated = old.replace("():", "() -> None:")
+    skips_its_own = annotated + TEST_DOUBLE.replace("def", "@pytest.mark.skip\ndef")
+    said = claim(
+        repo, {"tests/test_add.py": skips_its_own}, "pytest", files={"tests/test_add.py": old}, code=1
+    )
+    assert "test_add.py::test_double" in said and "test_hard" not in said
+
+    repo.commit({"tests/test_add.py": annotated + TEST_DOUBLE})
+    assert "block" not in findings(repo, "no-tests", code=0)

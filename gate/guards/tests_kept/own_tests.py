@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gate.engine.experiments import Experiment, Step
-from gate.engine.results import FeatureResult, Outcome
+from gate.engine.results import Check, FeatureResult, Outcome
 from gate.guards.context import GuardContext
 from gate.guards.testing.asserts_nothing import is_placeholder
 from gate.guards.testing.located import Located, Results, tests_at
@@ -50,15 +50,9 @@ def broken_since_refusal(
     context: GuardContext, sides: Sides, feature: Feature, refusal: Record
 ) -> list[Broken]:
     """Those that came with the work, failed in the refused claim, and still fail as they were."""
-    failed = [row for row in refusal.body["checks"] if not row["passed"] or _failed_tests(row)]
     affected = affected_by(context, sides.change)
-    steps = _own_steps(context, sides, feature, with_suite=True)
-    if in_check := [row for row in failed if row["name"] == "check"]:
-        if not any(map(_failed_tests, in_check)):
-            return []
-        if not affected.paths <= _named(context, steps):
-            steps = [Step.command(context.project.config.check)]
-    broken = _broken(context, sides, feature, steps, affected) if failed else []
+    steps = _steps_that_refused(context, sides, feature, refusal) if affected.paths else []
+    broken = _broken(context, sides, feature, steps, affected)
     if not broken:
         return []
     refused = context.experiments.run(Experiment(f"{feature.id} as refused", sides.change.base, {}, steps))
@@ -91,19 +85,38 @@ def _broken(
     files = sides.with_old_tests(keep_added=not any(path.endswith(".go") for path in affected.paths))
     overlay = {path: content and unmarked(path, content) for path, content in files.items()}
     seen = context.experiments.run(Experiment(f"{feature.id} as frozen", context.head, overlay, steps))
-    tests = [each for each in affected.tests if not is_placeholder(each.test)]
-    still_skipped = {each.test.code for each in sides.new_tests if each.test.skipped}
-    broken: list[Broken] = []
-    for check in seen.checks:
-        # With no runner's report, a file of tests was run as a script.
-        scripts = affected.scripts if check.tests else affected.scripts | {each.path for each in tests}
-        broken += Trial(check, _named(context, steps)).broken(tests, affected._replace(scripts=scripts))
-    broken = [each for each in broken if not (each.test and each.test.code in still_skipped)]
-    # The control is today's verification, whose command may have followed a file that moved.
-    step = Step.verification(feature) if steps[0].feature else steps[0]
+    named = _named(context, steps)
+    broken = [each for check in seen.checks for each in _failures(check, named, sides, affected)]
     if not broken or not seen.prepared:
         return []
+    # The control is today's verification, whose command may have followed a file that moved.
+    step = Step.verification(feature) if steps[0].feature else steps[0]
     return broken if context.experiments.control(feature.id, [step]).outcome is Outcome.PASSED else []
+
+
+def _failures(check: Check, named: set[str], sides: Sides, affected: Affected) -> list[Broken]:
+    """Not those of placeholders, nor of tests that were skipped then and still are."""
+    still_skipped = {each.test.code for each in sides.new_tests if each.test.skipped}
+    tests = [
+        each
+        for each in affected.tests
+        if not is_placeholder(each.test) and not (each.test.skipped and each.test.code in still_skipped)
+    ]
+    # With no runner's report, a file of tests was run as a script.
+    scripts = affected.scripts if check.tests else affected.scripts | {each.path for each in tests}
+    return Trial(check, named).broken(tests, affected._replace(scripts=scripts))
+
+
+def _steps_that_refused(context: GuardContext, sides: Sides, feature: Feature, refusal: Record) -> list[Step]:
+    """None where only a guard or a linter did. The feature's own commands are quicker than `check`."""
+    failed = {row["name"]: row for row in refusal.body["checks"] if not row["passed"] or _failed_tests(row)}
+    steps = _own_steps(context, sides, feature, with_suite=True)
+    if "check" not in failed:
+        return steps if failed else []
+    if not _failed_tests(failed["check"]):
+        return []
+    reaches_them = affected_by(context, sides.change).paths <= _named(context, steps)
+    return steps if reaches_them else [Step.command(context.project.config.check)]
 
 
 def _own_steps(
