@@ -97,13 +97,15 @@ def test_gitlabs_jobs_are_added_to_the_file_and_their_scripts_run(proven):
 
 
 def test_gitlabs_job_brings_what_its_image_lacks(repo):
-    services = {"db": {"image": "postgres:17"}, "cache": {"image": "redis"}}
+    services = {"db": {"image": "postgres:17"}, "cache": {"image": "redis"}, "docs": {"image": "mongo"}}
     repo.commit({"package.json": {}, "pnpm-lock.yaml": "", "compose.yaml": {"services": services}})
     notes = repo.gate("init", "--ci", "gitlab", "--source", SOURCE, "--json").json["notes"]
     job = yaml.safe_load(repo.read(".gitlab-ci.yml"))["gate"]
-    assert job["script"][0].endswith(" nodejs npm postgresql") and job["script"][1].endswith(" corepack")
+    assert job["script"][0].endswith(" nodejs npm postgresql redis-server") and job["script"][1].endswith(
+        " corepack"
+    )
     assert "tags" in job["inherit"]["default"] and "before_script" not in job["inherit"]["default"]
-    assert any("no Docker engine, which cache would need" in note for note in notes)
+    assert any("no Docker engine, which docs would need" in note for note in notes)
 
 
 def test_the_action_refuses_a_lowered_bar_until_its_digest_is_accepted(proven):
