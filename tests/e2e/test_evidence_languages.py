@@ -169,7 +169,7 @@ def test_a_typescript_component_under_vitest(repo):
     need(NODE_MODULES.is_dir(), "npm ci in tests/node")
     (repo.root / "node_modules").symlink_to(NODE_MODULES)
     work = Work(
-        '`Price` returned {"b":{"children":[4]}} in place of {"b":{"children":[3]}}',
+        "`Price` returned <b>4</b> in place of <b>3</b>",
         {"price.tsx": COMPONENT, "price.test.ts": VITEST % "toBeTruthy()"},
         None,
         before={

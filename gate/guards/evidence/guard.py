@@ -7,19 +7,20 @@ from gate.engine.results import Finding, WorkEvidence
 from gate.guards.context import GuardContext, note
 from gate.guards.evidence.doubts import canned_answers, never_run, swallowed_errors
 from gate.guards.evidence.judging import Judging
-from gate.guards.evidence.work import work_of
+from gate.guards.evidence.work import FeatureWork, work_of
 from gate.system.digest import digest_of
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:
-    results = [each for each in context.results if context.reference(each.feature).is_new]
-    judgings = [Judging(work_of(context, result.feature), result) for result in results]
+    new = (each for each in context.results if context.reference(each.feature).is_new)
+    works = ((work_of(context, result.feature), result) for result in new)
+    judgings = [Judging(work, result) for work, result in works if _is_about_code(work)]
     verdicts = [judging.verdict() for judging in judgings]
     # Features that are claimed together may share their work, and each run a part of it.
     places = {(each.path, each.line) for judging in judgings for each in judging.ran}
-    for result, judging, verdict in zip(results, judgings, verdicts, strict=True):
-        work, name = judging.work, result.feature.id
-        result.work_evidence = WorkEvidence(verdict.seen, verdict.summary, judging.traced_functions())
+    for judging, verdict in zip(judgings, verdicts, strict=True):
+        work, name = judging.work, judging.work.feature.id
+        judging.result.work_evidence = WorkEvidence(verdict.seen, verdict.summary, judging.traced_functions())
         doubts = list(verdict.doubts)
         if verdict.seen == "could_not_tell":
             yield note(f"{name}: {verdict.summary}", name)
@@ -34,3 +35,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
         for doubt in doubts:
             # Under `strict` it blocks, and a person must be able to accept it.
             yield Finding("warn", doubt, name, digest_of([work.digest, doubt.why, doubt.file]))
+
+
+def _is_about_code(work: FeatureWork) -> bool:
+    return work.feature.contract.kind not in ("docs", "test") or (work.is_own and bool(work.functions))

@@ -33,7 +33,7 @@ class Verdict:
 class Judging:
     def __init__(self, work: FeatureWork, result: FeatureResult) -> None:
         self.work, self._id = work, work.feature.id
-        self._result = result
+        self.result = result
         self._feature_tests = tests_to_judge(work.context, result)
         self._empty_tests = self._feature_tests.empty if self._feature_tests else []
         self.copies = Copies(work, result)
@@ -122,7 +122,7 @@ class Judging:
     def _when_none_changed(self) -> Verdict:
         """`fails-before` refuses such work when its tests pass without it, so having none must not be easier."""
         work = self.work
-        ran_tests = any(check.tests for check in self._result.checks)
+        ran_tests = any(check.tests for check in self.result.checks)
         is_untested = work.is_own and ran_tests and not work.whole.written_tests
         if is_untested and work.other_logic and self._passes_undone():
             return self._needless_work()
@@ -202,7 +202,7 @@ class Judging:
         if not overlay:
             return False
         undone = self.copies.altered(overlay, "on the baseline")
-        real = [item.check for item in self._result.required if item.check]
+        real = [item.check for item in self.result.required if item.check]
         return undone.outcome is Outcome.PASSED and _passes(undone.checks) >= _passes(real)
 
     def _rest_is_noticed(self) -> bool:

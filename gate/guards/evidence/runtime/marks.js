@@ -52,11 +52,20 @@ function attempt(action, otherwise) {
 
 function shown(value) {
   const plain = (_, each) => {
-    if (isElement(each)) return { [each.type?.name ?? String(each.type)]: each.props };
     if (typeof each === "bigint") return String(each);
     return ["Map", "Set"].includes(tagOf(each)) ? [...each] : each;
   };
-  return attempt(() => stringify(value, plain).slice(0, 2000), tagOf(value));
+  return attempt(() => (isElement(value) ? markup(value) : stringify(value, plain)).slice(0, 2000), tagOf(value));
+}
+
+function markup(part) {
+  if (Array.isArray(part)) return part.map(markup).join("");
+  if (!isElement(part)) return ["string", "number"].includes(typeof part) ? String(part).replace(/\s/g, " ") : "";
+  const { children, ...props } = part.props;
+  const name = typeof part.type === "string" ? part.type : (part.type?.name ?? "");
+  const isShown = ([, each]) => children === undefined && ["string", "number", "boolean"].includes(typeof each);
+  const attributes = Object.entries(props).filter(isShown).map(([key, each]) => ` ${key}=${stringify(each)}`);
+  return `<${name}${attributes.join("")}>${markup(children)}</${name}>`;
 }
 
 // Another value of the same type, or the very same one when there is none.
@@ -243,6 +252,8 @@ class Marked {
 }
 
 return {
-  call: (mark, args, body) => new Marked(...mark).call(args, body),
+  // One that was watched for long enough is left at its own speed.
+  call: (mark, args, body) =>
+    mark[1] === "watch" && looks.get(mark[0]) > MOST_LOOKS ? body() : new Marked(...mark).call(args, body),
   caught: (number, error) => say(number, "caught", attempt(() => String(error).slice(0, 2000), "an error")),
 };

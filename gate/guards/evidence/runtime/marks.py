@@ -150,18 +150,23 @@ def body_of(value):
     return body if isinstance(body, bytes) and getattr(value, "status_code", 0) in (200, 201) else None
 
 
+def with_body(response, body):
+    """As Starlette, Werkzeug and Django each keep it."""
+    other = copy.copy(response)
+    if hasattr(other, "raw_headers"):
+        other.raw_headers = [each for each in other.raw_headers if each[0] != b"content-length"]
+        other.__dict__.pop("_headers", None)
+        other.body = body
+    else:
+        other.headers = copy.deepcopy(response.headers)
+        setattr(other, "data" if hasattr(other, "set_data") else "content", body)
+    return other
+
+
 def skew_object(value, depth):
     body = body_of(value)
     if body is not None:
-        other, body = copy.copy(value), skew(body)
-        other.headers = copy.deepcopy(value.headers)
-        if hasattr(other, "set_data"):
-            other.set_data(body)
-        elif hasattr(other, "raw_headers"):
-            other.body = body
-        else:
-            other.content = body
-        return other
+        return with_body(value, skew(body))
     fields = fields_of(value)
     changed = skew_members({name: getattr(value, name) for name in fields}, depth)
     if not changed:
@@ -187,6 +192,7 @@ def fields_of(value):
 class Marked:
     def __init__(self, number, mode, function, old, stand_in):
         self.number, self.mode, self.function, self.old, self.stand_in = number, mode, function, old, stand_in
+        self.is_known = False  # Watched for long enough to be left at its own speed.
 
     def enter(self):
         """Whether its body is to run."""
@@ -229,14 +235,15 @@ class Marked:
         return next(alike, usual) if isinstance(usual, (str, list, dict)) else usual
 
     def result(self, value):
-        if value is None:
-            return None
         if isinstance(value, (types.GeneratorType, map, filter, zip)):
             say(self.number, "value", "an iterator")
             return self.each(value) if self.mode == "skew" else value
         looks = _looks[self.number] = _looks.get(self.number, 0) + 1
-        if self.mode != "skew" and looks > _MOST_LOOKS:
+        if self.mode != "skew" and looks > _MOST_LOOKS * (1 if (self.number, "value") in _said else 50):
+            self.is_known = self.mode == "watch"
             return value
+        if value is None:
+            return None
         is_target = _NAMES_A_TARGET.search(self.function.__name__)
         other = value if is_target else quietly(skew, value, value)
         if other is value:
@@ -272,7 +279,7 @@ class Marked:
 
 def wrapper_for(marked, state=_state):
     def plain(*args, **kwargs):
-        if state.__dict__.get("busy"):
+        if marked.is_known or state.__dict__.get("busy"):
             return marked.function(*args, **kwargs)
         if not marked.enter():
             return marked.instead(args, kwargs)
