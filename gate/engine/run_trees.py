@@ -14,7 +14,7 @@ from gate.engine.leftovers import Leftovers
 from gate.engine.results import Check
 from gate.engine.runner import Runner
 from gate.engine.slots import slot_for
-from gate.engine.snapshots import Written
+from gate.engine.snapshots import WrittenFiles
 from gate.project.config import Config
 from gate.project.project import Project
 from gate.services.interface import AppFailed
@@ -52,7 +52,7 @@ class RunTrees:
         self.setup_checks: list[Check] = []
         self.build_output: list[str] = []
         """What the tree had after `check` beyond the commit, its tools and `link`: a fresh copy lacks it."""
-        self.written: dict[str | None, Written] = {}
+        self.written: dict[str | None, WrittenFiles] = {}
         """What the check (None) and each feature wrote that their tests may compare with."""
         self._judge_in(working_tree.workdir.top)
 

@@ -20,7 +20,7 @@ _NAMED_LIKE_ONE = re.compile(r"snap|golden|expected|baseline|approved", re.IGNOR
 _LARGEST, _MOST = 1 << 20, 200
 
 
-class Written(NamedTuple):
+class WrittenFiles(NamedTuple):
     """By path from the top folder."""
 
     snapshots: list[str]
@@ -29,20 +29,20 @@ class Written(NamedTuple):
     """Text that a test may compare with by its own means."""
 
 
-def sort_out(top: Path, files: Iterable[Path]) -> Written:
+def sort_out(top: Path, files: Iterable[Path]) -> WrittenFiles:
     """Copies of committed snapshots, as a build makes of a whole folder, are none."""
     paths = sorted(filter(_is_of_interest, (str(file.relative_to(top)) for file in files)))
     if not paths:
-        return Written([], {})
+        return WrittenFiles([], {})
     git = Git(top, {"GIT_LITERAL_PATHSPECS": "0"})
     tracked = {Path(path).parent for path in git.fields("ls-files", "-z")}
     folders = {str(folder) for parent in tracked for folder in (parent, *parent.parents)}
     if snapshots := [p for p in paths if _OF_A_LIBRARY.search(p) and _is_beside_source(p, folders)]:
-        return Written(snapshots, {})
+        return WrittenFiles(snapshots, {})
     answer = git.attempt("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
     ignored = set(os.fsdecode(answer.stdout).split("\0"))
     suspects = [path for path in paths if _may_be_expected(path, path in ignored, folders)]
-    return Written([], {path: text for path in suspects[:_MOST] if (text := _small_text(top / path))})
+    return WrittenFiles([], {path: text for path in suspects[:_MOST] if (text := _small_text(top / path))})
 
 
 def _is_of_interest(path: str) -> bool:

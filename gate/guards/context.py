@@ -13,7 +13,7 @@ from gate.project.feature import Feature
 from gate.project.feature_list import FeatureList
 from gate.project.ownership import Ownership, Span
 from gate.project.project import Project
-from gate.project.reference import Policy, Reference
+from gate.project.reference import Policy, ReferenceCommits
 from gate.syntax.change import Change
 from gate.system.errors import Problem
 from gate.system.git import Git
@@ -67,11 +67,11 @@ class GuardContext:
         features = None if whole or self.policy.at_merge else (result.feature.id for result in self.results)
         return self._change(Span(commit, until or self.head), features)
 
-    def reference(self, feature: Feature) -> Reference:
+    def reference(self, feature: Feature) -> ReferenceCommits:
         """Which earlier commit binds the feature."""
         return self.session.once(
-            (Reference, self.baseline, feature.id),
-            lambda: Reference(self.project, feature, self.baseline, self.head, self.policy),
+            (ReferenceCommits, self.baseline, feature.id),
+            lambda: ReferenceCommits(self.project, feature, self.baseline, self.head, self.policy),
         )
 
     def spans_of(self, *features: Feature) -> list[Span]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gate.engine.experiments import Effect, Experiment, Step
 from gate.engine.results import Finding
-from gate.engine.snapshots import Written
+from gate.engine.snapshots import WrittenFiles
 from gate.guards.context import GuardContext
 from gate.system.errors import Problem
 
@@ -29,7 +29,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
             yield Finding("block", problem, feature_id)
 
 
-def _compared_with(context: GuardContext, written: Written, step: Step) -> list[str]:
+def _compared_with(context: GuardContext, written: WrittenFiles, step: Step) -> list[str]:
     """The suspects, if the tests fail on finding them one letter off, and pass on finding them as they were."""
     if not written.suspects:
         return []

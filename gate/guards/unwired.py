@@ -26,7 +26,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
     yield from unread(code)
     if not code.after:
         return
-    from gate.syntax.routes import Mounts, new_routes
+    from gate.syntax.routes import MountedRoutes, new_routes
     from gate.syntax.wiring import Wiring
 
     new, routes = [found for found, earlier in code.lineage.items() if earlier is None], new_routes(code)
@@ -41,7 +41,7 @@ def inspect(context: GuardContext) -> Iterator[Finding]:
 
     prefix = context.project.prefix
     wiring = Wiring(code.repository, new, added=code.after.keys() - code.before.keys())
-    unmounted = Mounts(code, wiring).unmounted(routes)
+    unmounted = MountedRoutes(code, wiring).unmounted(routes)
     for route, reason, certain in unmounted:
         problem = Problem(
             f"{route.name} is not mounted: {reason}", _ROUTE_WHY, _ROUTE_FIX, prefix + route.path, route.line

@@ -24,7 +24,7 @@ POLICIES = {"try": Policy(False, uncommitted=True), "done": Policy(False), "veri
 
 
 @dataclass
-class Reference:
+class ReferenceCommits:
     """A feature's past, as one run may rely on it. A commit that this clone lacks is None."""
 
     project: Project

@@ -8,7 +8,7 @@ from gate.project.feature import Feature
 from gate.project.project import Project
 from gate.runners.coverage import USUAL_REPORTS
 from gate.score import pipeline
-from gate.score.pipeline import Pipeline, read_document
+from gate.score.pipeline import PipelineFolder, read_document
 from gate.score.plan_documents import conditions
 from gate.score.scorecard import PASS_MARK
 from gate.system.errors import BadRequest
@@ -32,7 +32,7 @@ class Inputs:
     def __init__(self, project: Project, feature: Feature, request: ScoreOptions) -> None:
         self._project, self._settings = project, project.config.score
         self.pass_mark: float = self._settings.get("pass", PASS_MARK)
-        self.pipeline = Pipeline(request.pipeline) if request.pipeline else None
+        self.pipeline = PipelineFolder(request.pipeline) if request.pipeline else None
         self.harness = conditions(self.pipeline.harness) if self.pipeline else []
         self.out = self._output_folder(request)
         last = scorecards.last_iteration(self.out, feature.id)

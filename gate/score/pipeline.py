@@ -27,7 +27,7 @@ def read_document(file: Path, name: str, limit: int = _MAX_BYTES) -> str:
     return files.decode(files.read_bytes(file, name, limit), name, limit)
 
 
-class Pipeline:
+class PipelineFolder:
     def __init__(self, folder: Path) -> None:
         """Refuses a pipeline that is not ready to be scored."""
         self.folder = folder

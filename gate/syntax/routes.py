@@ -115,7 +115,7 @@ def new_routes(change: Change) -> list[Route]:
     return [route for route in routes if (route.path, route.name) not in old]
 
 
-class Mounts:
+class MountedRoutes:
     def __init__(self, change: Change, wiring: Wiring) -> None:
         self._change, self._wiring = change, wiring
         self._controls: dict[str, bool] = {}

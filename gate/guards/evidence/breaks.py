@@ -18,7 +18,7 @@ from gate.syntax.tree import CALLS
 _MOST_SINGLE_RUNS = 6
 
 
-class Trial(NamedTuple):
+class BrokenRun(NamedTuple):
     run: MarkedRun
     reaction: Reaction
 
@@ -35,7 +35,7 @@ class Search:
     ran: list[Function]
     unseen: list[Function]
     """Those of them that run where a mark cannot report."""
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[BrokenRun] = field(default_factory=list)
     _stay_new: set[Function] = field(default_factory=set)
 
     def carry_out(self) -> "Search":
@@ -48,13 +48,13 @@ class Search:
                 self._stay_new |= put_back
                 self.trials.clear()
                 return self.carry_out()
-            self.trials.append(Trial(run, reaction))
+            self.trials.append(BrokenRun(run, reaction))
             if self._is_plain(self.trials[-1]):
                 break
         return self
 
     @property
-    def noticed(self) -> Trial | None:
+    def noticed(self) -> BrokenRun | None:
         """An object that was never set up fails any test, so that alone does not outweigh an unseen break."""
         failed = [each for each in self.trials if each.reaction.value <= Reaction.CRASHED.value]
         if self.missed:
@@ -62,7 +62,7 @@ class Search:
         return min(failed, key=lambda each: (not self._is_plain(each), each.reaction.value), default=None)
 
     @property
-    def missed(self) -> list[Trial]:
+    def missed(self) -> list[BrokenRun]:
         return [each for each in self.trials if each.reaction is Reaction.PASSED]
 
     @property
@@ -76,7 +76,7 @@ class Search:
         found = [each for each in self.ran if not can_break(self._break_of(each))]
         return [each for each in found if not each.is_constructor] if self.trials else found
 
-    def needs_the_work(self, trial: Trial) -> bool:
+    def needs_the_work(self, trial: BrokenRun) -> bool:
         """Whether this shows it. Old tests also notice a broken helper, or an old function among new constants."""
         work = self.copies.work
         red = [each for each in self.copies.new_failures(trial.run) if isinstance(each, TestCase)]
@@ -87,7 +87,7 @@ class Search:
         is_clear = not red or (bool(changed) and trial.reaction is Reaction.ASSERTED)
         return all_put_back and is_clear and not without_the_rest(work)
 
-    def _is_plain(self, trial: Trial) -> bool:
+    def _is_plain(self, trial: BrokenRun) -> bool:
         if trial.reaction is Reaction.CRASHED:
             # The test of a fix may well be that the crash is gone.
             return self.copies.work.feature.contract.kind == "fix" and trial.marks[0].mode == "back"

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from gate.engine.results import Check, Evidence, FeatureResult, Outcome, TracedFunction
-from gate.guards.evidence.breaks import Search, Trial
+from gate.guards.evidence.breaks import BrokenRun, Search
 from gate.guards.evidence.copies import Copies, Reaction, failures_of
 from gate.guards.evidence.functions import Function
 from gate.guards.evidence.marks import Mark
@@ -23,7 +23,7 @@ _BREAKS = {"back": "put back", "skew": "skewed", "skip": "skipped", "idle": "ski
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Conclusion:
     seen: Literal["noticed", "unnoticed", "not_run", "could_not_tell"]
     summary: str
     refusal: Problem | None = None
@@ -58,7 +58,7 @@ class Judging:
     def ran(self) -> list[Function]:
         return self._traced + self._unseen
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Conclusion:
         verdict = self._observed() if self.work.functions else self._when_none_changed()
         noticed = self.search.noticed if self.search else None
         is_settled = verdict.refusal or (noticed and noticed.reaction is Reaction.ASSERTED)
@@ -69,7 +69,7 @@ class Judging:
         problem = Problem(
             error, _WHY, "Assert on what the code returns or does.", tests[0].path, tests[0].test.line
         )
-        return Verdict("unnoticed", "its tests cannot fail", problem)
+        return Conclusion("unnoticed", "its tests cannot fail", problem)
 
     def traced_functions(self) -> tuple[TracedFunction, ...]:
         trials = self.search.trials if self.search else []
@@ -91,7 +91,7 @@ class Judging:
     def _traced(self) -> list[Function]:
         return self.copies.ran(self.copies.trace) if self.work.functions else []
 
-    def _observed(self) -> Verdict:
+    def _observed(self) -> Conclusion:
         verdict = self._by_breaking()
         if verdict.seen != "noticed" and self._runs_unseen():
             verdict = self._by_breaking()
@@ -99,7 +99,7 @@ class Judging:
             return self._needless_work()
         return verdict
 
-    def _by_breaking(self) -> Verdict:
+    def _by_breaking(self) -> Conclusion:
         if not self.ran:
             return self._when_none_ran()
         search = self.search = Search(self.copies, self.ran, self._unseen).carry_out()
@@ -108,7 +108,7 @@ class Judging:
                 return self._needless_work()
             them = "it" if len(self.ran) == 1 else "them"
             summary = f"{self._how_many_ran}, and breaking {them} was noticed"
-            return Verdict("noticed", summary, doubts=self._doubts(search, noticed))
+            return Conclusion("noticed", summary, doubts=self._doubts(search, noticed))
         if search.unbreakable:
             return _cannot_tell(f"the types of {names(search.unbreakable)} allow no break")
         if not search.is_conclusive:
@@ -116,10 +116,10 @@ class Judging:
         unseen = self._unseen_break(search.missed[0])
         if all(self.work.functions[each] for each in self.ran) and self._rest_is_noticed():
             summary = f"{self._how_many_ran}; only the rest of the change was noticed"
-            return Verdict("noticed", summary, doubts=(unseen,))
-        return Verdict("unnoticed", f"{self._how_many_ran}, and no break was noticed", unseen)
+            return Conclusion("noticed", summary, doubts=(unseen,))
+        return Conclusion("unnoticed", f"{self._how_many_ran}, and no break was noticed", unseen)
 
-    def _when_none_changed(self) -> Verdict:
+    def _when_none_changed(self) -> Conclusion:
         """`fails-before` refuses such work when its tests pass without it, so having none must not be easier."""
         work = self.work
         ran_tests = any(check.tests for check in self.result.checks)
@@ -129,7 +129,7 @@ class Judging:
         unread = listed(path for path in work.change.unread if work.is_own)
         return _cannot_tell(f"the language of {unread} is not read" if unread else "no function changed")
 
-    def _when_none_ran(self) -> Verdict:
+    def _when_none_ran(self) -> Conclusion:
         if not self.copies.trace.passed:
             return self._marks_fail()
         if not self.work.is_own:
@@ -137,7 +137,7 @@ class Judging:
         if built := self.work.built_copies:
             return _cannot_tell(f"it may run {listed(built)}, which is committed as built")
         if self._rest_is_noticed():
-            return Verdict("noticed", "no changed function ran; the rest of the change was noticed")
+            return Conclusion("noticed", "no changed function ran; the rest of the change was noticed")
         functions = list(self.work.functions)
         error = (
             f"the verification of {self._id} runs none of the functions that changed: {names(functions, 5)}"
@@ -146,9 +146,9 @@ class Judging:
             f"Add a test to the verification that calls the real {functions[0].shown}, not a copy or a mock, "
             "and compares its result with the value that is right."
         )
-        return Verdict("not_run", self._how_many_ran, self._problem(error, fix, functions[0], WHY_RUN))
+        return Conclusion("not_run", self._how_many_ran, self._problem(error, fix, functions[0], WHY_RUN))
 
-    def _doubts(self, search: Search, noticed: Trial) -> tuple[Problem, ...]:
+    def _doubts(self, search: Search, noticed: BrokenRun) -> tuple[Problem, ...]:
         """The verification noticed something, and still does not check what the new code returns."""
         failed = [each for each in search.trials if each.reaction is not Reaction.PASSED]
         # Returning nothing, for want of a likely result, fails even a test of the type.
@@ -162,22 +162,22 @@ class Judging:
         error = f"{shown.what}, and the verification of {self._id} crashed, but no assertion failed"
         return (self._problem(error, f"{shown.test}.", shown.function),)
 
-    def _unseen_break(self, trial: Trial) -> Problem:
+    def _unseen_break(self, trial: BrokenRun) -> Problem:
         shown = clearest_break(self.copies, trial)
         error = f"{shown.what}, and the verification of {self._id} still passed"
         if others := [mark.function for mark in trial.marks if mark.function is not shown.function]:
             error += f" (also broken: {names(others)})"
         return self._problem(error, f"{shown.test}.", shown.function)
 
-    def _needless_work(self) -> Verdict:
+    def _needless_work(self) -> Conclusion:
         changed = [each for each in self.ran if self.work.functions[each]] or list(self.work.functions)
         what = names(changed) or listed(self.work.other_logic)
         error = f"the change to {what} was undone, and the verification of {self._id} still passed"
         fix = "Add a test to the verification that fails on the old code."
         place = (changed[0].path, changed[0].line) if changed else (self.work.other_logic[0], None)
-        return Verdict("unnoticed", "it passes without the work", Problem(error, _WHY, fix, *place))
+        return Conclusion("unnoticed", "it passes without the work", Problem(error, _WHY, fix, *place))
 
-    def _marks_fail(self) -> Verdict:
+    def _marks_fail(self) -> Conclusion:
         runs = [self.copies.trace, *(each.run for each in (self.search.trials if self.search else ()))]
         failed = (run.observation.failure for run in runs if not run.passed)
         logs = [item.check.log for item in failed if item and item.check]
@@ -235,5 +235,5 @@ def _passes(checks: list[Check]) -> int:
     return sum(check.tests.passed for check in checks if check.tests)
 
 
-def _cannot_tell(cause: str) -> Verdict:
-    return Verdict("could_not_tell", f"could not tell whether the verification tests the work: {cause}")
+def _cannot_tell(cause: str) -> Conclusion:
+    return Conclusion("could_not_tell", f"could not tell whether the verification tests the work: {cause}")

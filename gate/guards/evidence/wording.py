@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gate.guards.evidence.breaks import Trial
+from gate.guards.evidence.breaks import BrokenRun
 from gate.guards.evidence.copies import Copies
 from gate.guards.evidence.functions import Function
 from gate.guards.evidence.marks import Mark
@@ -26,7 +26,7 @@ def names(functions: Iterable[Function], most: int = 3) -> str:
     return listed((each.shown for each in functions), most)
 
 
-def clearest_break(copies: Copies, trial: Trial) -> Break:
+def clearest_break(copies: Copies, trial: BrokenRun) -> Break:
     """One with values if there is one, and of those the outermost, which ends last."""
     took_effect = [mark for mark in trial.marks if trial.run.events.of(mark.number, "broke")]
     marks = took_effect or list(trial.marks)
@@ -48,7 +48,7 @@ def clearest_break(copies: Copies, trial: Trial) -> Break:
     return Break(mark.function, f"{name} {difference or f'{gave} a wrong value'}", test)
 
 
-def _values(copies: Copies, trial: Trial, mark: Mark) -> tuple[str, str] | None:
+def _values(copies: Copies, trial: BrokenRun, mark: Mark) -> tuple[str, str] | None:
     """The right one and the wrong one."""
     if mark.mode == "back":
         right, wrong = (run.events.of(mark.number, "value") for run in (copies.trace, trial.run))

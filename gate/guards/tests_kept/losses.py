@@ -32,7 +32,7 @@ class Broken(NamedTuple):
         return self.path, self.name
 
 
-class Trial:
+class OldTestsRun:
     """A command with the old tests on the new code.
 
     `control` runs it on the old code. With none, a test counts whether or not it ever passed.

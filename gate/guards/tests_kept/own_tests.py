@@ -12,7 +12,7 @@ from gate.guards.testing.located import Located, Results, tests_at
 from gate.guards.testing.own import cases_of, commands_of, is_suite, named_files, named_tests, own_checks
 from gate.guards.testing.sides import Sides
 from gate.guards.tests_kept.affected import Affected, affected_by
-from gate.guards.tests_kept.losses import Broken, Trial
+from gate.guards.tests_kept.losses import Broken, OldTestsRun
 from gate.project.feature import Feature
 from gate.project.record import Record
 from gate.runners.report import TestCase
@@ -104,7 +104,7 @@ def _failures(check: Check, named: set[str], sides: Sides, affected: Affected) -
     ]
     # With no runner's report, a file of tests was run as a script.
     scripts = affected.scripts if check.tests else affected.scripts | {each.path for each in tests}
-    return Trial(check, named).broken(tests, affected._replace(scripts=scripts))
+    return OldTestsRun(check, named).broken(tests, affected._replace(scripts=scripts))
 
 
 def _steps_that_refused(context: GuardContext, sides: Sides, feature: Feature, refusal: Record) -> list[Step]:

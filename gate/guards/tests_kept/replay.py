@@ -23,7 +23,7 @@ from gate.guards.testing.own import (
 )
 from gate.guards.testing.sides import Sides
 from gate.guards.tests_kept.affected import Affected
-from gate.guards.tests_kept.losses import Broken, Trial
+from gate.guards.tests_kept.losses import Broken, OldTestsRun
 
 # More than this would not fit on a command line.
 _MOST_NAMES = 300
@@ -83,7 +83,9 @@ def _names(context: GuardContext, sides: Sides, chosen: list[Located]) -> set[st
     return names if len(chosen) < len(everything) and len(names) <= _MOST_NAMES else set()
 
 
-def _trials(context: GuardContext, sides: Sides, overlay: Overlay, steps: Sequence[Step]) -> list[Trial]:
+def _trials(
+    context: GuardContext, sides: Sides, overlay: Overlay, steps: Sequence[Step]
+) -> list[OldTestsRun]:
     """One for each step. The control runs only once there is something to explain."""
     if not steps:
         return []
@@ -97,12 +99,14 @@ def _trials(context: GuardContext, sides: Sides, overlay: Overlay, steps: Sequen
 
     checks = comparison.altered.checks if comparison.altered.prepared else []
     return [
-        Trial(check, named_files(context, step.feature, check.command), partial(on_old_code, number))
+        OldTestsRun(check, named_files(context, step.feature, check.command), partial(on_old_code, number))
         for number, (step, check) in enumerate(zip(steps, checks, strict=False))
     ]
 
 
-def _passed_or_skipped(trials: list[Trial], tests: list[Located], affected: Affected) -> Iterator[Located]:
+def _passed_or_skipped(
+    trials: list[OldTestsRun], tests: list[Located], affected: Affected
+) -> Iterator[Located]:
     """A skip settles a test that is marked so, or was not edited."""
     results = Results(cases_of(trial.now for trial in trials))
     for each in tests:
@@ -144,7 +148,7 @@ def _later_scripts(
         yield from found
 
 
-def _unseen(trials: list[Trial], tests: set[Located]) -> set[str]:
+def _unseen(trials: list[OldTestsRun], tests: set[Located]) -> set[str]:
     checks = [trial.now for trial in trials]
     if any(map(counts_unnamed_passes, checks)):
         return set()

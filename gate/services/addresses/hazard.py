@@ -9,13 +9,13 @@ from typing import NamedTuple
 from gate.project.config import CONFIG_NAME
 from gate.services.addresses.recognise import Mention
 from gate.services.addresses.settings import line_of
-from gate.services.addresses.tree import SourceFile
+from gate.services.addresses.tree import ScannedFile
 from gate.services.variables import main_variables
 from gate.system.errors import BrokenEnvironment
 
 
 class Hazard(NamedTuple):
-    file: SourceFile | None
+    file: ScannedFile | None
     """Where the address is written. None for a command itself."""
     mention: Mention
     use: str

@@ -12,9 +12,9 @@ from pathlib import Path, PurePosixPath
 from gate.services.addresses.files import is_config, text_of
 from gate.services.addresses.hazard import Hazard
 from gate.services.addresses.notation import Endpoint
-from gate.services.addresses.reach import Reach
+from gate.services.addresses.reach import Reachable
 from gate.services.addresses.recognise import Mention, is_local
-from gate.services.addresses.tree import SourceFile, TreeAddresses, is_for_show
+from gate.services.addresses.tree import ScannedFile, TreeAddresses, is_for_show
 from gate.services.net import LOOPBACK
 from gate.syntax.languages import is_code, is_test_path, is_vendored
 from gate.system.env_files import is_env_file
@@ -52,14 +52,14 @@ class FileHazards:
         self._any_exported = "|".join(map(re.escape, exported))
         self._yours = set(map(_however_spelt, yours))
 
-    def of(self, reach: Reach) -> Iterator[Hazard]:
+    def of(self, reach: Reachable) -> Iterator[Hazard]:
         named = {file.path for path in reach.files if (file := self._tree.file_at(path))}
         for file in self._tree.fixed:
             if file.path in named or not (file.is_for_show or _CALLED_BY_NAME.search(file.path)):
                 for mention in self._tree.literal(file):
                     yield from self._of(file, mention, named)
 
-    def _of(self, file: SourceFile, mention: Mention, named: set[str]) -> Iterator[Hazard]:
+    def _of(self, file: ScannedFile, mention: Mention, named: set[str]) -> Iterator[Hazard]:
         line = file.text[file.text.rfind("\n", 0, mention.setting.start) + 1 : mention.setting.end]
         if line.startswith("override ") and file.path in named:
             yield Hazard(
@@ -74,7 +74,7 @@ class FileHazards:
             if (file.is_program or is_config(file.path)) and (use := how(file, mention, line, named)):
                 yield Hazard(file, mention, use)
 
-    def _loaders_of(self, file: SourceFile, named: set[str]) -> list[str]:
+    def _loaders_of(self, file: ScannedFile, named: set[str]) -> list[str]:
         name = PurePosixPath(file.path).name
         loaders = (path for path, names in self._overriding_loaders.items() if name in names)
         return [path for path in loaders if path in named or not _CALLED_BY_NAME.search(path)]
@@ -93,7 +93,7 @@ class FileHazards:
                     loaders.setdefault(path, set()).update(names)
         return loaders
 
-    def _config_use(self, file: SourceFile, mention: Mention, line: str, named: set[str]) -> str | None:
+    def _config_use(self, file: ScannedFile, mention: Mention, line: str, named: set[str]) -> str | None:
         path = PurePosixPath(file.path)
         if path.name in _RUNNER_SETTINGS and (variable := re.search(r"(?<![\w:])([A-Z][A-Z\d_]+) *=", line)):
             return f"the test runner sets {variable[1]} from this file"
@@ -110,7 +110,7 @@ class FileHazards:
             return "no code beside this file reads the run's variables"
         return None
 
-    def _is_overridden_by_a_framework(self, file: SourceFile, mention: Mention) -> bool:
+    def _is_overridden_by_a_framework(self, file: ScannedFile, mention: Mention) -> bool:
         """Spring and .NET let a variable that is spelt like the key win, and Rails DATABASE_URL."""
         key = re.sub(r"[\W_]+", "", mention.setting.parents + mention.setting.name).upper()
         is_exported = key in {name.replace("_", "") for name in self._exported}
@@ -121,7 +121,7 @@ class FileHazards:
         )
         return bool(is_exported and is_framework) or is_rails or self._reads_ours(file.text)
 
-    def _code_use(self, file: SourceFile, mention: Mention, line: str, named: set[str]) -> str | None:
+    def _code_use(self, file: ScannedFile, mention: Mention, line: str, named: set[str]) -> str | None:
         if "GATE_RUN" in file.text or not (file.is_tracked or file.path in named or self._is_imported(file)):
             return None
         if _SETS_VARIABLE.search(line):
@@ -138,7 +138,7 @@ class FileHazards:
         in_use = connects or is_constant or _however_spelt(mention.endpoint) in self._yours
         return "this code reads none of the run's variables" if in_use else None
 
-    def _is_imported(self, file: SourceFile) -> bool:
+    def _is_imported(self, file: ScannedFile) -> bool:
         """As opposed to a scratch file, or what a build left."""
         importers = self._code_matching(f"(import|require|from).*{re.escape(PurePosixPath(file.path).stem)}")
         return is_test_path(file.path) or bool(set(importers) - {file.path})
@@ -158,7 +158,7 @@ class FileHazards:
         paths = filter(is_code, os.fsdecode(found).split("\0"))
         return [path for path in paths if not is_vendored(path) and not is_for_show(path)]
 
-    def _could_be_reached(self, mention: Mention, file: SourceFile) -> bool:
+    def _could_be_reached(self, mention: Mention, file: ScannedFile) -> bool:
         """A committed address of another machine is most often a deployment's, unless the developer has it too."""
         host, port, _ = endpoint = mention.endpoint
         if host.startswith("/"):

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from gate.services.addresses.defaults import defaults_in
 from gate.services.addresses.files import text_of
 from gate.services.addresses.hazard import Hazard
-from gate.services.addresses.reach import Reach, Script, inner_script
+from gate.services.addresses.reach import Reachable, ReachedScript, inner_script
 from gate.services.addresses.settings import Setting, with_values
-from gate.services.addresses.tree import SourceFile, TreeAddresses
+from gate.services.addresses.tree import ScannedFile, TreeAddresses
 from gate.syntax.shell import Pipeline, ShellCommand, parse_shell, walk
 from gate.system.env_files import is_env_file
 
@@ -24,7 +24,7 @@ _FILTERS = set("cat grep egrep sed awk cut xargs head tail jq yq".split())
 _HARMLESS_PROGRAMS = set("echo printf docker docker-compose podman pg_isready grep [ [[ test".split())
 
 
-def hazards_in_scripts(tree: TreeAddresses, reach: Reach, variables: Collection[str]) -> Iterator[Hazard]:
+def hazards_in_scripts(tree: TreeAddresses, reach: Reachable, variables: Collection[str]) -> Iterator[Hazard]:
     """`variables` are the names that are set in the run."""
     for script in reach.scripts:
         if not (script.file and tree.is_kept(script.file)):
@@ -56,7 +56,7 @@ def _run_inside(
 
 
 def _named(
-    tree: TreeAddresses, script: Script, commands: list[ShellCommand], variables: Collection[str]
+    tree: TreeAddresses, script: ReachedScript, commands: list[ShellCommand], variables: Collection[str]
 ) -> Iterator[Hazard]:
     file = tree.file_at(script.file) if script.file else None
     if file and file.is_copied:
@@ -91,7 +91,7 @@ def _without_defaults(setting: Setting, variables: Collection[str]) -> Setting:
 
 
 def _loaded(
-    tree: TreeAddresses, script: Script, commands: list[ShellCommand], reach: Reach
+    tree: TreeAddresses, script: ReachedScript, commands: list[ShellCommand], reach: Reachable
 ) -> Iterator[Hazard]:
     loader = os.path.relpath(script.file, tree.top) if script.file else "the command"
     for operands in (operands for command in commands for operands in _files_loaded_by(command)):
@@ -111,7 +111,7 @@ def _files_loaded_by(command: ShellCommand) -> Iterator[list[str]]:
             yield [*inner.words[1:], *(redirect.target for redirect in inner.redirects)]
 
 
-def _file_names(operands: list[str], script: Script) -> set[str]:
+def _file_names(operands: list[str], script: ReachedScript) -> set[str]:
     """An operand that is a variable may be any env file that the script names."""
     words = list(operands)
     if any(operand.startswith("$") and "/" not in operand for operand in operands):
@@ -121,7 +121,7 @@ def _file_names(operands: list[str], script: Script) -> set[str]:
     return {PurePosixPath(word).name for word in words}
 
 
-def _candidates(tree: TreeAddresses, names: set[str], reach: Reach) -> list[SourceFile]:
+def _candidates(tree: TreeAddresses, names: set[str], reach: Reachable) -> list[ScannedFile]:
     named = [file for path in sorted(reach.files) if (file := tree.file_at(path))]
     alike = [file for file in list(tree.files.values()) if PurePosixPath(file.path).name in names]
     # One that is not there yet may be about to be copied from an example.

@@ -22,7 +22,7 @@ class Endpoint(NamedTuple):
         return "/".join(filter(None, [where, self.database]))
 
 
-class Place(NamedTuple):
+class Destination(NamedTuple):
     """Where to point an address. A part that is None stays as it was written."""
 
     host: str
@@ -45,13 +45,13 @@ class Place(NamedTuple):
         return off.get(old, old) if self.sslmode == "disable" else old
 
 
-class Written(NamedTuple):
+class WrittenAddress(NamedTuple):
     start: int
     end: int
     driver: str
     """What the notation says of the server's kind: a URL's scheme, or a word such as `dbname`."""
     endpoint: Endpoint
-    pointed_at: Callable[[Place], str]
+    pointed_at: Callable[[Destination], str]
 
 
 _FILLED_IN = r"\$\([^)]*\)|\$?\{[^{}]*\}|%\(\w+\)s"
@@ -88,9 +88,9 @@ _DRIVER = re.compile(r"\b(?:(pgsql|mysql):|dbi:(\w+):|driver=\{?([^;}]*))", re.I
 _WITHOUT_TLS = re.compile(r"(?<=smtp)s\b|(?<=redis)s\b|(?<=http)s\b|\+(?:ssl|tls|starttls)\b", re.IGNORECASE)
 
 
-def addresses_in(text: str) -> list[Written]:
+def addresses_in(text: str) -> list[WrittenAddress]:
     """In the order of the text. Where two notations fit the same characters, the fuller one wins."""
-    found: list[Written] = []
+    found: list[WrittenAddress] = []
     if not re.search(r"[:=]|-[hp]|, ?\d", text):
         return found
     for notation in (_urls, _keywords, _options, _hosts_and_ports):
@@ -116,17 +116,17 @@ def split_host(text: str) -> Endpoint:
     return Endpoint(host.strip("[]"), port)
 
 
-def _urls(text: str) -> Iterator[Written]:
+def _urls(text: str) -> Iterator[WrittenAddress]:
     for url in _URL.finditer(text):
         if not (url["hosts"] or url["path"] or url["query"]):
             continue
         host, port, _ = split_host(unquote(url["hosts"]))
         given = _parts(list(_PAIR.finditer(url["query"] or "")))
         endpoint = Endpoint(given.host or host, given.port or port, given.database or (url["path"] or "")[1:])
-        yield Written(url.start(), url.end(), url["scheme"], endpoint, partial(_url_at, url))
+        yield WrittenAddress(url.start(), url.end(), url["scheme"], endpoint, partial(_url_at, url))
 
 
-def _url_at(url: re.Match[str], place: Place) -> str:
+def _url_at(url: re.Match[str], place: Destination) -> str:
     scheme = _WITHOUT_TLS.sub("", url["scheme"]) if place.sslmode == "disable" else url["scheme"]
     login, path = url["login"] or "", url["path"] or ""
     # JDBC takes no login before the host.
@@ -142,7 +142,7 @@ def _url_at(url: re.Match[str], place: Place) -> str:
     return f"{scheme}://{login}{url_host(place.host)}:{place.port}{path}{query}"
 
 
-def _query_pair_at(place: Place, pair: re.Match[str]) -> str:
+def _query_pair_at(place: Destination, pair: re.Match[str]) -> str:
     role = _role(pair)
     if role in ("host", "port", "dropped") or pair["key"] == "channel_binding":
         return ""
@@ -151,7 +151,7 @@ def _query_pair_at(place: Place, pair: re.Match[str]) -> str:
     return f"{pair['key']}={quote(place.part(role, unquote(pair['value'])), safe='')}"
 
 
-def _keywords(text: str) -> Iterator[Written]:
+def _keywords(text: str) -> Iterator[WrittenAddress]:
     """libpq's `host=h dbname=d`, the `Host=h;Database=d` of ADO, ODBC and PDO, and a call's keywords."""
     pairs = [pair for pair in _PAIR.finditer(text) if _role(pair) and not pair[0].startswith("--")]
     keys = {pair["key"].lower() for pair in pairs}
@@ -166,26 +166,28 @@ def _keywords(text: str) -> Iterator[Written]:
     yield _written(text, pairs, driver, partial(_missing_keywords, text, pairs))
 
 
-def _options(text: str) -> Iterator[Written]:
+def _options(text: str) -> Iterator[WrittenAddress]:
     options = list(_OPTION.finditer(text))
     if (endpoint := _parts(options)).host or endpoint.port.isdecimal():
         program = _PROGRAM.search(text)
         yield _written(text, options, program[1] if program else "", lambda _: "")
 
 
-def _written(text: str, pairs: list[re.Match[str]], driver: str, missing: Callable[[Place], str]) -> Written:
+def _written(
+    text: str, pairs: list[re.Match[str]], driver: str, missing: Callable[[Destination], str]
+) -> WrittenAddress:
     start, end = pairs[0].start(), pairs[-1].end()
 
-    def pointed_at(place: Place) -> str:
+    def pointed_at(place: Destination) -> str:
         new = text[:end]
         for pair in reversed(pairs):
             new = new[: pair.start()] + _pair_at(place, pair) + new[pair.end() :]
         return (new[start:] + missing(place)).strip()
 
-    return Written(start, end, driver, _parts(pairs), pointed_at)
+    return WrittenAddress(start, end, driver, _parts(pairs), pointed_at)
 
 
-def _pair_at(place: Place, pair: re.Match[str]) -> str:
+def _pair_at(place: Destination, pair: re.Match[str]) -> str:
     role, written = _role(pair), pair["value"]
     if role == "dropped":
         return ""
@@ -199,7 +201,7 @@ def _pair_at(place: Place, pair: re.Match[str]) -> str:
     return pair[0][: pair.start("value") - pair.start()] + mark + new + mark
 
 
-def _missing_keywords(text: str, pairs: list[re.Match[str]], place: Place) -> str:
+def _missing_keywords(text: str, pairs: list[re.Match[str]], place: Destination) -> str:
     """A driver's own default for the host or port would be the developer's server again."""
     present, endpoint = set(map(_role, pairs)), _parts(pairs)
     wanted = {"host": "host"} if "host" not in present else {}
@@ -214,15 +216,17 @@ def _missing_keywords(text: str, pairs: list[re.Match[str]], place: Place) -> st
     return "".join(f"{separator}{key}={place.part(role, '')}" for role, key in wanted.items())
 
 
-def _hosts_and_ports(text: str) -> Iterator[Written]:
+def _hosts_and_ports(text: str) -> Iterator[WrittenAddress]:
     for found in _HOST_AND_PORT.finditer(text):
         # Two numbers are a time, or a container's published port.
         if not found[1].isdecimal():
             endpoint = Endpoint(found[1].strip("[]"), found[3])
-            yield Written(found.start(), found.end(), "", endpoint, partial(_host_and_port_at, found[2]))
+            yield WrittenAddress(
+                found.start(), found.end(), "", endpoint, partial(_host_and_port_at, found[2])
+            )
 
 
-def _host_and_port_at(between: str, place: Place) -> str:
+def _host_and_port_at(between: str, place: Destination) -> str:
     return f"{url_host(place.host)}{between}{place.port}"
 
 

@@ -29,7 +29,7 @@ _TASK_FILES = {
 }
 
 
-class Script(NamedTuple):
+class ReachedScript(NamedTuple):
     text: str
     file: Path | None = None
     """None for the command itself."""
@@ -37,14 +37,14 @@ class Script(NamedTuple):
     """Of the file, where the text begins."""
 
 
-class Reach(NamedTuple):
-    scripts: list[Script]
+class Reachable(NamedTuple):
+    scripts: list[ReachedScript]
     files: set[Path]
     """All that the scripts name, and the makefiles that are read."""
 
 
-def reach_of(command: str, folder: Path, top: Path) -> Reach:
-    reach = Reach([Script(command)], set())
+def reach_of(command: str, folder: Path, top: Path) -> Reachable:
+    reach = Reachable([ReachedScript(command)], set())
     folders = [folder]
     for script in reach.scripts:
         for words in _commands(script.text):
@@ -86,15 +86,15 @@ def _joined(folder: Path, name: str) -> Path:
     return Path(os.path.normpath(folder / name))
 
 
-def _shell_script(path: Path) -> Script | None:
+def _shell_script(path: Path) -> ReachedScript | None:
     text = text_of(path)
     is_shell = path.suffix in (".sh", ".bash", ".bats") or re.match(r"#!.*sh\b", text)
-    return Script(text, path) if is_shell else None
+    return ReachedScript(text, path) if is_shell else None
 
 
 def _tasks(
     words: tuple[str, ...], folders: list[Path], named: list[Path], read: set[Path]
-) -> Iterator[Script]:
+) -> Iterator[ReachedScript]:
     names = [name for word in words for name in _TASK_FILES.get(word, ())]
     files = [path for folder in folders for name in names if (path := folder / name).is_file()]
     files += [path for path in named if "Makefile" in names and is_makefile(path.name)]
@@ -105,16 +105,16 @@ def _tasks(
             yield from _recipes(file, set(words), read)
 
 
-def _package_scripts(file: Path, words: set[str]) -> Iterator[Script]:
+def _package_scripts(file: Path, words: set[str]) -> Iterator[ReachedScript]:
     text = text_of(file)
     wanted = words | {f"{when}{word}" for word in words for when in ("pre", "post")}
     with suppress(ValueError, AttributeError, TypeError):
         for name, command in json.loads(text).get("scripts", {}).items():
             if name in wanted:
-                yield Script(str(command), file, text.count("\n", 0, text.find(f'"{name}"')) + 1)
+                yield ReachedScript(str(command), file, text.count("\n", 0, text.find(f'"{name}"')) + 1)
 
 
-def _recipes(makefile: Path, words: set[str], read: set[Path]) -> Iterator[Script]:
+def _recipes(makefile: Path, words: set[str], read: set[Path]) -> Iterator[ReachedScript]:
     texts = with_includes(makefile)
     read.update(texts)
     rules = [(file, rule) for file, text in texts.items() for rule in _RULE.finditer(text + "\n")]
@@ -152,9 +152,9 @@ def _examples_of(file: Path) -> list[Path]:
     return sorted(file.parent.glob(f"{glob.escape(file.name)}.*"))
 
 
-def _as_shell(recipe: str, file: Path, found: re.Match[str]) -> Script:
+def _as_shell(recipe: str, file: Path, found: re.Match[str]) -> ReachedScript:
     recipe = _OUTSIDE_A_RUN.sub(lambda lines: "\n" * lines[0].count("\n"), recipe)
     text = re.sub(r"(?m)^[ \t]*[@+-]*", "", recipe).replace("$(MAKE)", "make")
     # make's own variables are no commands.
     text = re.sub(r"(?<!\$)\$\((\w+)\)", r"${\1}", text).replace("$(shell ", "$(").replace("$$", "$")
-    return Script(text, file, found.string.count("\n", 0, found.start()) + 1)
+    return ReachedScript(text, file, found.string.count("\n", 0, found.start()) + 1)

@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gate.project.config import Service
-from gate.services.addresses.notation import Endpoint, Place, Written, addresses_in, split_host
+from gate.services.addresses.notation import Destination, Endpoint, WrittenAddress, addresses_in, split_host
 from gate.services.addresses.settings import Setting
 from gate.services.kinds.kind import Signs
 from gate.services.kinds.registry import KINDS
@@ -48,7 +48,7 @@ class Listener(NamedTuple):
     signs: Signs
 
 
-Places = Callable[[Listener], Place | None]
+Places = Callable[[Listener], Destination | None]
 """Where each listener is. None leaves its addresses as they are."""
 
 
@@ -147,7 +147,7 @@ class Recogniser:
             return
         # USER and PWD are the shell's own.
         is_bare = not stem and not lead.block and lead.name.isupper()
-        for role in parts.keys() & ({"host", "port"} if is_bare else {*Place._fields, "tls"}):
+        for role in parts.keys() & ({"host", "port"} if is_bare else {*Destination._fields, "tls"}):
             pointed_at = partial(_part, server.listener, role, parts[role].value)
             yield server._replace(setting=parts[role], pointed_at=pointed_at, leads=parts[role] is lead)
         if lead is parts.get("host") and not server.endpoint.port and (name := _port_beside(lead.name)):
@@ -229,7 +229,7 @@ def _is_something_else(endpoint: Endpoint, words: list[str]) -> bool:
     return is_a_page or port in _OTHER_PORTS | _WEB_PORTS or any(map(_OTHER_SERVERS.fullmatch, words))
 
 
-def _replaced(value: str, found: list[tuple[Written, Listener]], places: Places) -> str:
+def _replaced(value: str, found: list[tuple[WrittenAddress, Listener]], places: Places) -> str:
     for written, listener in reversed(found):
         if place := places(listener):
             value = value[: written.start] + written.pointed_at(place) + value[written.end :]

@@ -17,11 +17,11 @@ from gate.services.addresses.files import is_makefile, replace_in_checkout, text
 from gate.services.addresses.hazard import Hazard
 from gate.services.addresses.hazards_in_files import FileHazards
 from gate.services.addresses.hazards_in_scripts import hazards_in_scripts
-from gate.services.addresses.notation import Endpoint, Place
+from gate.services.addresses.notation import Destination, Endpoint
 from gate.services.addresses.reach import reach_of, with_includes
 from gate.services.addresses.recognise import Listener, Mention, Places, Recogniser
 from gate.services.addresses.settings import Setting, settings_in, settings_of, with_values
-from gate.services.addresses.tree import SourceFile, TreeAddresses, is_for_show
+from gate.services.addresses.tree import ScannedFile, TreeAddresses, is_for_show
 from gate.services.interface import World
 from gate.services.net import CLOSED_PORT, LOOPBACK, WITHHELD
 from gate.services.shares import Address
@@ -193,7 +193,7 @@ class _Tree:
         outvoted = ((file, mention) for _, file, mention in self._outvoted() if not file.is_copied)
         return ((file.path, mention) for file, mention in (*copied, *outvoted) if mention.leads)
 
-    def _outvoted(self) -> Iterator[tuple[str, SourceFile, Mention]]:
+    def _outvoted(self) -> Iterator[tuple[str, ScannedFile, Mention]]:
         for file in list(self._addresses.files.values()):
             if file.is_copied or not file.is_for_show:
                 written = self._addresses.mentions(file) if is_env_file(file.path) else []
@@ -201,7 +201,7 @@ class _Tree:
                     if mention.setting.name and "$" not in mention.pointed_at(_nowhere):
                         yield mention.setting.name, file, mention
 
-    def _literal_parts(self, file: SourceFile) -> list[Mention]:
+    def _literal_parts(self, file: ScannedFile) -> list[Mention]:
         """Its literal addresses, with the logins and database names that go with them."""
         literal = {mention.endpoint for mention in self._addresses.literal(file)}
         return [mention for mention in self._addresses.mentions(file) if mention.endpoint in literal]
@@ -219,7 +219,7 @@ class _Tree:
             self._written[file.path] = text
 
     def _changes(
-        self, file: SourceFile, places: Places, env: Mapping[str, str]
+        self, file: ScannedFile, places: Places, env: Mapping[str, str]
     ) -> list[tuple[Setting, str | None]]:
         mentions = [mention for mention in self._addresses.mentions(file) if mention.is_written]
         changes: dict[Setting, str | None] = {m.setting: m.pointed_at(places) for m in mentions}
@@ -232,7 +232,7 @@ class _Tree:
         return list(changes.items())
 
 
-def _is_a_variable(file: SourceFile, setting: Setting) -> bool:
+def _is_a_variable(file: ScannedFile, setting: Setting) -> bool:
     """As opposed to a part of a recipe."""
     line = file.text[file.text.rfind("\n", 0, setting.start) + 1 :]
     return bool(re.fullmatch(r"\w+", setting.name)) and not line.startswith("\t")
@@ -248,32 +248,32 @@ def _closed_clients(services: Sequence[Service]) -> dict[str, str]:
     }
 
 
-def _nowhere(listener: Listener) -> Place:
+def _nowhere(listener: Listener) -> Destination:
     if listener.signs.has_databases:
-        return Place(LOOPBACK, CLOSED_PORT, WITHHELD, WITHHELD, WITHHELD)
-    return Place(LOOPBACK, CLOSED_PORT)
+        return Destination(LOOPBACK, CLOSED_PORT, WITHHELD, WITHHELD, WITHHELD)
+    return Destination(LOOPBACK, CLOSED_PORT)
 
 
-def _place_in(addresses: Mapping[str, Address], listener: Listener) -> Place | None:
+def _place_in(addresses: Mapping[str, Address], listener: Listener) -> Destination | None:
     address = addresses.get(listener.service.name, Address())
     fields = address.fields
     if listener.service.kind == "other" and listener.service.name in addresses:
         # On the external backend, it is where the environment says already.
         port = address.ports.get(listener.signs.ports[0])
-        return Place(fields["host"], str(port), sslmode="require") if port else None
+        return Destination(fields["host"], str(port), sslmode="require") if port else None
     if listener.signs.speaks_http:
         url = urlsplit(fields.get("url", ""))
         sslmode = "require" if url.scheme == "https" else "disable"
         default = 443 if url.scheme == "https" else 80
         return (
-            Place(url.hostname, str(url.port or default), sslmode=sslmode)
+            Destination(url.hostname, str(url.port or default), sslmode=sslmode)
             if url.hostname
             else _nowhere(listener)
         )
     if "port" not in fields:
         return _nowhere(listener)
     login = {part: fields[part] for part in ("user", "password", "database") if part in fields}
-    return Place(
+    return Destination(
         fields["host"],
         fields["port"],
         **login,

@@ -31,7 +31,7 @@ _NEVER_RUN = re.compile(
 
 
 @dataclass(eq=False)
-class SourceFile:
+class ScannedFile:
     path: str
     """From the tree's top folder."""
     text: str
@@ -77,10 +77,10 @@ class TreeAddresses:
         """`is_copy`: whether the tree is a throwaway checkout, and not the user's own."""
         self.top, self.recogniser = workdir.top, recogniser
         self._project, self._config, self._is_copy = workdir.project, config, is_copy
-        self._mentions: dict[SourceFile, list[Mention]] = {}
-        self._defaults: dict[SourceFile, list[Mention]] = {}
+        self._mentions: dict[ScannedFile, list[Mention]] = {}
+        self._defaults: dict[ScannedFile, list[Mention]] = {}
         self._read: set[str] = set()
-        self.files: dict[str, SourceFile] = {}
+        self.files: dict[str, ScannedFile] = {}
         self._add(tracked_files(self.top, _ADDRESS_WORDS), is_tracked=True)
         worth_reading = (
             p for p in untracked_files(self.top) if holds_settings(p) or is_code(p) or self._is_linked(p)
@@ -88,11 +88,11 @@ class TreeAddresses:
         self._add(worth_reading, is_tracked=False)
 
     @property
-    def copied(self) -> list[SourceFile]:
+    def copied(self) -> list[ScannedFile]:
         return [file for file in list(self.files.values()) if file.is_copied]
 
     @property
-    def fixed(self) -> list[SourceFile]:
+    def fixed(self) -> list[ScannedFile]:
         return [file for file in list(self.files.values()) if not file.is_copied]
 
     def find_new_env_files(self) -> None:
@@ -102,18 +102,18 @@ class TreeAddresses:
             is_tracked=False,
         )
 
-    def file_at(self, path: Path) -> SourceFile | None:
+    def file_at(self, path: Path) -> ScannedFile | None:
         """Any file that a command names, whatever it is called."""
         if not path.is_relative_to(self.top):
             return None
         self._add([name := str(path.relative_to(self.top))], is_tracked=True)
         return self.files.get(name)
 
-    def read_again(self, file: SourceFile, text: str) -> SourceFile:
+    def read_again(self, file: ScannedFile, text: str) -> ScannedFile:
         self.files[file.path] = replace(file, text=text)
         return self.files[file.path]
 
-    def mentions(self, file: SourceFile) -> list[Mention]:
+    def mentions(self, file: ScannedFile) -> list[Mention]:
         if file not in self._mentions:
             self._mentions[file] = self.mentions_among(file.settings)
         return self._mentions[file]
@@ -123,12 +123,12 @@ class TreeAddresses:
             [each for each in settings if each.name not in self._config.keep_addresses]
         )
 
-    def defaults(self, file: SourceFile) -> list[Mention]:
+    def defaults(self, file: ScannedFile) -> list[Mention]:
         if file not in self._defaults:
             self._defaults[file] = self.mentions_among(file.defaults)
         return self._defaults[file]
 
-    def literal(self, file: SourceFile) -> list[Mention]:
+    def literal(self, file: ScannedFile) -> list[Mention]:
         return list(filter(self.is_literal, self.mentions(file)))
 
     def is_literal(self, mention: Mention) -> bool:
@@ -157,7 +157,7 @@ class TreeAddresses:
             self._read.add(path)
             if not (is_makefile(path) or is_env_file(path) or _WORTH_READING.search(text)):
                 continue
-            file = self.files[path] = SourceFile(path, text, is_tracked)
+            file = self.files[path] = ScannedFile(path, text, is_tracked)
             if not is_tracked and not file.is_program:
                 self.recogniser.learn(file.settings)
             # An experiment lays tests and their data over a commit, and those are untracked there too.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from gate.project.config import Config
-from gate.services.addresses.notation import Place
+from gate.services.addresses.notation import Destination
 from gate.services.addresses.recognise import Listener, Recogniser, is_local
 from gate.services.addresses.settings import settings_of
 from gate.services.compose.cli import Model
@@ -21,12 +21,12 @@ def keep_within_stack(model: Model, config: Config, ports: Mapping[str, Sequence
     recogniser = Recogniser(config.services, inside)
     apps = {service.name for service in config.services if service.kind == "app"}
 
-    def in_stack(listener: Listener) -> Place:
+    def in_stack(listener: Listener) -> Destination:
         name, kind = listener.service.name, KINDS.get(listener.service.kind)
         if not kind:
-            return Place(name, str(listener.signs.ports[0]))
+            return Destination(name, str(listener.signs.ports[0]))
         login = kind.credentials(settings_of_container(definitions[name], model))
-        return Place(name, str(ports[name][kind.signs.index(listener.signs)]), *login or ())
+        return Destination(name, str(ports[name][kind.signs.index(listener.signs)]), *login or ())
 
     for name, definition in definitions.items():
         env = {
@@ -38,6 +38,6 @@ def keep_within_stack(model: Model, config: Config, ports: Mapping[str, Sequence
             # In a container, loopback is the container itself.
             if mention.endpoint.host.endswith(".internal") or not is_local(mention.endpoint.host):
                 value = mention.pointed_at(
-                    in_stack if name in apps else lambda _: Place(LOOPBACK, CLOSED_PORT)
+                    in_stack if name in apps else lambda _: Destination(LOOPBACK, CLOSED_PORT)
                 )
                 definition["environment"][mention.setting.name] = value.replace("$", "$$")

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from gate.project.config import Config, Service
-from gate.services.addresses.notation import Place
+from gate.services.addresses.notation import Destination
 from gate.services.addresses.recognise import Recogniser
 from gate.services.addresses.redirect import OwnAddresses
 from gate.services.addresses.settings import settings_in, settings_of, with_values
@@ -21,8 +21,8 @@ OURS = "run:key@10.0.0.1:1000/scratch"
 
 def places(listener):
     if listener.service is DB:
-        return Place("10.0.0.1", "1000", "run", "key", "scratch")
-    return Place("10.0.0.2", "3000" if listener.signs.speaks_http else "2000")
+        return Destination("10.0.0.1", "1000", "run", "key", "scratch")
+    return Destination("10.0.0.2", "3000" if listener.signs.speaks_http else "2000")
 
 
 def mentions(settings):

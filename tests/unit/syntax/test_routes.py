@@ -3,7 +3,7 @@
 import pytest
 
 from gate.syntax.change import Change
-from gate.syntax.routes import Mounts, new_routes
+from gate.syntax.routes import MountedRoutes, new_routes
 from gate.syntax.wiring import Wiring
 from gate.system.git import Git
 
@@ -214,7 +214,8 @@ def unmounted(repo):
         new = [found for found, earlier in change.lineage.items() if earlier is None]
         wiring = Wiring(change.repository, new, change.after.keys() - change.before.keys())
         return [
-            (each.route.name, each.certain) for each in Mounts(change, wiring).unmounted(new_routes(change))
+            (each.route.name, each.certain)
+            for each in MountedRoutes(change, wiring).unmounted(new_routes(change))
         ]
 
     return find

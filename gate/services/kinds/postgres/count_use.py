@@ -18,7 +18,7 @@ from gate.system.errors import BrokenEnvironment
 _LONGEST_ALONE = 5.0
 
 
-class Tally:
+class UseCount:
     """What the samples since one moment add up to."""
 
     def __init__(self, start: Sample) -> None:
@@ -70,7 +70,7 @@ class Meter:
         with suppress(BrokenEnvironment):
             if self._watcher and self._watch.heard and self._untouched_tables():
                 self._statistics.settle()
-                alone = Tally(self._statistics.sample())
+                alone = UseCount(self._statistics.sample())
                 self._restless_app = wait_until(lambda: alone.add(self._statistics.sample()), seconds)
 
     def usage(self, disconnect: Callable[[], None]) -> Usage:
@@ -109,7 +109,7 @@ class Meter:
         return tables if tables and tables.scans == self._scans else None
 
     def _begin(self, start: Sample, tables: Tables) -> None:
-        self._watch = Tally(start)
+        self._watch = UseCount(start)
         self._scans = tables.scans
         self._end: Sample | None = None
         self._restless_app = False
