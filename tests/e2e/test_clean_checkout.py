@@ -125,7 +125,7 @@ def test_a_rehearsal_in_a_nested_worktree_runs_that_worktrees_code(shop):
     shop.git("worktree", "add", "agents/one")
     other, active = shop.at("agents/one"), {"PATH": f"{shop.root}/.venv/bin:{shop.env['PATH']}"}
     other.edit("F1", verification=f"PYTHONPATH=$PWD:$PYTHONPATH {IMPORTS}").gate("try", code=1, env=active)
-    other.write({"src/shop/__init__.py": WORKS}).gate("try", env=active)
+    other.write({"src/shop/__init__.py": WORKS}).gate("try", "--base", "HEAD", env=active)
 
 
 def test_leftovers_that_git_cannot_remove_cost_only_a_new_checkout(project):
@@ -159,7 +159,7 @@ def test_nothing_can_sync_into_the_users_venv(shop, setup):
     shop.edit("F1", verification=f"{reinstall} && rm -rf .venv/bin/* .venv/lib/*")
     shop.commit({"gate.yaml": f"setup: {reinstall}" if setup else "link: [.venv]"})
     before = contents(shop.root / ".venv")
-    shop.gate("done", "F1", env={"PATH": f"{shop.root}/.venv/bin:{shop.env['PATH']}"})
+    shop.gate("done", "F1", "--base", "HEAD", env={"PATH": f"{shop.root}/.venv/bin:{shop.env['PATH']}"})
     assert contents(shop.root / ".venv") == before
 
 
@@ -201,7 +201,7 @@ def test_node_modules_are_the_checkouts_own_and_follow_the_users(project):
     project.gate("done", "F1")
     update = {"node_modules/dep/index.js": "two", "node_modules/dep/old.js": None}
     project.commit({"expected": listing.format("two"), **update})
-    project.gate("done", "F1")
+    project.gate("done", "F1", "--base", "HEAD")
 
 
 def test_pnpm_installs_nothing_into_the_users_store(project):
