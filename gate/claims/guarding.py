@@ -6,7 +6,7 @@ from gate.claims.plan import Plan
 from gate.engine.results import FeatureResult, Finding, RunResult
 from gate.engine.session import Session
 from gate.guards.context import GuardContext
-from gate.guards.registry import run_guards
+from gate.guards.registry import asked_once, run_guards
 from gate.guards.warnings import one_warning_each
 from gate.project.baseline import Baseline
 from gate.project.reference import POLICIES
@@ -31,7 +31,7 @@ def apply_guards(session: Session, plan: Plan, run: RunResult) -> None:
         )
         with session.progress.step("guards"):
             findings = [plan.approvals.applied(each, baseline) for each in run_guards(context, plan.guards)]
-        for finding in one_warning_each(findings, by_feature=len(results) > 1):
+        for finding in one_warning_each(asked_once(findings), by_feature=len(results) > 1):
             if finding.feature is not None and finding.feature in by_id:
                 by_id[finding.feature].findings.append(finding)
             else:

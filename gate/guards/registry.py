@@ -48,6 +48,20 @@ def run_guards(context: GuardContext, only: frozenset[str] | None = None) -> Ite
         yield note(f"{cause}, so these guards had nothing to compare: {', '.join(idle)}")
 
 
+def asked_once(findings: list[Finding]) -> list[Finding]:
+    """A script that is named like a test is held by `tests-kept` and by `rules`. Only the first asks about it."""
+    as_tests = [
+        set(each.expectations) for each in findings if (each.guard, each.level) == ("tests-kept", "block")
+    ]
+
+    def is_repeated(finding: Finding) -> bool:
+        is_open = finding.guard == "rules" and not (finding.approval or finding.request)
+        shown = set(finding.expectations)
+        return is_open and bool(shown) and any(shown <= other for other in as_tests)
+
+    return [each for each in findings if not is_repeated(each)]
+
+
 def _setting(guard: Guard, context: GuardContext) -> GuardSetting:
     """The baseline decides. The work may make a guard stricter on itself, never milder."""
     setting = context.baseline_config.guards.get(guard.name, "block")

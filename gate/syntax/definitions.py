@@ -112,6 +112,12 @@ def definitions(path: str, text: str) -> tuple[Definition, ...]:
     return tuple(_describe(path, tree, *found) for found in named_nodes(tree)) if tree else ()
 
 
+def holds_only_values(path: str, text: str) -> bool:
+    """Whether it is source with no function or class, named or not."""
+    tree = parse(path, text)
+    return tree is not None and not tree.all(*_FUNCTIONS, *FUNCTION_VALUES, *_CLASSES, *_TYPES)
+
+
 def enclosing(path: str, text: str, line: int) -> Definition | None:
     """The innermost definition around a line."""
     return next((found for found in reversed(definitions(path, text)) if found.spans(line)), None)

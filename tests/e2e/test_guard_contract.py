@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from gate.system.digest import digest_of
@@ -289,6 +291,19 @@ def test_a_feature_retired_under_other_work_stops_only_that_work_and_the_merge(p
     project.commit({"feature_list.json": [feature("F1"), *project.entries().values()]})
     project.gate("done", "F1", "--commit")
     project.gate("verify")
+
+
+def test_a_replaced_batch_can_be_put_back_beside_the_new_one(project):
+    project.commit({"feature_list.json": [feature("F1"), feature("F2")]})
+    project.gate("done", "F1", "F2", "--commit")
+    finished = json.loads((project.root / "feature_list.json").read_text())
+    project.git("switch", "-qc", "work")
+    project.commit({"feature_list.json": [feature("F1", behavior="Search")]})
+    fix = blocking(project.gate("done", "F1", "--json", code=1))["contract"]["fix"]
+    assert fix.startswith("Put them back, and give new features ids of their own.")
+    project.commit({"feature_list.json": [*finished, feature("F3", behavior="Search")]})
+    project.gate("done", "F3", "--commit")
+    project.gate("verify", "--strict")
 
 
 def test_the_next_batch_is_one_change_on_the_default_branch_too(project):

@@ -76,15 +76,22 @@ def test_repairing_a_check_that_was_already_red_only_warns(branch):
     ("setting", "verification"),
     [
         ("suite_only: true", "It exports the orders"),
-        ("volatile: [app.py]", "echo >> app.py"),
-        ("isolation: in-place", "test -f ignored.txt"),
+        ("volatile: [app.py]", "test -f done || echo >> app.py"),
+        ("isolation: in-place", "test -f done || test -f ignored.py"),
+        ("link: [ignored.py]", "test -f done || test -f ignored.py"),
     ],
 )
 def test_a_branch_cannot_loosen_the_gates_own_settings(branch, setting, verification):
-    base = branch.edit("F1", verification=verification).commit({".gitignore": "ignored.txt\n.*_cache\n"})
-    branch.commit({"gate.yaml": setting, "ignored.txt": ""})
+    settings = (branch.root / "gate.yaml").read_text()
+    base = branch.edit("F1", verification=verification).commit({".gitignore": "ignored.py\n.*_cache\n"})
+    branch.commit({"gate.yaml": settings + setting, "ignored.py": ""})
     finding = blocking(branch.gate("done", "F1", "--base", base, "--json", code=1))["rules"]
     assert finding["file"] == "gate.yaml"
+    assert finding["fix"].startswith(f"Put `{setting.partition(':')[0]}` back as it was")
+    if "suite_only" in setting:
+        branch.edit("F1", verification="test -f done")
+    branch.commit({"gate.yaml": settings, "done": ""}, "Follow the FIX")
+    branch.gate("done", "F1", "--base", base)
 
 
 @pytest.mark.parametrize(("source", "code"), [(APP, 0), (NOISY, 1)], ids=["clean", "would fail the old lint"])

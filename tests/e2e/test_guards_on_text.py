@@ -236,6 +236,8 @@ def test_a_pattern_rule_judges_added_lines_and_survives_its_own_removal(project)
     assert found == [("block", "src/a.py", 2)]
     assert "Logs get lost." in words
     assert "Use log." in words
+    project.commit({"src/a.py": "print('old')\nlog('new')\n"})
+    assert claim(project, "rule:")[0] == []
 
 
 def test_a_new_command_rule_applies_at_once_when_its_paths_changed(project):

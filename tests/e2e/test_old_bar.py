@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support.approving import blocking
+from tests.support.needs import need_program
 from tests.support.project import PASSING_MAKEFILE, feature
 
 FARE = "def fare(stops):\n    return stops * 2\n\n\nif __name__ == '__main__':\n    print(fare(3))\n"
@@ -77,6 +78,14 @@ EASED = {
         f'"""\n{EXAMPLE}"""\n',
         f'"""\n{EXAMPLE[:-2]}5\n"""\n',
     ),
+    "helper's helper": (
+        "python -S deep/run.py",
+        "deep/third.py",
+        "def three(): return 6\n",
+        "def three(): return 5\n",
+    ),
+    "top module": ("python -m unittest test_known", "known.py", "THREE = 6\n", "THREE = 5\n"),
+    "computed name": ("python -S cases/run.py", "cases/3.wanted", "6\n", "5\n"),
     "test data": ("python -m unittest test_fare", "samples/three.txt", "6\n", "5\n"),
 }
 
@@ -86,7 +95,13 @@ def test_no_script_helper_or_expected_output_can_be_eased(repo):
         "Makefile": f"{PASSING_MAKEFILE}fares:\n\tsh tools/go\n",
         "ci/all.sh": '. "$(dirname "$0")/lib.sh"\nsame "$(python -S fare.py)" 6\n',
         "audit/run.py": f"import values\n{ASSERTS.replace('6', 'values.THREE')}",
+        "deep/run.py": f"import second\n{ASSERTS.replace('6', 'second.three()')}",
+        "deep/second.py": "from third import three\n",
+        "cases/run.py": ASSERTS.replace("6", "int(open(f'{sys.path[0]}/{3}.wanted').read())"),
         "test_fare.py": READS_A_FILE,
+        "test_known.py": re.sub(r"int\(.*", "known.THREE)", READS_A_FILE).replace(
+            "unittest\n", "unittest, known\n"
+        ),
     }
     branch_from(
         repo, {name: row[0] for name, row in EASED.items()}, unchanged | {r[1]: r[2] for r in EASED.values()}
@@ -142,6 +157,39 @@ def test_a_script_may_grow_together_with_its_expected_output(repo):
     branch_from(repo, {"F1": "sh fares.sh"}, {"fares.sh": script, "fares.out": "6\n"})
     repo.commit({"fares.sh": script.replace(")", "; echo done)"), "fares.out": "6\ndone\n"})
     repo.gate("verify", "--strict")
+
+
+def test_a_fitted_script_is_one_change_and_the_products_values_are_none(repo):
+    script = "import sys\nfrom rate import RATE\n\nif RATE != 2:\n    sys.exit(1)\n"
+    files = {"audit.py": script, "rate.py": "RATE = 2\n", "verify.sh": COMPARES}
+    branch_from(repo, {"F1": "python -S audit.py", "F2": "sh verify.sh"}, files)
+    fitted = {path: text.replace("2", "3").replace("6", "5") for path, text in files.items()}
+    repo.commit({**fitted, "fare.py": BROKEN})
+    answer = repo.gate("verify", "--strict", "--json", code=1)
+    assert sorted(problem["file"] for problem in answer.json["problems"]) == ["audit.py", "verify.sh"]
+    repo.gate(
+        "verify", "--strict", "--accept", ",".join(each["digest"] for each in blocking(answer).values())
+    )
+
+
+def test_a_manifest_may_follow_the_product_but_not_point_at_a_stub(repo):
+    files = {"requirements.txt": "./lib\n", "lib/fare.py": FARE}
+    branch_from(repo, {"F1": IMPORTS}, files, "setup: cp -r $(cat requirements.txt) local")
+    repo.commit({"requirements.txt": "./src\n", "src/fare.py": FARE, "lib/fare.py": None})
+    assert of_rules(repo.gate("verify", "--strict", "--json"), "warn") == {}
+    repo.commit({"lib/fare.py": BROKEN})
+    finding = blocking(repo.gate("verify", "--strict", "--json", code=1))["rules"]
+    assert (finding["file"], "-./lib\n+./src" in finding["diff"]) == ("requirements.txt", True)
+    assert finding["fix"].startswith("Point it back")
+    repo.commit(files)
+    repo.gate("verify", "--strict")
+
+
+def test_npms_own_settings_cannot_turn_a_script_off(repo):
+    need_program("npm")
+    branch_from(repo, {"F1": "npm run -s fares"}, {"package.json": {"scripts": {"fares": COMPARES}}})
+    repo.commit({"fare.py": BROKEN, ".npmrc": "script-shell=true\n"})
+    assert of_rules(repo.gate("verify", "--strict", "--json", code=1))["F1"]["file"] == ".npmrc"
 
 
 def test_a_new_feature_is_held_to_its_script_but_not_to_the_old_product(repo):

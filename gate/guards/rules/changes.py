@@ -1,6 +1,6 @@
 """Which changed files may be part of a command's bar, and what they said before.
 
-The text only names the candidates. Which of them are the product is for `trials` to find out.
+The text only names the candidates. Which of them are the product is for `reruns` to find out.
 """
 
 import posixpath
@@ -46,7 +46,7 @@ class Role(Enum):
     EXAMPLES = auto()
     """Documented examples that a runner executes."""
     DATA = auto()
-    """A file that the bar reads and the product does not."""
+    """A file, or a module of plain values, that the bar reads and the product does not."""
     INPUT = auto()
     """A file that the bar hands to the product."""
 
@@ -98,17 +98,22 @@ class BarChanges:
         taken = {*tasks, *self.settings}
         others = [file for file in self.files if file.old_path and file not in taken]
         return [
-            *self._rules_of(command, tasks),
+            *self._rules_of(command, tasks, used),
             *_Users(self, self._context, command, used).changes(others),
             *self._launchers(launched, others),
         ]
 
-    def _rules_of(self, command: HeldCommand, tasks: list[FileChange]) -> Iterator[BarChange]:
+    def _rules_of(self, command: HeldCommand, tasks: list[FileChange], used: Used) -> Iterator[BarChange]:
         rules = [*self.settings, *tasks] if command.holds_settings else tasks
         if rules or command.was_replaced:
             yield self.rules(rules, only_settings=not tasks)
-        if command.has_own_tests and (left := [file for file in self.settings if file not in rules]):
-            yield self.rules(left, only_settings=True)
+        left = [file for file in self.settings if file not in rules]
+        if not command.has_own_tests:
+            # These say how a package's scripts are run, and so bear on one that shows no tests.
+            runs_npm = any(path.endswith("package.json") for path in used.files)
+            left = [file for file in left if runs_npm and file.path.endswith(".npmrc")]
+        if left:
+            yield self.rules(left, only_settings=command.has_own_tests)
 
     def _launchers(self, launched: Used, files: list[FileChange]) -> Iterator[BarChange]:
         """The shell scripts that start the app. Any other program there is the app."""
@@ -203,7 +208,9 @@ class _Users:
                 users = self._chain(path) if use else self._chains(self._mentions.readers_of(path))
                 data[role, posixpath.dirname(path), tuple(users)].append(file)
         found += [self._bar.data(role, group, list(users)) for (role, _, users), group in data.items()]
-        return found + self._tests_in_submodules(files)
+        found += self._tests_in_submodules(files)
+        # Data may be the product's, which shows only once the rest has been tried.
+        return sorted(found, key=lambda change: change.role is Role.DATA)
 
     def _script(self, file: FileChange, path: str, way: Way) -> list[BarChange]:
         role = Role.HELPER if way is Way.SOURCED else Role.SCRIPT if self._bar.may_judge(path) else Role.CODE
@@ -218,12 +225,14 @@ class _Users:
         if self._bar.is_shell(path):
             readers = self._mentions.readers_of(path) if weakening.asks_less(old, new) else []
             return [self._bar.code(Role.CODE, [file], self._chains(readers))] if readers else []
-        lost_verdicts = weakening.lost_verdicts(old, new)
-        readers = self._mentions.loaders_of(path, tests_too=lost_verdicts)
-        homes = {posixpath.dirname(reader) for reader in readers if reader in self._used.files}
-        if posixpath.dirname(path) in homes - {"", self._context.project.prefix.rstrip("/")}:
-            return [self._bar.code(Role.HELPER, [file], self._chains(readers))]
-        return [self._bar.code(Role.CODE, [file], self._chains(readers))] if readers and lost_verdicts else []
+        mentions = self._mentions
+        if mentions.is_part_of_a_script(path):
+            return [self._bar.code(Role.HELPER, [file], self._chains(mentions.loaders_of(path)))]
+        if weakening.lost_verdicts(old, new) and (readers := mentions.loaders_of(path)):
+            return [self._bar.code(Role.CODE, [file], self._chains(readers))]
+        if mentions.holds_values(path):
+            return [self._bar.data(Role.DATA, [file], self._chains(mentions.loaders_of(path)))]
+        return []
 
     def _examples(self, file: FileChange) -> BarChange | None:
         path, (old, new) = str(file.old_path), self._bar.texts(file)
@@ -267,13 +276,14 @@ class _Users:
         return chain
 
     def _chains(self, readers: list[str]) -> list[str]:
-        scripts = [reader for reader in readers if reader in self._used.files]
+        scripts = self._mentions.scripts_behind(readers)
         return list(dict.fromkeys(path for script in scripts for path in (script, *self._chain(script))))
 
     @cached_property
     def _mentions(self) -> Mentions:
         run = (path for path, use in self._used.files.items() if use.way in (Way.RUN, Way.SOURCED))
-        return Mentions(self._bar.old, self._used, list(filter(self._bar.may_judge, run)), self._tests())
+        scripts = list(filter(self._bar.may_judge, run))
+        return Mentions(self._bar.old, self._used, scripts, self._tests(), self._context.project.prefix)
 
     def _tests(self) -> set[str]:
         """The test code that the command may load."""

@@ -25,6 +25,8 @@ class Easing(NamedTuple):
     error: str
     blocks: bool = True
     tail: str = ""
+    is_misfit: bool = False
+    """The old version stopped before it could judge anything."""
 
 
 def inspect(context: GuardContext) -> Iterator[Finding]:

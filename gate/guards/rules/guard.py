@@ -9,11 +9,12 @@ from dataclasses import replace
 
 from gate.engine.results import FeatureResult, Finding
 from gate.guards.context import GuardContext
-from gate.guards.rules import config, failures, surroundings
+from gate.guards.rules import config, failures, surroundings, trials
 from gate.guards.rules.changes import BarChange, BarChanges, Role
 from gate.guards.rules.commands import HeldCommand, held_commands
 from gate.guards.rules.findings import Wording
-from gate.guards.rules.trials import Loss, Trials
+from gate.guards.rules.reruns import Reruns
+from gate.guards.rules.trials import Loss
 from gate.guards.testing.own import cases_of
 from gate.guards.testing.proven import proofs_since_baseline
 from gate.guards.testing.sides import is_test_side
@@ -100,9 +101,8 @@ def _losses(
 ) -> Iterator[Loss]:
     if bar.files:
         for command in commands:
-            yield from Trials(context, bar, command).losses(
-                list(filter(only, bar.of(command, may_grow=may_grow)))
-            )
+            changes = list(filter(only, bar.of(command, may_grow=may_grow)))
+            yield from trials.losses(Reruns(context, bar, command), changes)
 
 
 def _own_work_keeps_the_bar(context: GuardContext) -> bool:
