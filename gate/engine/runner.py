@@ -54,8 +54,11 @@ class Runner:
         return f"{self._shown_logs}/{log.name}"
 
     def output_of(self, check: Check) -> str:
-        """The whole log as plain text, secrets and all."""
-        return read_log(self._project.root / check.log)
+        """The whole log as plain text, secrets and all. Only its tail, if the logs were deleted meanwhile."""
+        try:
+            return read_log(self._project.root / check.log)
+        except FileNotFoundError:
+            return check.tail
 
     def make_targets(self, workdir: Workdir, folder: Path) -> dict[str, make.Target] | None:
         if folder not in self._targets:
