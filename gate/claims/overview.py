@@ -38,3 +38,26 @@ class Move(NamedTuple):
     record: str | None
     """None when the feature was in that state already."""
     reason: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+class WorkInHand(NamedTuple):
+    """The answer of `gate proven`."""
+
+    proven: list[str]
+    in_review: list[str]
+    """Also among the proven."""
+    unproven: list[str]
+    problems: list[Problem]
+
+
+class Resolution(NamedTuple):
+    """What `gate merge` did."""
+
+    list_name: str
+    conflicts: list[str]
+    """What both sides changed. The file has conflict markers there."""
+    reopened: list[str]
+    staged: bool = False
+    kept: str | None = None
+    """A copy of the file as it was, in case someone had begun to resolve it."""

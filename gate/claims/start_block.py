@@ -11,18 +11,22 @@ from gate.project.masking import redactor_for
 from gate.project.order import next_to_start, unmet_dependencies
 from gate.project.project import Project
 from gate.project.standings import passing_ids
+from gate.project.worktrees import Taken, one_at_a_time, started_elsewhere, taken_elsewhere
 from gate.system import interrupts
 from gate.system.errors import BadRequest, GateError
 
 
 def start(project: Project, feature_id: str | None) -> Move:
     head = project.git.head()
-    with project.editing() as features, interrupts.held():
-        passing = passing_ids(project)
-        feature = features.get(feature_id) if feature_id is not None else _next(project, passing)
+    with project.editing() as features, one_at_a_time(project), interrupts.held():
+        passing, taken = passing_ids(project), taken_elsewhere(project)
+        feature = features.get(feature_id) if feature_id is not None else _next(project, passing, taken)
+        # What would have been taken but for another worktree, or what was named in spite of one.
+        wanted = feature if feature_id is not None else next_to_start(features.features, passing) or feature
+        notes = (_elsewhere(wanted, taken),) if wanted.id in taken else ()
         frozen = next(project.ledger.records("start", feature.id), None)
         if feature.state == "active" and frozen:
-            return Move(feature, None)
+            return Move(feature, None, notes=notes)
         if feature.state != "active":
             _require_startable(project, feature, passing)
         # Starting again after a block resumes the work: the contract stays as it was first frozen.
@@ -33,7 +37,7 @@ def start(project: Project, feature_id: str | None) -> Move:
         record = project.ledger.append("start", fields | author)
         project.write({feature.id: Update("active")})
     feature.state = "active"
-    return Move(feature, record.id)
+    return Move(feature, record.id, notes=notes)
 
 
 def block(project: Project, feature_id: str, reason: str) -> Move:
@@ -52,14 +56,26 @@ def block(project: Project, feature_id: str, reason: str) -> Move:
     return Move(feature, record.id, reason)
 
 
-def _next(project: Project, passing: set[str]) -> Feature:
-    if feature := next_to_start(project.features.features, passing):
+def _next(project: Project, passing: set[str], taken: Taken) -> Feature:
+    features = project.features.features
+    if feature := next_to_start((f for f in features if f.id not in taken), passing):
         return feature
+    if feature := next_to_start(features, passing):
+        raise GateError(
+            f"there is nothing to start that no other worktree has: {_elsewhere(feature, taken)}",
+            why="Two agents would build the same feature.",
+            fix=f"Merge what the others have finished. To take it all the same: gate start {shlex.quote(feature.id)}",
+        )
     raise GateError(
         "there is nothing to start: every feature is active, passing, blocked, or waits for another",
         why="`gate start` takes the first feature not yet started whose dependencies are passing.",
         fix="See where things stand: gate status. Resume a blocked feature with: gate start ID",
     )
+
+
+def _elsewhere(feature: Feature, taken: Taken) -> str:
+    state, tree = taken[feature.id]
+    return f"{feature.id} is {state} in the worktree {tree}"
 
 
 def _require_startable(project: Project, feature: Feature, passing: set[str]) -> None:
@@ -76,7 +92,8 @@ def _require_startable(project: Project, feature: Feature, passing: set[str]) ->
             fix=f"Work on that first: gate start {shlex.quote(unmet[0])}",
         )
     active = (other.id for other in project.features.features if other.state == "active")
-    busy = [other for other in active if not waits_for_a_person(project, other)]
+    inherited = started_elsewhere(project)
+    busy = [other for other in active if other not in inherited and not waits_for_a_person(project, other)]
     if len(busy) >= project.config.max_active:
         first = shlex.quote(busy[0])
         raise BadRequest(

@@ -24,7 +24,9 @@ COMMANDS = (
     "request",
     "block",
     "exec",
+    "proven",
     # Before a merge.
+    "merge",
     "audit",
     "verify",
     "approve",

@@ -14,7 +14,7 @@ _NAMED_FOLDERS = {"*.pth": re.compile(rb"^/.*", re.M), "__editable__*.py": re.co
 def trees_in_reach(origin: Path, checkout: Path, env: Mapping[str, str]) -> list[Path]:
     """All but `checkout` of: `origin`, its worktrees, and clones on Python's path. Innermost first."""
     named = (path for path in _python_path(env) if not path.is_relative_to(checkout))
-    trees = {origin, *_worktrees(origin), *(tree_holding(path, origin) for path in named)}
+    trees = {origin, *Git(origin).worktrees(), *(tree_holding(path, origin) for path in named)}
     return sorted((tree for tree in trees if tree and tree != checkout), reverse=True)
 
 
@@ -31,13 +31,6 @@ def _knows(one: Path, other: Path) -> bool:
     head = Git(other).resolve("HEAD")
     # A partial clone would go and ask its remote.
     return bool(head and Git(one, {"GIT_ALLOW_PROTOCOL": ""}).resolve(head))
-
-
-def _worktrees(origin: Path) -> list[Path]:
-    if not (origin / ".git").is_file() and not (origin / ".git/worktrees").exists():
-        return []
-    lines = Git(origin).text("worktree", "list", "--porcelain").split("\n")
-    return [Path(line.removeprefix("worktree ")).resolve() for line in lines if line.startswith("worktree ")]
 
 
 def _python_path(env: Mapping[str, str]) -> Iterator[Path]:

@@ -11,6 +11,7 @@ from gate.detect.services import find_services
 from gate.detect.settings import settings_text
 from gate.init import adoption, edits
 from gate.init.instructions import agents_edits, starter_list
+from gate.init.merge_driver import merge_driver_edits
 from gate.init.planned import Edit, Setup, ShownEdit
 from gate.init.targets import as_one_command, candidates, empty_check_note, makefile_edits
 from gate.project.config import CONFIG_NAME
@@ -75,6 +76,7 @@ def _basic_edits(project: Project, setup: Setup, trial: Progress | None) -> list
     if (project.root / CONFIG_NAME).exists():
         check = project.config.check
     planned += agents_edits(project.root, project.list_name, check)
+    planned += merge_driver_edits(project, setup)
     if _is_ignored(project, f"{LEDGER}/record.json"):
         setup.notes.append(f"git ignores {LEDGER}/, but proofs need it committed: take it out of .gitignore")
     if project.list_file.exists():

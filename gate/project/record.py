@@ -44,6 +44,11 @@ class Record(NamedTuple):
         return self.kind == "claim" and self.body.get("source") == "gate"
 
     @property
+    def is_act(self) -> bool:
+        """A start, a block or a run: something done about a feature, not just said."""
+        return self.kind in ("start", "block") or self.is_run
+
+    @property
     def proves(self) -> bool:
         return self.is_run and self.outcome == "confirmed"
 

@@ -47,7 +47,7 @@ def decode(content: bytes, name: str, limit: int) -> str:
             file=name,
             line=line_at(text, marker.start()),
             why="Nothing can be read from two versions at once.",
-            fix="Resolve the conflict. Between two stamps of one feature, either side is valid.",
+            fix="Resolve the conflict. For the list, `gate merge` does that entry by entry.",
         )
     return text
 

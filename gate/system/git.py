@@ -190,6 +190,15 @@ class Git:
         """Where git keeps `name`: in a worktree or submodule, not under `.git/`."""
         return (self.top / self.text("rev-parse", "--git-path", name)).resolve()
 
+    def worktrees(self) -> list[Path]:
+        """All of them. Empty, without starting git, where the repository never had a second one."""
+        if not (self.top / ".git").is_file() and not (self.top / ".git/worktrees").exists():
+            return []
+        lines = self.text("worktree", "list", "--porcelain").split("\n")
+        return [
+            Path(line.removeprefix("worktree ")).resolve() for line in lines if line.startswith("worktree ")
+        ]
+
     def tree(self, commit: str, *folders: str) -> list[TreeEntry]:
         entries = []
         for row in self.fields("ls-tree", "-r", "-z", commit, "--", *folders):

@@ -38,6 +38,8 @@ def test_adopt_claim_and_merge_against_a_base_from_before_the_gate(repo):
     assert done == planned | {"dry_run": False}
     assert done["check"] == [{"command": "./lint.sh $(cat words.txt)", "source": ".github/workflows/ci.yml"}]
     assert done["legacy"] == ["US-1", "US-2"]
+    settings = repo.root / ".git/config"
+    assert settings.read_bytes().startswith(before.pop(settings) + b'\n[merge "gate"]\n')
     assert before.items() <= every_file(repo).items()
     assert "gate done" in repo.read("AGENTS.md")
     repo.commit(message="Adopt the gate")

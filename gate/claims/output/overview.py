@@ -1,4 +1,4 @@
-"""`status`, `audit`, `start` and `block`, as text and as JSON."""
+"""The commands that run no check, as text and as JSON."""
 
 import shlex
 from collections import Counter
@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from gate.claims.output.approvals import pending_json, pending_text
-from gate.claims.overview import Audit, Move, Row, Status
+from gate.claims.overview import Audit, Move, Resolution, Row, Status, WorkInHand
 from gate.project.pending import Pending
+from gate.system.errors import Problem
 from gate.terminal.text import Style, counted, note_lines, one_line, problem_lines
 
 _COLOURS = {"fresh": "green", "unproven": "red", "none": "dim"}
@@ -111,6 +112,7 @@ def move_text(move: Move, style: Style) -> str:
     return "\n".join(
         [
             *lines,
+            *note_lines(list(move.notes), style),
             f"Its contract is frozen. Commit the work, then run: gate done {one_line(shlex.quote(feature.id))}",
         ]
     )
@@ -121,7 +123,49 @@ def move_json(move: Move) -> dict[str, Any]:
     common = {"ok": True, "id": feature.id, "state": feature.state, "record": move.record}
     if feature.state == "blocked":
         return {"command": "block", **common, "reason": move.reason}
-    return {"command": "start", **common, "contract": feature.contract.to_json()}
+    return {"command": "start", **common, "contract": feature.contract.to_json(), "notes": move.notes}
+
+
+def proven_text(work: WorkInHand, style: Style) -> str:
+    lines = [line for problem in work.problems for line in (*problem_lines(problem, style), "")]
+    names = [f"{key} (in review)" if key in work.in_review else key for key in work.proven]
+    verdict = style("red", "NOT PROVEN") if work.problems else style("green", "PROVEN")
+    return "\n".join(
+        [*lines, f"{verdict} {one_line(', '.join(work.unproven if work.problems else names))}".strip()]
+    )
+
+
+def proven_json(work: WorkInHand) -> dict[str, Any]:
+    problems = [asdict(problem) for problem in work.problems]
+    return {"command": "proven", "ok": not problems, **work._asdict(), "problems": problems}
+
+
+def merge_text(resolution: Resolution, style: Style) -> str:
+    name = shlex.quote(resolution.list_name)
+    notes = [
+        f"{key} is active again: one side proved it, the other changed its contract. "
+        f"Claim it: gate done {shlex.quote(key)}"
+        for key in resolution.reopened
+    ]
+    if resolution.kept:
+        notes.append(f"the file as it was is in {resolution.kept}")
+    if resolution.conflicts:
+        problem = Problem(
+            f"the two sides disagree on {', '.join(resolution.conflicts)}",
+            "The gate cannot tell which was meant. Everything else is merged.",
+            "Choose between the conflict markers. If both sides added an entry under one id, keep both and give "
+            f"one another id. Then run: git add {name}",
+            resolution.list_name,
+        )
+        return "\n".join([*note_lines(notes, style), *problem_lines(problem, style)])
+    to_do = f" Stage it: git add {name}" if resolution.kept and not resolution.staged else ""
+    done = f"{style('green', 'Merged')} {one_line(f'{resolution.list_name} by entry.{to_do}')}"
+    return "\n".join([*note_lines(notes, style), done])
+
+
+def merge_json(resolution: Resolution) -> dict[str, Any]:
+    fields = resolution._asdict()
+    return {"command": "merge", "ok": not resolution.conflicts, "list": fields.pop("list_name"), **fields}
 
 
 def _is_suite_only(row: Row) -> bool:

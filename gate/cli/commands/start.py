@@ -9,7 +9,7 @@ from gate.cli.options import complete_ids, subcommand
 def command(invocation: GlobalOptions, feature_id: str | None) -> int:
     """Activate a feature and freeze its contract.
 
-    With no ID, takes the next one by priority whose dependencies are passing.
+    With no ID, takes the next one by priority whose dependencies are passing, and that no other worktree has.
     """
     from gate.claims.output.overview import move_json, move_text
     from gate.claims.start_block import start
