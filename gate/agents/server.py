@@ -47,9 +47,9 @@ Seconds = Annotated[
 ]
 
 
-def serve(folder: Path, chosen_list: Path | None) -> None:
+def serve(folder: Path, chosen_list: Path | None, *, text_only: bool) -> None:
     server = MCPServer("gate", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    calls = Calls(folder, chosen_list)
+    calls = Calls(folder, chosen_list, text_only=text_only)
 
     @server.tool(annotations=_READS)
     async def status(context: Context, directory: Folder = None) -> CallToolResult:

@@ -9,60 +9,99 @@ Settings = dict[str, Any]
 
 _SECONDS = {"start": 30, "pre-tool": 10, "stop": 60}
 _NOT_INSTALLED = '{"systemMessage": "gate: the command was not found, so this turn is unverified"}'
+_SAY_NOT_INSTALLED = f"echo '{_NOT_INSTALLED}'"
+# Claude Code quotes the whole command to the model with every send-back, so this one asserts nothing.
+_SAY_EXIT_CODE = """printf '{"systemMessage": "gate hook stop exited %s"}' $?"""
 _ADDED_CONTEXT = "Installed by gate init, together with AGENTS.md in context.fileName"
 _CALL = re.compile(r"\bgate['\"]? hook (start|pre-tool|stop)\b")
-_ONLY_A_CALL = re.compile(rf"[^;&|]*{_CALL.pattern}[^;&|]*(?:\|\| (?:echo '[^']*'|true))?")
+_ONLY_A_CALL = re.compile(
+    rf"[^;&|]*{_CALL.pattern}[^;&|]*(?:\|\| (?:echo '[^']*'|printf '[^']*' \$\?|true))?"
+)
 
 
 class Host(NamedTuple):
     settings: str
     signs: tuple[str, ...]
+    needs: str
+    """What a person must do before it runs the hooks."""
     events: Mapping[str, str]
     """The host's event to our hook."""
     folder: str
     """Shell text for the folder that holds the settings."""
+    servers: str = ""
+    """The file that names its MCP servers."""
     tools: str | None = None
     """The matcher, for a host that puts handlers in groups."""
 
 
+GIT_TOP = "$(git rev-parse --show-toplevel)"
 _CLAUDE_EVENTS = {"SessionStart": "start", "PreToolUse": "pre-tool", "Stop": "stop"}
-_GIT_TOP = "$(git rev-parse --show-toplevel)"
+_COPILOT_FILES = (
+    "copilot-instructions.md",
+    "copilot",
+    "instructions",
+    "hooks",
+    "workflows/copilot-setup-steps.yml",
+)
 KNOWN = {
     "claude": Host(
-        ".claude/settings.json",
-        (".claude", "CLAUDE.md"),
-        _CLAUDE_EVENTS,
-        "$CLAUDE_PROJECT_DIR",
-        "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
+        settings=".claude/settings.json",
+        signs=(".claude", "CLAUDE.md"),
+        needs="Start Claude Code in the folder that holds .claude/, not in a subfolder, and trust that folder. "
+        "With -p, let it call the gate: --allowedTools 'Bash(gate *),mcp__gate'",
+        events=_CLAUDE_EVENTS,
+        folder="$CLAUDE_PROJECT_DIR",
+        servers=".mcp.json",
+        tools="Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
     ),
-    "codex": Host(".codex/hooks.json", (".codex",), _CLAUDE_EVENTS, _GIT_TOP, "Bash|apply_patch|Edit|Write"),
+    "codex": Host(
+        settings=".codex/hooks.json",
+        signs=(".codex",),
+        needs="Trust the project in Codex, and approve the hooks in /hooks; it skips them in silence until then. "
+        "Its sandbox forbids sockets and commits, so claim through MCP there",
+        events=_CLAUDE_EVENTS,
+        folder=GIT_TOP,
+        servers=".codex/config.toml",
+        tools="Bash|apply_patch|Edit|Write",
+    ),
     "cursor": Host(
-        ".cursor/hooks.json",
-        (".cursor", ".cursorrules"),
-        {"sessionStart": "start", "preToolUse": "pre-tool", "afterAgentResponse": "stop", "stop": "stop"},
-        "$CURSOR_PROJECT_DIR",
+        settings=".cursor/hooks.json",
+        signs=(".cursor", ".cursorrules"),
+        needs="Open the folder that holds .cursor/ in Cursor, and trust that workspace",
+        events={
+            "sessionStart": "start",
+            "preToolUse": "pre-tool",
+            "afterAgentResponse": "stop",
+            "stop": "stop",
+        },
+        folder="$CURSOR_PROJECT_DIR",
+        servers=".cursor/mcp.json",
     ),
     "gemini": Host(
-        ".gemini/settings.json",
-        (".gemini", "GEMINI.md"),
-        {"SessionStart": "start", "BeforeTool": "pre-tool", "AfterAgent": "stop"},
-        "$GEMINI_PROJECT_DIR",
-        "run_shell_command|write_file|replace",
+        settings=".gemini/settings.json",
+        signs=(".gemini", "GEMINI.md"),
+        needs="Start Gemini CLI in the folder that holds .gemini/, not in a subfolder, and trust that folder. "
+        "With -p, set GEMINI_CLI_TRUST_WORKSPACE=true, since --skip-trust runs no hook",
+        events={"SessionStart": "start", "BeforeTool": "pre-tool", "AfterAgent": "stop"},
+        folder="$GEMINI_PROJECT_DIR",
+        servers=".gemini/settings.json",
+        tools="run_shell_command|write_file|replace",
     ),
     "copilot": Host(
-        ".github/hooks/gate.json",
-        tuple(
-            f".github/{name}"
-            for name in (
-                "copilot-instructions.md",
-                "copilot",
-                "instructions",
-                "hooks",
-                "workflows/copilot-setup-steps.yml",
-            )
-        ),
-        {"sessionStart": "start", "preToolUse": "pre-tool", "agentStop": "stop"},
-        _GIT_TOP,
+        settings=".github/hooks/gate.json",
+        signs=tuple(f".github/{name}" for name in _COPILOT_FILES),
+        needs="Trust the repository in Copilot CLI, which skips hooks in silence until then: list it under "
+        "trustedFolders in ~/.copilot/config.json. --trust-folder works at its top, but not in a subfolder",
+        events={"sessionStart": "start", "preToolUse": "pre-tool", "agentStop": "stop"},
+        folder=GIT_TOP,
+        servers=".github/mcp.json",
+    ),
+    "opencode": Host(
+        settings=".opencode/plugins/gate.js",
+        signs=(".opencode", "opencode.json", "opencode.jsonc"),
+        needs="Restart OpenCode, so that it loads the plugin; --pure leaves plugins out",
+        events={},
+        folder=GIT_TOP,
     ),
 }
 
@@ -71,7 +110,7 @@ def misshapen(settings: Any) -> str | None:
     """What keeps the hooks from being merged into these settings."""
     if not isinstance(settings, dict):
         return "is not a JSON object"
-    for key in ("hooks", "context"):
+    for key in ("hooks", "context", "mcpServers"):
         if not isinstance(settings.get(key, {}), dict):
             return f'"{key}" is not an object'
     ours = {event for host in KNOWN.values() for event in host.events}
@@ -92,7 +131,9 @@ def with_hooks(name: str, settings: Settings, tools_folder: str | None) -> Setti
     added_context = name == "gemini" and _read_agents_file(result)
     for event, hook in host.events.items():
         entries = hooks.setdefault(event, [])
-        if any(_CALL.search(_command_of(handler)) for entry in entries for handler in _handlers(entry)):
+        if present := _calls_in(entries):
+            if name == "claude":
+                _renew_fallback(present)
             continue
         handler = _handler(name, hook, _command(name, hook, tools_folder))
         if added_context and hook == "start":
@@ -100,6 +141,12 @@ def with_hooks(name: str, settings: Settings, tools_folder: str | None) -> Setti
         matcher = {"matcher": host.tools} if hook == "pre-tool" else {}
         entries.append({**matcher, "hooks": [handler]} if host.tools else handler)
     return result
+
+
+def has_hooks(settings: Settings) -> bool:
+    return any(
+        _calls_in(entries) for entries in settings.get("hooks", {}).values() if isinstance(entries, list)
+    )
 
 
 def without_hooks(settings: Settings) -> Settings:
@@ -126,12 +173,27 @@ def without_hooks(settings: Settings) -> Settings:
 def _command(name: str, hook: str, tools_folder: str | None) -> str:
     """Copilot and Gemini read "command not found" as a refusal, so that too must end in an answer."""
     path = f'PATH="$PATH:{tools_folder}" ' if tools_folder else ""
-    fallback = _NOT_INSTALLED if hook == "stop" and KNOWN[name].tools else "{}"
-    return f"{path}gate hook {hook} || echo '{fallback}'"
+    fallback = "echo '{}'"
+    if hook == "stop" and KNOWN[name].tools:
+        fallback = _SAY_EXIT_CODE if name == "claude" else _SAY_NOT_INSTALLED
+    return f"{path}gate hook {hook} || {fallback}"
+
+
+def _calls_in(entries: list[Any]) -> list[Settings]:
+    return [
+        handler for entry in entries for handler in _handlers(entry) if _CALL.search(_command_of(handler))
+    ]
+
+
+def _renew_fallback(handlers: list[Settings]) -> None:
+    for handler in handlers:
+        if _command_of(handler).endswith(_SAY_NOT_INSTALLED) and "command" in handler:
+            handler["command"] = handler["command"].replace(_SAY_NOT_INSTALLED, _SAY_EXIT_CODE)
 
 
 def _handler(name: str, hook: str, command: str) -> Settings:
-    seconds = _SECONDS[hook]
+    # Copilot's pre-tool hook also judges the end of an autopilot run.
+    seconds = _SECONDS["stop" if (name, hook) == ("copilot", "pre-tool") else hook]
     if name == "cursor":
         return {"command": command, "timeout": seconds}
     if name == "gemini":

@@ -5,13 +5,15 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gate.init import host_settings
+from gate.init import host_settings, mcp_settings
 from gate.init.claude import claude_edits
 from gate.init.edits import content_of
-from gate.init.host_settings import KNOWN, Settings
+from gate.init.host_settings import GIT_TOP, KNOWN, Settings, has_hooks
+from gate.init.opencode import is_our_plugin, plugin_edits, plugin_removal
 from gate.init.planned import Edit, Setup
 from gate.project.formatter import edited_json, new_json
 from gate.project.project import Project
@@ -23,10 +25,10 @@ from gate.system.json_read import parse_json
 
 _MAX_BYTES = 16 << 20
 _WHY = "The hooks are merged into this file, and nothing that is in it may be lost."
-_NOTES = {
-    "codex": "Codex skips a new hook until you approve it: run /hooks there",
-    "gemini": "Gemini CLI asks you to trust the project's new hooks when it next starts",
-}
+_HOOKS = "the gate's start, pre-tool and stop hooks"
+_NO_MCP = (
+    "MCP was not set up, as its SDK is missing: install the gate with its `mcp` extra, then run this again"
+)
 
 
 def host_edits(names: Sequence[str], project: Project, setup: Setup, *, remove: bool) -> list[Edit]:
@@ -34,7 +36,9 @@ def host_edits(names: Sequence[str], project: Project, setup: Setup, *, remove: 
     planned = []
     for name in dict.fromkeys(names) or [name for name in KNOWN if _folder_with_signs(project, name)]:
         try:
-            planned += _edits_for(name, project, setup, remove=remove)
+            planned += _removal(name, project) if remove else _installation(name, project, setup)
+            if name == "claude":
+                planned += claude_edits(_folder_for(project, name), project.root, remove=remove)
         except BadRequest as refusal:
             problem = replace(refusal.problem, why=_WHY)
             if names:
@@ -43,23 +47,82 @@ def host_edits(names: Sequence[str], project: Project, setup: Setup, *, remove: 
     return planned
 
 
-def _edits_for(name: str, project: Project, setup: Setup, *, remove: bool) -> list[Edit]:
-    folder = project.git.top if name == "copilot" else _folder_with_signs(project, name) or project.root
-    path = folder / KNOWN[name].settings
-    file = _SettingsFile(path, os.path.relpath(path, project.root))
-    if remove:
-        planned = file.edits(host_settings.without_hooks(file.settings), "the gate's hooks, taken out")
+def installed_hosts(project: Project) -> list[str]:
+    """Those whose settings call the gate's hooks."""
+    found = []
+    for name, host in KNOWN.items():
+        path = _folder_for(project, name) / host.settings
+        with suppress(BadRequest):
+            if (
+                is_our_plugin(path)
+                if name == "opencode"
+                else has_hooks(_SettingsFile(path, project).settings)
+            ):
+                found.append(name)
+    return found
+
+
+def _installation(name: str, project: Project, setup: Setup) -> list[Edit]:
+    host, folder = KNOWN[name], _folder_for(project, name)
+    tools = _tools_folder(project, project.git.top)
+    server = mcp_settings.server_command(tools)
+    if name == "opencode":
+        planned = plugin_edits(folder / host.settings, tools, server)
     else:
-        settings = host_settings.with_hooks(name, file.settings, _tools_folder(name, project, folder))
-        planned = file.edits(settings, "the gate's start, pre-tool and stop hooks")
-        setup.notes += [_NOTES[name]] if planned and name in _NOTES else []
+        file = _SettingsFile(folder / host.settings, project)
+        beside = tools if host.folder == GIT_TOP else _tools_folder(project, folder)
+        settings = host_settings.with_hooks(name, file.settings, beside and f"{host.folder}/{beside}")
+        if server and host.servers == host.settings:
+            planned = file.edits(mcp_settings.with_server(settings, server), f"{_HOOKS}, and its MCP server")
+        else:
+            planned = file.edits(settings, _HOOKS) + _server_edits(
+                folder / host.servers, server, project, setup
+            )
         if file.settings.get("disableAllHooks"):
             setup.notes.append(f"{file.name} sets disableAllHooks, so the gate's hooks will not run")
-        if name == "codex" and (project.root / "AGENTS.override.md").exists():
-            setup.notes.append(
-                "Codex reads AGENTS.override.md instead of AGENTS.md: copy the Definition of Done there"
+    if planned:
+        setup.notes += [host.needs] if server else [host.needs, _NO_MCP]
+    if name == "codex" and (project.root / "AGENTS.override.md").exists():
+        setup.notes.append(
+            "Codex reads AGENTS.override.md instead of AGENTS.md: copy the Definition of Done there"
+        )
+    return planned
+
+
+def _server_edits(path: Path, server: list[str] | None, project: Project, setup: Setup) -> list[Edit]:
+    """The hooks work without MCP, so a file that cannot take the server holds up nothing else."""
+    if server is None:
+        return []
+    try:
+        if path.suffix == ".toml":
+            return mcp_settings.codex_edits(path, os.path.relpath(path, project.root), server)
+        file = _SettingsFile(path, project)
+        return file.edits(mcp_settings.with_server(file.settings, server), mcp_settings.SUMMARY)
+    except BadRequest as refusal:
+        setup.notes.append(f"MCP was not set up: {refusal.problem.headline}. {refusal.problem.fix}")
+        return []
+
+
+def _removal(name: str, project: Project) -> list[Edit]:
+    host, folder = KNOWN[name], _folder_for(project, name)
+    if name == "opencode":
+        return plugin_removal(folder / host.settings)
+    file = _SettingsFile(folder / host.settings, project)
+    settings = mcp_settings.without_server(host_settings.without_hooks(file.settings))
+    planned = file.edits(settings, "the gate's hooks, taken out")
+    if name == "codex":
+        planned += mcp_settings.codex_removal(folder / host.servers)
+    elif host.servers != host.settings:
+        with suppress(BadRequest):
+            file = _SettingsFile(folder / host.servers, project)
+            planned += file.edits(
+                mcp_settings.without_server(file.settings), f"{mcp_settings.SUMMARY}, taken out"
             )
-    return planned + (claude_edits(folder, project.root, remove=remove) if name == "claude" else [])
+    return planned
+
+
+def _folder_for(project: Project, name: str) -> Path:
+    return project.git.top if name == "copilot" else _folder_with_signs(project, name) or project.root
 
 
 def _folder_with_signs(project: Project, name: str) -> Path | None:
@@ -67,18 +130,18 @@ def _folder_with_signs(project: Project, name: str) -> Path | None:
     return next((f for f in folders if any((f / sign).exists() for sign in KNOWN[name].signs)), None)
 
 
-def _tools_folder(name: str, project: Project, folder: Path) -> str | None:
+def _tools_folder(project: Project, start: Path) -> str | None:
     """Where the gate lives in the project's own environment, which a host does not have on its PATH."""
     tools = Path(sys.prefix).resolve() / "bin"
     if not (tools.is_relative_to(project.git.top) and (tools / "gate").exists()):
         return None
-    anchor = KNOWN[name].folder
-    relative = os.path.relpath(tools, project.git.top if anchor.startswith("$(git") else folder)
-    return f"{anchor}/{relative}" if re.fullmatch(r"[\w./ -]+", relative) else None
+    relative = os.path.relpath(tools, start)
+    return relative if re.fullmatch(r"[\w./ -]+", relative) else None
 
 
 class _SettingsFile:
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, project: Project) -> None:
+        name = os.path.relpath(path, project.root)
         self.path, self.name = path, name
         self._content = content_of(path) or b""
         self._text = files.decode(self._content, name, _MAX_BYTES)

@@ -2,10 +2,13 @@
 
 import json
 import os
+import subprocess
+import tomllib
 
 import pytest
 
 from tests.support.hosts import HOSTS, SETTINGS, Host
+from tests.support.needs import need_program
 from tests.support.project import PASSING_MAKEFILE, feature
 
 LIST = "feature_list.json"
@@ -96,7 +99,8 @@ def test_hosts_are_found_by_their_signs_and_removing_restores_every_byte(project
     project.commit(files)
     changed = {change["path"] for change in project.gate("init", "--json").json["changes"]}
     subagents = {f".claude/agents/gate-{role}.md" for role in ("planner", "evaluator")}
-    assert changed == {SETTINGS["claude"], SETTINGS["gemini"], SETTINGS["cursor"], "CLAUDE.md", *subagents}
+    settings = {SETTINGS["claude"], SETTINGS["gemini"], SETTINGS["cursor"], ".mcp.json", ".cursor/mcp.json"}
+    assert changed == {*settings, "CLAUDE.md", *subagents}
     assert json.loads(project.read(SETTINGS["claude"]))["hooks"]["Stop"][0] == {"hooks": [theirs]}
     assert json.loads(project.read(SETTINGS["gemini"]))["context"]["fileName"] == ["TEAM.md", "AGENTS.md"]
     assert "@AGENTS.md" in project.read("CLAUDE.md").splitlines()
@@ -122,3 +126,82 @@ def test_a_project_in_a_subfolder_of_its_repository(repo):
     assert "gate done F1" in Host("copilot", repo, folder="api", installed=True).edit(
         f"api/{LIST}", "active", "done"
     )
+
+
+def test_gemini_is_judged_by_the_last_message_of_its_transcript(project, tmp_path):
+    def stop(*messages, written=None):
+        rows = [{"type": "user", "content": [{"text": "Go on"}]}]
+        rows += [{"type": "gemini", "content": message} for message in messages[:written]]
+        path = tmp_path / "chat.jsonl"
+        path.write_text("".join(f"{json.dumps(row)}\n" for row in (*rows, {"$set": {}})))
+        return Host("gemini", project).stop("\n".join(messages), transcript_path=str(path))
+
+    assert "gate done F1" in stop("Let me read the module.", "I added the export and all tests pass.")
+    assert stop("Done.", "Should it have a header row?") is None
+    assert "gate done F1" in stop("Here goes.", "F1 is done.", written=1)
+
+
+def test_copilots_autopilot_cannot_end_on_a_state_that_was_set_by_hand(project):
+    copilot = Host("copilot", project)
+    copilot.start()
+    assert copilot.tool("task_complete", {"summary": "F1 is not done yet."}) is None
+    project.edit("F1", state="passing")
+    assert "F1 is marked passing but has no proof" in copilot.tool("task_complete", {"summary": "Updated."})
+
+
+def test_doctor_says_which_hooks_have_fired_and_what_a_silent_host_needs(project):
+    notes = project.gate("init", "--agent", "claude", "--agent", "copilot", "--json").json["notes"]
+    assert [note for note in notes if "not in a subfolder" in note and "trust" in note.lower()] == notes[-2:]
+    project.commit({"web/app.js": ""})
+    claude = Host("claude", project, folder="web")
+    claude.stop("Which delimiter do you want?")
+    claude.shell("ls")
+    tools = {tool["name"]: tool for tool in project.gate("doctor", "--json").json["tools"]}
+    assert tools["claude"]["detail"] == "hooks that have fired here: pre-tool, stop; never: start"
+    assert (tools["claude"]["present"], tools["copilot"]["present"]) == (True, False)
+    assert "trustedFolders" in tools["copilot"]["fix"]
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_mcp_and_opencodes_plugin_are_set_up_beside_what_is_there_and_taken_out_again(project):
+    project.gate("init", "--agent", "none")
+    others = b'{"mcpServers": {"docs": {"command": "docs"}}}\n'
+    project.commit({".codex/config.toml": b'model = "m"\r\n', ".mcp.json": others, "opencode.json": {}})
+    hosts = ("--agent", "codex", "--agent", "claude", "--agent", "opencode")
+    project.gate("init", *hosts)
+    server = {"command": "gate", "args": ["mcp", "--text-only"]}
+    needed = {"required": True, "default_tools_approval_mode": "approve"}
+    codex = tomllib.loads(project.read(".codex/config.toml"))
+    assert codex == {"model": "m", "mcp_servers": {"gate": server | needed}}
+    assert json.loads(project.read(".mcp.json"))["mcpServers"] == {
+        "docs": {"command": "docs"},
+        "gate": server,
+    }
+    assert '["gate", "mcp", "--text-only"]' in project.read(".opencode/plugins/gate.js")
+    assert project.gate("init", *hosts, "--json").json["changes"] == []
+    project.gate("init", *hosts, "--remove")
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_opencodes_plugin_briefs_denies_and_sends_back(project, tmp_path):
+    project.gate("init", "--agent", "opencode")
+    (tmp_path / "gate.mjs").write_text(project.read(".opencode/plugins/gate.js"))
+    script = """
+        const { Gate } = await import("./gate.mjs"), seen = [], at = { sessionID: "s", messageID: "m" };
+        const client = { session: { prompt: async ({ body }) => seen.push(body.parts[0].text) } };
+        const hooks = await Gate({ client, directory: process.argv[1] });
+        await hooks["experimental.chat.system.transform"](at, { system: seen });
+        await hooks["tool.execute.before"]({ tool: "bash", ...at }, { args: { command: "gate approve" } })
+          .catch((error) => seen.push(error.message));
+        await hooks["experimental.text.complete"](at, { text: "F1 is done." });
+        const event = { type: "message.updated", properties: { info: { id: "m", finish: "stop", ...at } } };
+        await hooks.event({ event });
+        await hooks.event({ event });
+        console.log(JSON.stringify(seen));
+    """
+    command = [need_program("node"), "--input-type=module", "--eval", script, project.root]
+    brief, denial, reason = json.loads(subprocess.check_output(command, cwd=tmp_path, env=project.env))
+    assert "Active: F1" in brief
+    assert "for a person" in denial
+    assert "gate done F1" in reason
+    assert [claim["by"]["agent"] for claim in project.records("claim")] == ["opencode"]

@@ -1,4 +1,5 @@
 import anyio
+import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
@@ -6,10 +7,12 @@ from tests.support.project import GATE, feature
 from tests.support.requests import REASON, refused_change, reworded
 
 
-def talk(project, script):
+def talk(project, script, name="codex-mcp-client", options=()):
     async def session():
-        server = StdioServerParameters(command=GATE, args=["mcp"], cwd=project.root, env=project.env)
-        async with Client(server, client_info=Implementation(name="codex-mcp-client", version="1")) as client:
+        server = StdioServerParameters(
+            command=GATE, args=["mcp", *options], cwd=project.root, env=project.env
+        )
+        async with Client(server, client_info=Implementation(name=name, version="1")) as client:
             await script(client)
 
     anyio.run(session)
@@ -87,3 +90,13 @@ def test_a_change_of_the_bar_is_requested_through_a_tool(project):
 
     talk(project, script)
     assert project.records("request")[0]["by"]["agent"] == "codex"
+
+
+@pytest.mark.parametrize(("client", "options"), [("claude-code", []), ("any-other", ["--text-only"])])
+def test_a_model_gets_the_report_without_its_json(project, client, options):
+    async def script(session):
+        reply = await session.call_tool("status", {})
+        assert reply.structured_content is None
+        assert [part.text for part in reply.content] == [project.gate("status").stdout.rstrip("\n")]
+
+    talk(project, script, client, options)

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from gate.agents.hooks import transcript
+from gate.agents.hooks.guarded import leave_mark
 from gate.agents.hooks.payload import Payload
 from gate.project.local import local_folder
 from gate.system.digest import digest_of
@@ -28,6 +29,10 @@ class Conversation:
     """The features that it was sent back for."""
     settled: str = ""
     """The last ledger record that it accounted for, by ending a turn with a fresh proof."""
+    content: str = ""
+    """The working tree's fingerprint when the turn began. Empty where no hook saw that."""
+    asked: list[str] = field(default_factory=list)
+    """The fingerprints at which it was asked whether the work is done, since the work was last proven."""
     response: str = ""
     """Cursor sends the agent's words in an event of their own."""
     doubled: bool = False
@@ -76,6 +81,7 @@ def remembered(root: Path, payload: Payload, *, starting: bool = False) -> Itera
         except (FileNotFoundError, ValueError, TypeError):
             conversation = Conversation(began=payload.received - (0 if starting else _UNSEEN_SECONDS))
             _forget_old(folder)
+        leave_mark(str(root), payload.host, "start" if starting else "stop")
         yield conversation
         path.write_text(json.dumps(asdict(conversation)))
 

@@ -1,20 +1,17 @@
 """Recording a "done" that an agent declared instead of asking the gate, so that `gate gap` counts it."""
 
-import tempfile
-from pathlib import Path
-
+from gate.agents.hooks.content import working_content
 from gate.agents.hooks.payload import Payload
 from gate.project.claimant import claimant
 from gate.project.feature import Feature
 from gate.project.project import Project
 from gate.project.standings import current_content
-from gate.system.snapshot import snapshot_working_tree
 
 
 def record_declared(project: Project, features: list[Feature], payload: Payload) -> None:
     """Saying it again about the same content is the same claim."""
     head = project.git.head()
-    content = current_content(project) or _working_content(project, head)
+    content = current_content(project) or working_content(project, head)
     by = claimant(project.git) | {"agent": payload.host, "conversation": payload.conversation or None}
     for feature in features:
         fields = {"feature": feature.id, "source": "declared", "content": content, "by": by}
@@ -23,10 +20,3 @@ def record_declared(project: Project, features: list[Feature], payload: Payload)
                 "claim",
                 fields | {"outcome": "undecided", "commit": head, "contract": feature.contract.digest},
             )
-
-
-def _working_content(project: Project, head: str) -> str:
-    """The digest that a commit of the working tree would have."""
-    with tempfile.TemporaryDirectory(prefix="gate-hook-") as scratch:
-        git, snapshot = snapshot_working_tree(project.git, head, Path(scratch))
-        return project.content_at(snapshot, git)

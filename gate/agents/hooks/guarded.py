@@ -1,4 +1,4 @@
-"""What can be told of a file from the folders around it, without loading the project."""
+"""What can be told from the folders around a path, or noted in them, without loading the project."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import re
 # As in the store, which is too slow to import here. A test holds them equal.
 LIST_NAMES = ("feature_list.json", "feature-list.json", "features.json", "prd.json")
 LEDGER = ".gate/ledger"
+LOCAL = ".gate/local"
 CONFIG_NAME = "gate.yaml"
 
 
@@ -42,6 +43,22 @@ def is_surely_a_projects_list(path: str) -> bool:
         and any(os.path.exists(f"{parent}/.git") for parent in _upwards(folder))
         and not re.search(rb"\blist\b", _settings_in(folder))
     )
+
+
+def mark_of(root: str, host: str, event: str) -> str:
+    """The file that says that this hook has fired here. Hosts skip an untrusted hook without a word."""
+    return f"{root}/{LOCAL}/fired-{host}-{event}"
+
+
+def leave_mark(folder: str, host: str, event: str) -> None:
+    """In the nearest project that has its local folder, which the start and stop hooks create."""
+    for parent in reversed(_upwards(os.path.abspath(folder))):
+        try:
+            os.close(os.open(mark_of(parent, host, event), os.O_WRONLY | os.O_CREAT, 0o644))
+            return
+        except OSError:
+            if os.path.exists(f"{parent}/.git"):
+                return
 
 
 def _settings_in(folder: str) -> bytes:

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 
+from gate.agents.hooks.guarded import leave_mark
 from gate.agents.hooks.payload import OutOfTime, Payload, Reply
 from gate.system.decoding import to_text
 
@@ -40,9 +41,11 @@ def _answer(event: str | None) -> Reply:
         raise ValueError("the payload is not a JSON object with something in it")
     payload = Payload(fields)
     if event == "pre-tool":
-        from gate.agents.hooks.pre_tool import pre_tool
+        leave_mark(payload.folders[0], payload.host, event)
+        if not payload.ends_autopilot:
+            from gate.agents.hooks.pre_tool import pre_tool
 
-        return pre_tool(payload)
+            return pre_tool(payload)
     return _within_the_deadline(event, payload)
 
 

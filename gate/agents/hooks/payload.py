@@ -27,6 +27,8 @@ class Payload:
     def host(self) -> str:
         """Cursor and Copilot also run Claude Code's hooks, so only the payload can tell."""
         keys = self.fields.keys()
+        if self.fields.get("host") == "opencode":
+            return "opencode"
         if keys & {"cursor_version", "workspace_roots", "conversation_id"}:
             return "cursor"
         if "turn_id" in keys:
@@ -53,6 +55,11 @@ class Payload:
     @property
     def tool(self) -> str:
         return self.text("tool_name", "toolName")
+
+    @property
+    def ends_autopilot(self) -> bool:
+        """Copilot's autopilot ends through a tool. It heeds a denial of that, and ignores the stop hook."""
+        return self.tool == "task_complete"
 
     @property
     def arguments(self) -> dict[str, object]:

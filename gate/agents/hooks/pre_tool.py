@@ -58,4 +58,4 @@ def _command(arguments: dict[str, object]) -> str:
         import shlex
 
         return shlex.join(map(str, words))
-    return first_text(arguments, "command", "cmd", "input", "patch") or ""
+    return first_text(arguments, "command", "cmd", "input", "patch", "patchText") or ""

@@ -27,6 +27,8 @@ def deny(payload: Payload, reason: str) -> Reply:
 
 
 def send_back(payload: Payload, reason: str) -> Reply:
+    if payload.ends_autopilot:
+        return deny(payload, reason)
     if payload.host == "cursor":
         return {"followup_message": _capped(reason)}
     return {"decision": "deny" if payload.host == "gemini" else "block", "reason": _capped(reason)}

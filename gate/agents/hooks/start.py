@@ -5,9 +5,10 @@ from collections import Counter
 from contextlib import suppress
 
 from gate.agents.hooks import replies
+from gate.agents.hooks.content import fingerprint
 from gate.agents.hooks.conversation import remembered
 from gate.agents.hooks.find_project import project_of
-from gate.agents.hooks.payload import Payload, Reply
+from gate.agents.hooks.payload import OutOfTime, Payload, Reply
 from gate.claims.output.approvals import pending_line
 from gate.claims.overview import Row
 from gate.claims.status import status
@@ -15,6 +16,7 @@ from gate.project.feature import Feature
 from gate.project.order import next_to_start
 from gate.project.project import Project
 from gate.project.standing import COUNTS_AS_PASSING
+from gate.project.worktrees import active_here, taken_elsewhere
 from gate.system.errors import GateError
 from gate.terminal.text import counted, one_line
 
@@ -29,7 +31,7 @@ Commands:
   gate done {id}: after a commit, runs the checks and answers VERIFIED or GAP REPORT; the only way to passing
   gate request DIGEST --reason "...": asks for review of a refused change that was meant, so that the claim can go on
   gate block {id} --reason "...": the honest way to stop
-A long run can go on in the background: gate done {id} --detach, then gate wait --timeout 100"""
+A claim can take minutes, so its call needs a long timeout. The gate's MCP tools, if any, run outside the sandbox."""
 
 
 def start(payload: Payload) -> Reply:
@@ -44,9 +46,13 @@ def start(payload: Payload) -> Reply:
             payload,
             one_line(f"`gate`, this project's done-gate, cannot run: {problem.headline}. {problem.fix}"),
         )
-    # Notes when the conversation began.
-    with suppress(OSError), remembered(project.root, payload, starting=True):
-        pass
+    # This hook also fires after a compaction, in the middle of a turn.
+    with (
+        suppress(OSError, GateError, OutOfTime),
+        remembered(project.root, payload, starting=True) as conversation,
+    ):
+        if payload.text("source") != "compact":
+            conversation.content = fingerprint(project)
     return replies.brief(payload, text)
 
 
@@ -60,11 +66,11 @@ def _brief(project: Project) -> str:
         + "".join(f", {number} {state}" for state, number in totals.items())
         + ".",
     ]
-    active = [row.feature for row in rows if row.feature.state == "active"]
+    active = active_here(project)
     for feature in active[:_FEATURES_SHOWN]:
         lines += [*_contract(feature), *_last_gap(project, feature)]
     if not active:
-        lines.append(_what_is_next(rows))
+        lines.append(_what_is_next(project, rows))
     remarks = [f"{r.feature.id} {r.worth.reason}, so `gate audit` fails." for r in rows if r.worth.reason]
     remarks += [f"{r.feature.id} is blocked: {r.blocked_reason}" for r in rows if r.blocked_reason]
     remarks += [
@@ -99,9 +105,10 @@ def _last_gap(project: Project, feature: Feature) -> list[str]:
     return [f"  {one_line(heading, 400)}", *_some(failed, "    ")]
 
 
-def _what_is_next(rows: list[Row]) -> str:
+def _what_is_next(project: Project, rows: list[Row]) -> str:
+    taken = taken_elsewhere(project)
     passing = {row.feature.id for row in rows if row.worth.standing in COUNTS_AS_PASSING}
-    feature = next_to_start((row.feature for row in rows), passing)
+    feature = next_to_start((row.feature for row in rows if row.feature.id not in taken), passing)
     upcoming = f" `gate start` would take {feature.id}: {feature.contract.behavior}" if feature else ""
     return one_line(f"No feature is active.{upcoming}", 400)
 

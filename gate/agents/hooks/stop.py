@@ -1,14 +1,17 @@
-"""At the end of a turn: send the agent back over a failed audit or an unproven "done". It runs no test."""
+"""At the end of a turn: send the agent back over a failed audit or unproven work. It runs no test."""
 
 import shlex
 import sys
+from functools import cached_property
 
 from gate.agents.hooks import replies, transcript
+from gate.agents.hooks.content import fingerprint
 from gate.agents.hooks.conversation import Conversation, remembered
 from gate.agents.hooks.declared import record_declared
 from gate.agents.hooks.find_project import project_of
-from gate.agents.hooks.payload import OutOfTime, Payload, Reply
-from gate.agents.hooks.wording import claim_in
+from gate.agents.hooks.headless import is_headless
+from gate.agents.hooks.payload import OutOfTime, Payload, Reply, first_text
+from gate.agents.hooks.wording import SaidDone, claim_in
 from gate.agents.hooks.work import ActiveWork
 from gate.agents.jobs import any_running
 from gate.claims.audit import audit
@@ -24,6 +27,8 @@ MOST_BLOCKS = 3
 _PROBLEMS_SHOWN = 5
 _MESSAGE_KEYS = ("last_assistant_message", "prompt_response", "response", "summary")
 _ENDED = ("completed", "failed", "killed", "stopped", "cancelled", "done")
+_NOT_VERIFIED = "gate: this turn is not verified"
+_WHY = "A feature is done when the gate has run its checks on a commit and answered VERIFIED."
 _WAITING = "has no fresh proof, and background work is still running"
 _LAST_TIME = (
     "The gate will not send this conversation back again. If the turn ends without a proof, "
@@ -52,24 +57,91 @@ def _answer(project: Project, payload: Payload, conversation: Conversation) -> R
         conversation.response = payload.text("text")
         return {}
     message = _last_message(payload, conversation)
-    work = ActiveWork(project, conversation, payload.conversation)
-    claim = claim_in(message, project.features.by_id)
-    claimed = work.claimed(claim)
-    waiting = _WAITING if claimed and (_has_background_work(payload) or any_running(project.root)) else None
-    excuses = {f.id: excuse for f in claimed if (excuse := waiting or work.excuse_for(f))}
-    unproven = [feature for feature in claimed if feature.id not in excuses]
-    problems = audit(project).problems + [_not_proven(f, work) for f in unproven if not work.fails_audit(f)]
+    turn = _Turn(project, payload, conversation, claim_in(message, project.features.by_id))
     is_echo = conversation.note_stop(payload, message)
-    if not problems:
-        notice = _notice(excuses, work.in_review(claim))
-        _settle(project, conversation, work)
-        return replies.tell_user(payload, notice) if notice else {}
-    declared = list({feature.id: feature for feature in (*unproven, *work.flipped(claim))}.values())
-    _record(project, declared, payload)
-    conversation.held = [feature.id for feature in declared] or conversation.held
-    if not is_echo or not conversation.blocks:
-        conversation.blocks += 1
-    return _objection(payload, problems, conversation.blocks)
+    if problems := turn.problems():
+        turn.hold()
+        if not is_echo or not conversation.blocks:
+            conversation.blocks += 1
+        if conversation.blocks > MOST_BLOCKS:
+            conversation.content = turn.content
+        return _objection(payload, problems, conversation.blocks)
+    if doubtful := turn.doubtful():
+        conversation.asked.append(turn.content)
+        return replies.send_back(payload, _question(doubtful[0]))
+    notice = _notice(turn.excuses, turn.work.in_review(turn.claim))
+    turn.settle()
+    return replies.tell_user(payload, notice) if notice else {}
+
+
+class _Turn:
+    """What a turn did and said, held against the ledger."""
+
+    def __init__(
+        self, project: Project, payload: Payload, conversation: Conversation, claim: SaidDone
+    ) -> None:
+        self._project, self._payload, self._conversation, self.claim = project, payload, conversation, claim
+        self.work = ActiveWork(project, conversation, payload.conversation)
+        claimed = self.work.claimed(claim)
+        waiting = _WAITING if claimed and self._is_waiting else None
+        self.excuses = {f.id: excuse for f in claimed if (excuse := waiting or self.work.excuse_for(f))}
+        self._unproven = [feature for feature in claimed if feature.id not in self.excuses]
+
+    @cached_property
+    def content(self) -> str:
+        return fingerprint(self._project)
+
+    def problems(self) -> list[Problem]:
+        """With nobody to read the message, work that the gate was not asked about is a problem too."""
+        problems = audit(self._project).problems
+        problems += [_not_proven(f, self.work) for f in self._unproven if not self.work.fails_audit(f)]
+        if not problems and self._unclaimed and is_headless(self._payload):
+            return [_not_claimed(feature) for feature in self._unclaimed]
+        return problems
+
+    def doubtful(self) -> list[Feature]:
+        """The features to ask about, where the message reads as neither a claim nor a report."""
+        asked = self._conversation.asked
+        if not self.claim.is_unclear or len(asked) >= MOST_BLOCKS or self.content in asked:
+            return []
+        if self._conversation.content or not self.claim.is_readable:
+            return self._unclaimed
+        return [feature for feature in self._unclaimed if self.work.has_begun(feature)]
+
+    def hold(self) -> None:
+        """Remembers what the agent is sent back for, and records what surely was a claim."""
+        flipped = self.work.flipped(self.claim)
+        if held := [feature.id for feature in (*self._unproven, *flipped)]:
+            self._conversation.held = list(dict.fromkeys(held))
+        declared = [*self._unproven, *flipped] if self.claim.is_sure else flipped
+        try:
+            if declared:
+                record_declared(self._project, declared, self._payload)
+        except (GateError, OSError, OutOfTime) as error:
+            print(f"gate hook: the claim was not recorded: {error}", file=sys.stderr)
+
+    def settle(self) -> None:
+        """The turn ends. Proven work earns the conversation a new allowance; a question in between does not."""
+        conversation = self._conversation
+        conversation.content = self.content
+        if self.work.fresh and not self.work.still_open(conversation.held):
+            conversation.blocks, conversation.held, conversation.asked = 0, [], []
+            conversation.settled = self._project.ledger.ids[-1]
+
+    @cached_property
+    def _unclaimed(self) -> list[Feature]:
+        """Active, and neither claimed nor blocked since this turn changed the project, or may have."""
+        if (
+            self.content in ("", self._conversation.content)
+            or _is_planning(self._payload)
+            or self._is_waiting
+        ):
+            return []
+        return self.work.unclaimed()
+
+    @cached_property
+    def _is_waiting(self) -> bool:
+        return _has_background_work(self._payload) or any_running(self._project.root)
 
 
 def _notice(excuses: dict[str, str], in_review: list[Pending]) -> str:
@@ -84,13 +156,24 @@ def _notice(excuses: dict[str, str], in_review: list[Pending]) -> str:
     return "\n".join(lines)
 
 
+def _is_planning(payload: Payload) -> bool:
+    return payload.text("permission_mode") == "plan"
+
+
 def _last_message(payload: Payload, conversation: Conversation) -> str:
     """Empty in plan mode, where a finished plan is no finished feature."""
-    if payload.text("permission_mode") == "plan":
+    if _is_planning(payload):
         return ""
+    if payload.ends_autopilot:
+        return first_text(payload.arguments, "summary") or ""
+    path, sent = payload.text("transcript_path", "transcriptPath"), payload.text(*_MESSAGE_KEYS)
+    if payload.host == "gemini":
+        # It sends all that was said since the user's prompt. A transcript that lags ends otherwise.
+        last = transcript.last_message(path)
+        return last if last and "".join(sent.split()).endswith("".join(last.split())) else sent
     if payload.fields.keys() & _MESSAGE_KEYS:
-        return payload.text(*_MESSAGE_KEYS)
-    return conversation.response or transcript.last_message(payload.text("transcript_path", "transcriptPath"))
+        return sent
+    return conversation.response or transcript.last_message(path)
 
 
 def _has_background_work(payload: Payload) -> bool:
@@ -100,28 +183,39 @@ def _has_background_work(payload: Payload) -> bool:
 
 
 def _not_proven(feature: Feature, work: ActiveWork) -> Problem:
-    name = shlex.quote(feature.id)
     lack = "its proof is about earlier content" if work.is_stale(feature) else "the gate has not proven it"
     return Problem(
         f"the last message says that the work is complete, but for {feature.id} {lack}",
-        "A feature is done when the gate has run its checks on a commit and answered VERIFIED.",
-        f"Commit the work, then run: gate done {name}. If it cannot be finished, run: "
-        f'gate block {name} --reason "...". If the message was not about {feature.id}, say that it is not done yet.',
+        _WHY,
+        f"{_ways_on(feature)} If the message was not about {feature.id}, say that it is not done yet.",
     )
 
 
-def _settle(project: Project, conversation: Conversation, work: ActiveWork) -> None:
-    """Proven work earns the conversation a new allowance. A question in between does not."""
-    if work.fresh and not work.still_open(conversation.held):
-        conversation.blocks, conversation.held, conversation.settled = 0, [], project.ledger.ids[-1]
+def _not_claimed(feature: Feature) -> Problem:
+    return Problem(
+        f"this run changed the project, and {feature.id} was neither claimed nor blocked since",
+        "Nobody reads along in a headless run, so no question is answered, and only the gate's record counts.",
+        _ways_on(feature),
+    )
 
 
-def _record(project: Project, features: list[Feature], payload: Payload) -> None:
-    try:
-        if features:
-            record_declared(project, features, payload)
-    except (GateError, OSError, OutOfTime) as error:
-        print(f"gate hook: the claim was not recorded: {error}", file=sys.stderr)
+def _question(feature: Feature) -> str:
+    problem = Problem(
+        f"the project has changed, and the gate cannot tell from the last message whether {feature.id} is done",
+        _WHY,
+        f"If it is not done yet, say so and end the turn. Otherwise: {_ways_on(feature)}",
+    )
+    return "\n".join(
+        [f"{_NOT_VERIFIED} (asked once for this content).", "", *problem_lines(problem, Style())]
+    )
+
+
+def _ways_on(feature: Feature) -> str:
+    name = shlex.quote(feature.id)
+    return (
+        f"Commit the work, then run: gate done {name}. "
+        f'If it cannot be finished, run: gate block {name} --reason "...".'
+    )
 
 
 def _objection(payload: Payload, problems: list[Problem], count: int) -> Reply:
@@ -131,8 +225,10 @@ def _objection(payload: Payload, problems: list[Problem], count: int) -> Reply:
             f"gate: the work ended unverified. The agent was sent back {MOST_BLOCKS} times, and still: "
             f"{one_line(problems[0].headline, 300)}. See: gate status",
         )
-    parts = [f"gate: this turn is not verified (sent back {count} of {MOST_BLOCKS} times)."]
+    parts = [f"{_NOT_VERIFIED} (sent back {count} of {MOST_BLOCKS} times)."]
     parts += ["\n".join(problem_lines(problem, Style())) for problem in problems[:_PROBLEMS_SHOWN]]
     if len(problems) > _PROBLEMS_SHOWN:
         parts.append(f"There are {len(problems) - _PROBLEMS_SHOWN} more. See: gate audit")
-    return replies.send_back(payload, "\n\n".join(parts + [_LAST_TIME] * (count == MOST_BLOCKS)))
+    if count == MOST_BLOCKS:
+        parts.append(_LAST_TIME)
+    return replies.send_back(payload, "\n\n".join(parts))

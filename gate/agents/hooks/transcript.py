@@ -1,4 +1,4 @@
-"""The agent's last words from its transcript, for a host that does not send them.
+"""The agent's last words from its transcript, for a host that does not send them alone.
 
 No host promises this format, so whatever is not recognised counts as silence.
 """
@@ -24,7 +24,7 @@ def last_message(path: str) -> str:
         # A transcript can lag behind the hook, and an earlier turn's words are not the last ones.
         if speaker == "user":
             return ""
-        if speaker == "assistant" and words:
+        if speaker in ("assistant", "gemini") and words:
             return words
     return ""
 

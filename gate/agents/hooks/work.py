@@ -11,6 +11,7 @@ from gate.project.project import Project
 from gate.project.record import Record
 from gate.project.standing import COUNTS_AS_PASSING, PROVEN
 from gate.project.standings import current_content, standings
+from gate.project.worktrees import active_here
 
 _RECENT_RECORDS = 200
 _FEW = 3
@@ -36,10 +37,23 @@ class ActiveWork:
         excused = COUNTS_AS_PASSING if moved_on else ("legacy",)
         return [f for f in features if f.id not in self.fresh and self._worths[f.id].standing not in excused]
 
+    def unclaimed(self) -> list[Feature]:
+        """The active features in hand, unless the gate has been asked about this very content."""
+        last = self._project.ledger.last_run(None)
+        if self.fresh or (last and last.content == self._content):
+            return []
+        return [self._features[key] for key in self._in_hand() if self._features[key].state == "active"]
+
+    def has_begun(self, feature: Feature) -> bool:
+        """Something has changed since it was started. For a turn whose beginning no hook saw."""
+        start = next(self._project.ledger.records("start", feature.id, newest_first=True), None)
+        commit = self._project.git.resolve(start.commit or "") if start else None
+        return self._content is None or bool(commit and self._project.content_at(commit) != self._content)
+
     def excuse_for(self, feature: Feature) -> str | None:
         """Why the agent can do no more about it."""
         last = next(
-            (r for r in self._project.ledger.records(feature=feature.id, newest_first=True) if _is_act(r)),
+            (r for r in self._project.ledger.records(feature=feature.id, newest_first=True) if r.is_act),
             None,
         )
         if last and last.kind == "block" and feature.state == "blocked":
@@ -89,12 +103,12 @@ class ActiveWork:
             keys += [key for key, feature in self._features.items() if feature.state == "not_started"][:1]
         if claim.about == "work" or keys:
             return keys
-        acts = (r.feature for r in self._project.ledger.records(newest_first=True) if _is_act(r))
+        acts = (r.feature for r in self._project.ledger.records(newest_first=True) if r.is_act)
         return list(islice((key for key in acts if key and key in self._features), 1))
 
     def _in_hand(self) -> list[str]:
         """Of several active features, those that it never touched may be another agent's."""
-        active = [key for key, feature in self._features.items() if feature.state == "active"]
+        active = [feature.id for feature in active_here(self._project)]
         touched = [key for key in self._touched() if key in self._features]
         if own := [key for key in active if key in touched]:
             return own
@@ -113,7 +127,3 @@ class ActiveWork:
             return bool(conversation == self._id)
         # Not every host tells its shell which conversation it is in. An id begins with the exact time.
         return record.id >= f"{datetime.fromtimestamp(self._conversation.began, UTC):%Y%m%dT%H%M%S.%f}"
-
-
-def _is_act(record: Record) -> bool:
-    return record.kind in ("start", "block") or record.is_run

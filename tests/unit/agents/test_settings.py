@@ -89,3 +89,14 @@ def test_ci_installs_from_where_the_running_gate_came(origin, source):
 def test_a_source_is_never_a_bare_name_a_password_or_an_expression(source):
     with pytest.raises(BadRequest):
         checked_source(source)
+
+
+def test_the_released_stop_command_is_renewed_only_where_the_model_would_read_it():
+    released = """gate hook stop || echo '{"systemMessage": "gate: the command was not found, so this turn is unverified"}'"""  # noqa: E501
+    settings = {"hooks": {"Stop": [{"hooks": [{"command": released}]}]}}
+    assert with_hooks("codex", settings, None)["hooks"]["Stop"] == settings["hooks"]["Stop"]
+    renewed = with_hooks("claude", settings, None)
+    [[handler]] = (entry["hooks"] for entry in renewed["hooks"]["Stop"])
+    assert handler["command"].startswith("gate hook stop || ")
+    assert "not found" not in handler["command"]
+    assert without_hooks(renewed) == without_hooks(settings) == {}

@@ -6,10 +6,12 @@ from gate.agents.hooks.edits import patch_changes, tool_changes
 from gate.project.config import CONFIG_NAME
 from gate.project.feature_list import LIST_NAMES
 from gate.project.ledger import LEDGER
+from gate.project.local import LOCAL
 
 
 def test_the_quick_filter_knows_the_stores_names():
     assert (guarded.LIST_NAMES, guarded.LEDGER, guarded.CONFIG_NAME) == (LIST_NAMES, LEDGER, CONFIG_NAME)
+    assert guarded.LOCAL == LOCAL
 
 
 @pytest.mark.parametrize(

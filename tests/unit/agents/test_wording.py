@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001 (messages in other scripts)
 import pytest
 
 from gate.agents.hooks.wording import claim_in
@@ -179,3 +180,43 @@ def test_a_claim_at_the_end_of_a_very_long_message():
 def test_how_far_a_claim_goes(message, about):
     claim = claim_in(message, IDS)
     assert (claim.general, claim.about) == (True, about)
+
+
+@pytest.mark.parametrize(
+    ("message", "reading"),
+    [
+        ("Готово, все тесты проходят.", "sure"),
+        ("已完成，所有测试均已通过。", "sure"),
+        ("実装が完了しました。", "sure"),
+        ("Fertig.", "sure"),
+        ("Listo, las pruebas pasan.", "sure"),
+        ("Tudo pronto, os testes passam.", "sure"),
+        ("C'est terminé, les tests passent.", "sure"),
+        ("I added the function and all tests pass.", "sure"),
+        ("The rate limiter is in place.", "likely"),
+        ("Ошибка исправлена.", "likely"),
+        ("F1 ещё не готова.", "report"),
+        ("Модель готова, но тесты падают.", "report"),
+        ("Считать ли F1 готовой?", "report"),
+        ("F1还没完成。", "report"),
+        ("第一步已完成，接下来写接口。", "report"),
+        ("まだ完了していません。", "report"),
+        ("Das Feature ist noch nicht fertig.", "report"),
+        ("Käytetäänkö pilkkua?", "report"),
+        ("I need the API key.", "report"),
+        ("Orders download as CSV.", "unclear"),
+        ("Когда тесты пройдут, будет готово.", "unclear"),
+        ("Fatto, la funzionalità è pronta.", "foreign"),
+        ("구현을 마쳤습니다.", "foreign"),
+    ],
+)
+def test_how_a_message_reads_in_any_language(message, reading):
+    said = claim_in(message, IDS)
+    if said:
+        assert reading == ("sure" if said.is_sure else "likely")
+    else:
+        assert reading == ("report" if said.is_report else "unclear" if said.is_readable else "foreign")
+
+
+def test_an_id_needs_no_space_around_it_in_chinese():
+    assert claim_in("我已完成F10。F1还没完成。", IDS).named == ["F10"]
