@@ -6,7 +6,7 @@ ENV := $(BIN)/.installed-$(firstword $(shell cat requirements.lock pyproject.tom
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: env lint check e2e test verify demo bench claims soak lock
+.PHONY: env lint check e2e test verify demo bench claims hosts soak lock
 
 env: $(ENV)
 
@@ -43,6 +43,10 @@ bench: $(ENV)
 
 claims: $(ENV)
 	$(BIN)/python -m benchmarks.claims
+
+# Installs five agent hosts from npm (1.5 GB), and runs the gate inside them with no network.
+hosts: $(ENV)
+	$(BIN)/python -m benchmarks.hosts
 
 # The fault and property tests, with new random cases and twenty times as many.
 soak: $(ENV)
