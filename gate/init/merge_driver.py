@@ -12,8 +12,9 @@ from gate.init.planned import Edit, Setup
 from gate.project.project import Project
 
 # After a conflict, and where the gate is missing or fails, git's text merge writes the markers.
+# The report stays off stdout, which scripts read from `git merge-tree`.
 _DRIVER = (
-    'PATH="$PATH":{tools} gate merge --list %P --driver %O %A %B || '
+    'PATH="$PATH":{tools} gate merge --list %P --driver %O %A %B >&2 || '
     "git -c merge.conflictStyle=merge merge-file -L ours -L base -L theirs %A %O %B"
 )
 

@@ -88,7 +88,7 @@ def test_a_real_conflict_is_marked_alone_and_a_missing_gate_leaves_gits_own_merg
     kept = json.dumps(feature("F2", notes="kept"))
     expected = ["[", "<<<<<<< ours", sides[0], "=======", sides[1], ">>>>>>> theirs", kept, "]"]
 
-    assert "disagree on F1.verification" in try_merge(project, "other").stdout
+    assert "disagree on F1.verification" in try_merge(project, "other").stderr
     assert project.read(LIST).splitlines() == expected
     assert project.gate("merge", "--json", code=1).json["conflicts"] == ["F1.verification"]
     assert project.read(LIST).splitlines() == expected

@@ -70,7 +70,11 @@ def claim_in(message: str, ids: Iterable[str]) -> SaidDone:
     language = _language_of(prose)
     # English is mixed into every other language.
     words = ENGLISH.beside(language) if language and language is not ENGLISH else ENGLISH
-    clauses = _clauses(prose, ids, words)
+    said = _read(_clauses(prose, ids, words), words)
+    return said._replace(is_readable=language not in (None, *LOOKALIKES) or not prose.strip())
+
+
+def _read(clauses: list[_Clause], words: Phrases) -> SaidDone:
     told = [clause for clause in clauses if not clause.asks]
     admissions = [clause for clause in told if clause.states(words.admission, ABOUT_THE_PRODUCT)]
     setbacks = admissions + [clause for clause in told if clause.states(words.setback, ABOUT_THE_PRODUCT)]
@@ -82,7 +86,6 @@ def claim_in(message: str, ids: Iterable[str]) -> SaidDone:
     return _said_by(claims, words, admitted, is_taken_back=bool(taken_back))._replace(
         is_sure=_is_sure(claims, told, words),
         is_report=is_report or bool(setbacks) or _hints_at_more(told, words),
-        is_readable=language not in (None, *LOOKALIKES) or not prose.strip(),
     )
 
 
