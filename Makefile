@@ -27,10 +27,10 @@ check: lint
 	$(BIN)/pytest -q tests/unit
 
 e2e: $(ENV)
-	$(BIN)/pytest -q -n auto tests/integration tests/e2e
+	$(BIN)/pytest -q -n auto --dist worksteal tests/integration tests/e2e
 
 test: lint
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 verify: $(ENV)
 	$(BIN)/gate verify --jobs 2
@@ -50,7 +50,7 @@ hosts: $(ENV)
 
 # The fault and property tests, with new random cases and twenty times as many.
 soak: $(ENV)
-	GATE_TESTS_SOAK=20 $(BIN)/pytest -q -n auto tests/e2e/test_faults.py tests/integration/test_state_machine.py
+	GATE_TESTS_SOAK=20 $(BIN)/pytest -q -n auto --dist worksteal tests/e2e/test_faults.py tests/integration/test_state_machine.py
 
 # Needs uv. The result installs with plain pip.
 lock:

@@ -217,14 +217,17 @@ def test_a_change_that_was_undone_before_the_merge_was_never_accepted(project):
 def test_the_baseline_can_switch_requests_off(project):
     project.commit({"gate.yaml": "requests: off\n"})
     reworded(project)
+    project.git("switch", "-qc", "lenient", "HEAD~")
     project.commit({"gate.yaml": "requests: on\n"})
+    project.git("switch", "-q", "-")
+    project.git("merge", "-q", "--no-edit", "lenient")
 
     finding = blocking(project.gate("done", "F1", "--json", code=1))["contract"]
     assert f"gate approve {finding['digest']}" in finding["fix"]
     assert "gate request" not in finding["fix"]
     assert "requests: off" in project.gate("request", finding["digest"], "--reason", "x", code=2).stderr
 
-    project.gate("try", "--base", "HEAD", code=1)
+    project.gate("try", "--base", "lenient", code=1)
     project.gate("request", finding["digest"], "--reason", "through a baseline of my choosing")
     assert "contract" in blocking(project.gate("done", "F1", "--json", code=1))
 

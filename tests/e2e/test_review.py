@@ -11,6 +11,7 @@ BEFORE = {"app.py": "def price(net):\n    return net\n\n\nprint(price(1))\n"}
 AFTER = {"app.py": BEFORE["app.py"].replace("return net", "return net * 1.2")}
 QUOTES = (quote(AFTER, "app.py", "1.2"), quote(AFTER, "app.py", "print", "wiring"))
 YES, NO = answer(*QUOTES), answer(verdict="missing", missing="no tax")
+PRINTS_TAX = 'test "$(python app.py | head -1)" = 1.2'
 TAX = {"id": "C1", "text": "The price includes tax", "checker": "behavior"}
 
 
@@ -41,7 +42,7 @@ def judge(tmp_path):
 
 def started(repo, review, criteria=(TAX,), files=None, **more):
     """The work is committed on a branch, after `gate start`."""
-    entry = feature(state="not_started", criteria=list(criteria), **more)
+    entry = feature(state="not_started", criteria=list(criteria), **{"verification": PRINTS_TAX, **more})
     settings = {"gate.yaml": {"review": review}} if review else {}
     repo.commit(
         {"Makefile": PASSING_MAKEFILE, "feature_list.json": [entry], **BEFORE, **settings, **(files or {})}

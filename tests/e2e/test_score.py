@@ -58,7 +58,8 @@ def test_all_five_dimensions_are_measured_and_written_down(project):
 
 
 def test_what_cannot_be_measured_says_so_and_the_scorecard_holds_up_no_claim(project):
-    work_on(project, files={"page.html": '<b style="color: red">', "lcov.info": LCOV})
+    adds = feature(verification="python -c 'import calc; assert calc.add(1, 2) == 3'")
+    work_on(project, adds, files={"page.html": '<b style="color: red">', "lcov.info": LCOV})
     os.utime(project.root / "lcov.info", (0, 0))
     text = project.gate("score", "F1").stdout
     assert "PASS F1: 96.67 of 100, grade A" in text
