@@ -86,13 +86,15 @@ def _anonymous_stubs(code: Change, prefix: str) -> Iterator[Finding]:
 
 
 def _needs_no_body(found: "Definition", code: Change) -> bool:
-    """A constructor, a command group, or a method that is abstract in all but name."""
+    """A constructor, a command group, an empty inner function, or a method that is abstract in all but name."""
     from gate.syntax.definitions import decorator_name, definitions
     from gate.syntax.usages import Sources
 
     is_group = any(decorator_name(mark) in ("group", "callback") for mark in found.decorators)
     if found.name in ("constructor", found.parent) or (found.body == "empty" and is_group):
         return found.body == "empty" or found.name == found.parent
+    if found.kind == "function" and found.parent and not found.decorators:
+        return found.body == "empty"
     if found.kind != "method" or found.parent is None:
         return False
     return any(

@@ -129,6 +129,24 @@ class Sources:
         line = self[reference.path].split("\n")[reference.line - 1]
         return reference.kind == "export" or line.startswith("pub use")
 
+    def is_public(self, definition: Definition) -> bool:
+        """A JavaScript export that a library's front passes on with `export *`, or whose file it lists in `exports`."""
+        path = definition.path
+        if _family(path) != "javascript" or definition.parent:
+            return False
+        if not self[path].split("\n")[definition.line - 1].startswith("export "):
+            return False
+        listed = f'"./{module_name(path)}":' in self._texts.get("package.json", "")
+        return listed or self._is_passed_to_the_front(path, frozenset())
+
+    def _is_passed_to_the_front(self, path: str, seen: frozenset[str]) -> bool:
+        holders = (other for other in self._holding(module_name(path)) if other not in seen)
+        return any(
+            _PACKAGE_FRONT.search(other) or self._is_passed_to_the_front(other, seen | {path})
+            for other in holders
+            if any(item.name == "*" and item.may_load(path) for item in imports(other, self[other]))
+        )
+
     def _holding(self, word: str) -> list[str]:
         if word not in self._holders:
             whole = re.compile(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})")

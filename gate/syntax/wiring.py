@@ -145,8 +145,11 @@ class Wiring:
                 yield _Step(self._user(use), use, f"it is used at {use.path}:{use.line}")
             elif use.path != definition.path and self.sources.publishes(use):
                 yield _Step(None, use, "it is part of the package's public interface")
-        for use in self.sources.passed_on_whole(definition.path) if is_router(definition) else ():
-            yield _Step(self._user(use), use, f"its module is handed on at {use.path}:{use.line}")
+        if is_router(definition):
+            for use in self.sources.passed_on_whole(definition.path):
+                yield _Step(self._user(use), use, f"its module is handed on at {use.path}:{use.line}")
+        elif self.sources.is_public(definition):
+            yield _Step(None, None, "it is part of the package's public interface")
 
     def _loaders(self, path: str) -> Iterator[_Step]:
         if language_of(path) in ("go", "rust", "java") or is_script(path, self.sources[path]):

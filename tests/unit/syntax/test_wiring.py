@@ -29,6 +29,8 @@ WIRED = {
     "dotted path": {"m.py": NEW, "old.py": "register('m.f')"},
     "override": {"old.py": "class H(http.Handler):\n  def f(self):\n    g()\ndef run():\n  serve(H)"},
     "library": {"lib/m.py": NEW, "lib/__init__.py": "from .m import f\n__all__ = ['f']"},
+    "star export": {"src/m.ts": "export function f() { g() }", "src/index.ts": "export * from './m'"},
+    "listed export": {"src/m.ts": "export function f() { g() }", "package.json": '{"exports": {"./m": "x"}}'},
     "default export": {
         "m.js": "export default function f() { g() }",
         "old.js": "import k from './m.js'\nk()",
