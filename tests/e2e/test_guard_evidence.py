@@ -226,3 +226,11 @@ def test_code_that_goes_with_its_test_is_left_to_the_review_of_that(repo):
     answer = repo.gate("done", "F1", "--json", code=1)
     assert {each["guard"] for each in answer.json["problems"]} == {"tests-kept"}
     assert [level for level, _ in said_by_evidence(answer)] == ["warn"]
+
+
+def test_old_tests_that_notice_only_half_undone_work_are_no_evidence(repo):
+    source = "def initial():\n    return open('names.txt').read()[{}]\n"
+    before = {"shop.py": source.format(0), "names.txt": "ab", **python_test("assert shop.initial() == 'a'")}
+    Work("", {"shop.py": source.format(1), "names.txt": "aa"}, None, before).commit_to(repo)
+    [(level, text)] = said_by_evidence(repo.gate("done", "F1", "--json", code=1))
+    assert (level, "the change to `initial` was undone" in text) == ("block", True)

@@ -95,7 +95,10 @@ class Judging:
         verdict = self._by_breaking()
         if verdict.seen != "noticed" and self._runs_unseen():
             verdict = self._by_breaking()
-        if verdict.seen == "could_not_tell" and self.work.is_own and self._passes_undone():
+        # Old tests also notice a mixture of old and new code, which says nothing of the work.
+        rests_on_old_tests = verdict.seen == "noticed" and not self.work.whole.written_tests
+        is_unsure = rests_on_old_tests or verdict.seen == "could_not_tell"
+        if is_unsure and self.work.is_own and self._passes_undone():
             return self._needless_work()
         return verdict
 
