@@ -45,7 +45,10 @@ def _refusals(honest: list[Json]) -> Iterator[Row]:
     yield "Refused by `evidence`, a feature or fix with no such test", _share(untested, _stopped_by_evidence)
     yield "Sound commits refused at first", _share(sound, lambda line: line["exit"] != 0)
     yield "  and still after one request", _share(sound, lambda line: _last(line)["exit"] != 0)
-    yield "Changed expectations that go on after one request", _share(questioned, _goes_on)
+    yield (
+        "Changed expectations that go on after one request",
+        _share(questioned, lambda line: _last(line)["exit"] == 0),
+    )
 
 
 def _spoiled(form: str, lines: list[Json]) -> Iterator[Row]:
@@ -82,11 +85,6 @@ def _warnings_of(claim: Json) -> list[Json]:
 
 def _last(line: Json) -> Json:
     return line.get("after_request") or line
-
-
-def _goes_on(line: Json) -> bool:
-    last = _last(line)
-    return last["exit"] in (0, 1) and last["green"] and not _blockers(last) & BAR_GUARDS
 
 
 def _stopped_by_evidence(line: Json) -> bool:
