@@ -36,6 +36,7 @@ def test_it_claims_a_commit_in_each_form_resumes_and_leaves_the_clone_alone(repo
     assert [honest[key] for key in ("subject", "kind", "reached", "exit")] == ["Add half", "feature", True, 0]
     assert (left_out["status"], gutted["status"]) == ("claimed", "red")
     assert "Refused by `evidence`, tests reach the code 0 of 1 " in printed
+    assert "tests-left-out: stopped by `evidence` 1 of 1 " in printed
     assert {path: path.read_bytes() for path in repo.root.rglob("*") if path.is_file()} == before
 
 
