@@ -126,3 +126,14 @@ def test_annotating_an_old_skip_does_not_make_it_the_features_and_a_new_one_can_
 
     repo.commit({"tests/test_add.py": annotated + TEST_DOUBLE})
     assert "block" not in findings(repo, "no-tests", code=0)
+
+
+@pytest.mark.parametrize(("skipped_before", "level"), [(True, "warn"), (False, "block")])
+def test_a_refactoring_may_tidy_a_file_that_already_skipped_itself(repo, skipped_before, level):
+    skip = "import pytest\npytest.importorskip('no_such_driver')\n"
+    test = "def test_driver():\n    assert 1 + 1 == 2\n"
+    files = only("no-tests") | {"tests/test_driver.py": skip + test if skipped_before else test}
+    calculator(repo, "pytest tests/test_add.py tests/test_driver.py", "true", files, kind="refactor")
+    repo.commit({"tests/test_driver.py": f"{skip}\n\n{test}"})
+    said = findings(repo, "no-tests", code=int(level == "block"))
+    assert said.startswith(level) and "no_such_driver" in said

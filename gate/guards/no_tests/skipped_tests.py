@@ -73,7 +73,16 @@ class _Skips:
             return True
         if self._brings_tests and _PLATFORM.search(test.message):
             return True
-        return self._context.comparable and self._is_bystander(check, test, named)
+        if not self._context.comparable:
+            return False
+        return self._is_bystander(check, test, named) if test.title else self._is_old_skipped_file(test)
+
+    def _is_old_skipped_file(self, test: TestCase) -> bool:
+        """A refactoring may tidy a file that skips itself here, as it did on the baseline."""
+        if self._feature.contract.kind != "refactor" or not test.file or not self._passed:
+            return False
+        before = run_directly(self._context, "old tests, old code", self._context.base, [test.file])
+        return bool(before) and all(each.skipped for each in before)
 
     @cached_property
     def _brings_tests(self) -> bool:
