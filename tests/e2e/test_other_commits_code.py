@@ -28,9 +28,10 @@ def test_setup_runs_again_when_what_it_copied_has_changed(project, tmp_path):
     need_program("node")
     project.commit({**CALC, "gate.yaml": f"setup: {COPY} && echo >> {tmp_path}/setups"})
     project.gate("done", "F1", "--commit")
+    (tmp_path / "setups").unlink()
     project.commit({"README.md": "Shop"})
     project.gate("done", "F1", "--commit")
-    assert (tmp_path / "setups").read_text() == "\n"
+    assert not (tmp_path / "setups").exists()
     project.commit(BROKEN)
     assert "exited 1" in project.gate("done", "F1", code=1).text
 

@@ -105,6 +105,15 @@ class Copies:
     def altered(self, overlay: Overlay, label: str) -> Observation:
         return self._observe(overlay, self.step, label)
 
+    def undone(self, overlay: Overlay) -> Observation:
+        """Without the work. A pass is tried again after `setup`, whose kept result may hold a copy of the work."""
+        seen, context = self.altered(overlay, "on the baseline"), self._context
+        config = context.project.config
+        if seen.outcome is not Outcome.PASSED or not config.setup or context.policy.uncommitted:
+            return seen
+        label = f"{self.work.feature.id} on the baseline after setup"
+        return context.experiments.run(Experiment(label, context.head, overlay, [self.step], config=config))
+
     def new_failures(self, run: MarkedRun) -> list[TestCase | Evidence]:
         return [failure for key, failure in run.failures.items() if key not in self.trace.failures]
 

@@ -204,7 +204,7 @@ class Judging:
         overlay = without_the_work(context, self.work.feature).overlay
         if not overlay:
             return False
-        undone = self.copies.altered(overlay, "on the baseline")
+        undone = self.copies.undone(overlay)
         real = [item.check for item in self.result.required if item.check]
         return undone.outcome is Outcome.PASSED and _passes(undone.checks) >= _passes(real)
 
