@@ -6,7 +6,6 @@ from gate.engine.experiments import Experiment, Experiments, Step
 from gate.engine.results import Check, FeatureResult, Outcome, RunResult
 from gate.engine.session import Session
 from gate.project.feature import Feature
-from gate.runners.report import TestCase
 
 _DURATION = re.compile(r"\d+(\.\d+)?\s*m?s\b")
 _LAST_LINES = 2
@@ -38,7 +37,7 @@ def _baseline_to_try(session: Session, run: RunResult, result: FeatureResult, ch
 def _is_its_own_failure(feature: Feature, check: Check) -> bool:
     """A test that was written first is red on the baseline too, and the feature was to make it pass."""
     commands = feature.contract.commands
-    files = {test.file.rpartition("/")[2] for test in _red_tests(check) if test.file}
+    files = {test.file.rpartition("/")[2] for test in check.red_tests if test.file}
     return (
         not commands or check.command in commands or any(f in command for f in files for command in commands)
     )
@@ -47,13 +46,9 @@ def _is_its_own_failure(feature: Feature, check: Check) -> bool:
 def _fails_alike(now: Check, before: Check) -> bool:
     if before.outcome is not Outcome.FAILED:
         return False
-    if failing := {test.name for test in _red_tests(now)}:
-        return failing <= {test.name for test in _red_tests(before)}
+    if failing := {test.name for test in now.red_tests}:
+        return failing <= {test.name for test in before.red_tests}
     return _last_words(now) == _last_words(before)
-
-
-def _red_tests(check: Check) -> list[TestCase]:
-    return [test for test in check.tests.cases if test.red] if check.tests else []
 
 
 def _last_words(check: Check) -> list[str]:

@@ -10,7 +10,7 @@ from gate.project.criterion import Criterion
 from gate.project.feature import Feature
 from gate.project.record import ClaimOutcome
 from gate.project.standing import PROVEN
-from gate.runners.report import TestReport
+from gate.runners.report import TestCase, TestReport
 from gate.services.usage import Usage
 from gate.system.errors import Exit, Problem
 from gate.terminal.diffs import diff_of
@@ -77,6 +77,10 @@ class Check:
         if not tests.finished:
             return Outcome.UNFINISHED
         return Outcome.NOTHING_RAN if tests.counted and not tests.passed else Outcome.PASSED
+
+    @property
+    def red_tests(self) -> list[TestCase]:
+        return [test for test in self.tests.cases if test.red] if self.tests else []
 
     @property
     def failure_reason(self) -> str | None:

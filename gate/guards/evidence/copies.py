@@ -57,7 +57,7 @@ def failures_of(observation: Observation) -> dict[tuple[str, str], TestCase | Ev
         if item.outcome is Outcome.PASSED:
             continue
         tests = item.check.tests if item.check else None
-        if red := [case for case in (tests.cases if tests else ()) if case.red]:
+        if item.check and (red := item.check.red_tests):
             found |= {(item.criterion.id, case.name): case for case in red}
         elif not (item.check and tests and not tests.failed and _COVERAGE_TOO_LOW.search(item.check.tail)):
             found[item.criterion.id, ""] = item

@@ -12,7 +12,7 @@ from gate.guards.context import GuardContext, note
 from gate.guards.fails_before.bypassed_assertions import judge_bypassed
 from gate.guards.fails_before.feature_tests import FeatureTests
 from gate.guards.testing.failures import cause_of
-from gate.guards.testing.own import cases_of, listed, named_scripts, own_checks
+from gate.guards.testing.own import listed, named_scripts, own_checks
 from gate.guards.testing.sides import sides_of
 from gate.project.feature import Feature
 from gate.system.errors import Problem
@@ -66,7 +66,7 @@ def judge(context: GuardContext, tests: FeatureTests) -> Iterator[Finding]:
 def _only_call_the_code(tests: FeatureTests, failure: Check) -> bool:
     """That is enough for a test which shows that the old code crashed, or failed a helper's assertion."""
     written = [each for each in tests.fresh if each in tests.work.written_tests]
-    causes = {cause_of(test.message) for test in cases_of([failure]) if test.red and test.title}
+    causes = {cause_of(test.message) for test in failure.red_tests if test.title}
     proves_a_fix = "assertion" in causes or (causes and tests.feature.contract.kind == "fix")
     return bool(written) and not any(each.test.assertions for each in written) and not proves_a_fix
 
@@ -106,7 +106,7 @@ def _already_passing(context: GuardContext, tests: FeatureTests) -> Finding:
 
 
 def _how(failure: Check) -> str:
-    red = [test for test in cases_of([failure]) if test.red]
+    red = failure.red_tests
     causes = {cause_of(test.message) for test in red} or {cause_of(failure.tail.rpartition("\n")[2])}
     if "assertion" in causes:
         return "failed by assertion"
